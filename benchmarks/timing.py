@@ -1,0 +1,45 @@
+"""How a row of the table is measured."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@dataclass(frozen=True)
+class Row:
+    """One piece of work, done by arcwise and by a peer on the same input with the same threads."""
+
+    work: str
+    ours: Callable[[], object]
+    peer: str = ""
+    theirs: Callable[[], object] | None = None
+    target: float | None = None  # The least ratio of the peer's time to ours.
+    limit: float | None = None  # The most seconds that ours may take.
+    cores: int = 1  # Holds BLAS and OpenMP, and a command's process; pass `n_jobs` yourself.
+    note: Callable[[], str] | None = None  # Read after timing: peak memory, say.
+
+
+def best_seconds(work: Callable[[], object], budget: float = 0.6) -> float:
+    """The quickest of several runs, so that the first, which compiles and fills caches, does not count."""
+    times: list[float] = []
+    while len(times) < 2 or (sum(times[1:]) < budget and len(times) < 200):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return min(times)
+
+
+def command(*words: object) -> Callable[[], object]:
+    """A run of the command line in a new process."""
+    program = Path(sys.executable).with_name("arcwise")
+    return lambda: subprocess.run([program, *map(str, words)], check=True, capture_output=True)
+
+
+def script(source: str) -> Callable[[], object]:
+    """A peer's script in a new process, imports included."""
+    return lambda: subprocess.run([sys.executable, "-c", source], check=True, capture_output=True)

@@ -1,0 +1,60 @@
+"""Compare, recognise and find sounds and other signals from a handful of examples, by geometry.
+
+Each name is imported when it is first used, so that ``import arcwise`` loads no numba or scikit-learn.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from arcwise.errors import InputError as InputError
+    from arcwise.errors import InputWarning as InputWarning
+    from arcwise.models.compare import distance as distance
+    from arcwise.models.compare import pairwise as pairwise
+    from arcwise.models.extractor import FeatureExtractor as FeatureExtractor
+    from arcwise.models.finder import Finder as Finder
+    from arcwise.models.hyperbolic import HyperbolicClassifier as HyperbolicClassifier
+    from arcwise.models.monitor import Monitor as Monitor
+    from arcwise.models.recognizer import Recognizer as Recognizer
+    from arcwise.models.storage import load as load
+    from arcwise.signals.clicks import Clicks as Clicks
+    from arcwise.signals.curve import Curve as Curve
+    from arcwise.signals.event import Event as Event
+    from arcwise.signals.sound import Sound as Sound
+    from arcwise.signals.stroke import Stroke as Stroke
+    from arcwise.signals.tables import read_table as read_table
+    from arcwise.signals.tables import write_table as write_table
+    from arcwise.views.features import features as features
+
+_HOMES = {
+    "Clicks": "signals.clicks",
+    "Curve": "signals.curve",
+    "Event": "signals.event",
+    "FeatureExtractor": "models.extractor",
+    "Finder": "models.finder",
+    "HyperbolicClassifier": "models.hyperbolic",
+    "InputError": "errors",
+    "InputWarning": "errors",
+    "Monitor": "models.monitor",
+    "Recognizer": "models.recognizer",
+    "Sound": "signals.sound",
+    "Stroke": "signals.stroke",
+    "distance": "models.compare",
+    "features": "views.features",
+    "load": "models.storage",
+    "pairwise": "models.compare",
+    "read_table": "signals.tables",
+    "write_table": "signals.tables",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'arcwise' has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(f"arcwise.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

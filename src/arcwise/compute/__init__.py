@@ -1,0 +1,1 @@
+"""The one JIT decorator, the SIMD vector type and the thread pool."""

@@ -1,0 +1,215 @@
+"""A 512-bit SIMD vector for kernels: 16 lanes of float32 or 8 of float64.
+
+LLVM lowers the type to AVX-512, or splits it over AVX2, SSE or NEON registers. Arithmetic, comparisons
+and the functions here mix lanes with plain numbers, and also work on plain numbers alone, so one piece of
+code can serve both a single pair and a batch. Nothing here can be called outside a kernel.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+from numpy.typing import DTypeLike
+
+BYTES = 64
+LANES = BYTES // 4
+DOUBLE_LANES = BYTES // 8
+
+Lanes = Any  # How kernels annotate a vector; the type itself exists only in compiled code.
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> np.ndarray:
+    """Zeros that start on a cache line: a vector that straddles two lines costs two loads."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + BYTES, np.uint8)
+    start = -raw.ctypes.data % BYTES
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+class _Vector(types.Type):
+    def __init__(self, element: types.Type, count: int) -> None:
+        self.element, self.count = element, count
+        super().__init__(f"Lanes({element} x {count})")
+
+
+@register_model(_Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _Vector) -> None:
+        element = manager.lookup(kind.element).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(element, kind.count))
+
+
+def _vector_of(element: types.Float) -> _Vector:
+    return _Vector(element, 8 * BYTES // element.bitwidth)
+
+
+def _common_kind(kinds: Sequence[types.Type]) -> types.Type:
+    """The vector among the operands, or else their widest float."""
+    vectors = [kind for kind in kinds if isinstance(kind, _Vector)]
+    floats = [kind for kind in kinds if isinstance(kind, types.Float)]
+    return vectors[0] if vectors else max(floats, default=types.float64)
+
+
+def _convert(context: Any, builder: Any, value: Any, kind: types.Type, target: types.Type) -> Any:
+    if isinstance(kind, _Vector) or not isinstance(target, _Vector):
+        return context.cast(builder, value, kind, target)
+    number = context.cast(builder, value, kind, target.element)
+    first = builder.insert_element(context.get_value_type(target)(ir.Undefined), number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), target.count)(None))
+
+
+def _lanewise(kinds: Sequence[types.Type], emit: Callable[..., Any], *, mask: bool = False) -> Any:
+    """The signature and code of an operation whose operands are first brought to one kind."""
+    common = _common_kind(kinds)
+
+    def generate(context: Any, builder: Any, _: Any, values: Sequence[Any]) -> Any:
+        return emit(builder, *(_convert(context, builder, *operand, common) for operand in zip(values, kinds)))
+
+    return (_Vector(types.boolean, common.count) if mask else common)(*kinds), generate
+
+
+def _llvm(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, *values: Any) -> Any:
+        kind = values[0].type
+        vector = isinstance(kind, ir.VectorType)
+        suffix = f"v{kind.count}{kind.element.intrinsic_name}" if vector else kind.intrinsic_name
+        signature = ir.FunctionType(kind, [kind] * len(values))
+        function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}")
+        return builder.call(function, values)
+
+    return emit
+
+
+def _address(context: Any, builder: Any, kind: types.Array, array: Any, offset: Any) -> Any:
+    return builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
+
+
+def _vector_address(context: Any, builder: Any, kind: types.Array, array: Any, offset: Any) -> Any:
+    pointer = context.get_value_type(_vector_of(kind.dtype)).as_pointer()
+    return builder.bitcast(_address(context, builder, kind, array, offset), pointer)
+
+
+@intrinsic
+def load(_: Any, array: Any, offset: Any) -> Any:
+    """The vector at a flat offset, in elements, of a C-contiguous array. Bounds are not checked."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.load(_vector_address(context, builder, array, *values), align=1)
+
+    return (_vector_of(array.dtype)(array, types.intp), generate) if array.layout == "C" else None
+
+
+@intrinsic
+def broadcast(_: Any, array: Any, offset: Any) -> Any:
+    """The one element at a flat offset, in every lane."""
+    kind = _vector_of(array.dtype)
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        number = builder.load(_address(context, builder, array, *values))
+        return _convert(context, builder, number, array.dtype, kind)
+
+    return (kind(array, types.intp), generate) if array.layout == "C" else None
+
+
+@intrinsic
+def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
+    """Write a vector where ``load`` would read it."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        builder.store(values[2], _vector_address(context, builder, array, *values[:2]), align=1)
+
+    return (types.none(array, types.intp, _vector_of(array.dtype)), generate) if array.layout == "C" else None
+
+
+@intrinsic
+def splat(_: Any, number: Any) -> Any:
+    """A float32 or float64 in every lane."""
+    kind = _vector_of(number)
+    return kind(number), lambda context, builder, _, values: _convert(context, builder, *values, number, kind)
+
+
+@intrinsic
+def lane_sum(_: Any, vector: Any) -> Any:
+    """The sum of the lanes, added in the same order on every CPU."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        (value,) = values
+        while (half := value.type.count // 2) > 0:
+            picks = (ir.VectorType(ir.IntType(32), half)(list(range(at, at + half))) for at in (0, half))
+            value = builder.fadd(*(builder.shuffle_vector(value, value, pick) for pick in picks))
+        return builder.extract_element(value, ir.IntType(32)(0))
+
+    return vector.element(vector), generate
+
+
+@intrinsic
+def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """``a * b + c``, in one instruction where the CPU has it."""
+    return _lanewise((a, b, c), _llvm("fmuladd"))
+
+
+@intrinsic
+def sqrt(_: Any, a: Any) -> Any:
+    return _lanewise((a,), _llvm("sqrt"))
+
+
+@intrinsic
+def absolute(_: Any, a: Any) -> Any:
+    return _lanewise((a,), _llvm("fabs"))
+
+
+# A comparison and a select become one instruction on x86; LLVM's own minimum spends more on NaN.
+@intrinsic
+def minimum(_: Any, a: Any, b: Any) -> Any:
+    return _lanewise((a, b), lambda builder, x, y: builder.select(builder.fcmp_ordered("<", x, y), x, y))
+
+
+@intrinsic
+def maximum(_: Any, a: Any, b: Any) -> Any:
+    return _lanewise((a, b), lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y))
+
+
+@intrinsic
+def where(_: Any, mask: Any, a: Any, b: Any) -> Any:
+    """``a`` in the lanes where a comparison held, ``b`` in the others. One of the two must be a vector."""
+    common = _common_kind((a, b))
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        choices = (_convert(context, builder, *operand, common) for operand in zip(values[1:], (a, b)))
+        return builder.select(values[0], *choices)
+
+    return common(mask, a, b), generate
+
+
+def _define(symbols: Sequence[Callable[..., Any]], emit: Callable[..., Any], *, mask: bool = False) -> None:
+    @intrinsic
+    def apply(_: Any, a: Any, b: Any) -> Any:
+        return _lanewise((a, b), emit, mask=mask)
+
+    def choose(a, b):  # type: ignore[no-untyped-def]  # numba compares this signature with the lambda's.
+        return (lambda a, b: apply(a, b)) if isinstance(a, _Vector) or isinstance(b, _Vector) else None
+
+    for symbol in symbols:
+        overload(symbol, jit_options={"forceinline": True})(choose)
+
+
+def _comparison(sign: str) -> Callable[..., Any]:
+    return lambda builder, a, b: builder.fcmp_ordered(sign, a, b)
+
+
+_define((operator.add, operator.iadd), ir.IRBuilder.fadd)
+_define((operator.sub, operator.isub), ir.IRBuilder.fsub)
+_define((operator.mul, operator.imul), ir.IRBuilder.fmul)
+_define((operator.truediv, operator.itruediv), ir.IRBuilder.fdiv)
+_define((operator.and_,), ir.IRBuilder.and_)
+_define((operator.or_,), ir.IRBuilder.or_)
+_define((operator.eq,), _comparison("=="), mask=True)
+_define((operator.lt,), _comparison("<"), mask=True)
+_define((operator.le,), _comparison("<="), mask=True)
+_define((operator.gt,), _comparison(">"), mask=True)
+_define((operator.ge,), _comparison(">="), mask=True)

@@ -1,0 +1,57 @@
+"""The thread pool that runs kernels, and numpy calls that release the GIL."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sized
+from concurrent.futures import Future, ThreadPoolExecutor
+from numbers import Integral
+from typing import TypeVar
+
+from arcwise.errors import InputError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_this_thread = threading.local()
+
+
+def count_workers(n_jobs: int | None) -> int:
+    """Resolve ``n_jobs``: None and -1 mean every core that this process may use, -2 all but one."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise InputError(f"n_jobs must be a whole number other than 0, not {n_jobs!r}")
+    if n_jobs is not None and n_jobs > 0:
+        return n_jobs
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, cores + 1 + (n_jobs or -1))
+
+
+def thread_imap(
+    function: Callable[[Task], Result], tasks: Iterable[Task], n_jobs: int | None = None
+) -> Iterator[Result]:
+    """Yield results in order, drawing only a few tasks ahead so that a stream stays in flat memory.
+
+    Called from one of the pool's own threads it runs serially, since the cores are already busy.
+    """
+    workers = min(count_workers(n_jobs), len(tasks)) if isinstance(tasks, Sized) else count_workers(n_jobs)
+    if workers <= 1 or hasattr(_this_thread, "pooled"):
+        yield from map(function, tasks)
+        return
+    pool = ThreadPoolExecutor(workers, initializer=setattr, initargs=(_this_thread, "pooled", True))
+    pending: deque[Future[Result]] = deque()
+    try:
+        for task in tasks:
+            pending.append(pool.submit(function, task))
+            if len(pending) > 2 * workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def thread_map(
+    function: Callable[[Task], Result], tasks: Iterable[Task], n_jobs: int | None = None
+) -> list[Result]:
+    """All the results of ``thread_imap``."""
+    return list(thread_imap(function, tasks, n_jobs))

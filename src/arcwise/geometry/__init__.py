@@ -1,0 +1,1 @@
+"""Plain functions on arrays: simplex, warp, elastic, spd, topology and poincare."""

@@ -1,0 +1,1 @@
+"""The estimators, and comparing, clustering and evaluating with them."""

@@ -1,0 +1,1 @@
+"""The kinds of item, and the files that hold them."""
