@@ -19,7 +19,9 @@ def check(example, operations):
     """Call the example's operation with its inputs as keywords, and compare every expected number."""
     inputs = dict(example["inputs"])
     result, expected = operations[inputs.pop("op")](**inputs), example["expected"]
-    pairs = [(result[k], expected[k]) for k in expected] if isinstance(expected, dict) else [(result, expected)]
+    pairs = (
+        [(result[k], expected[k]) for k in expected] if isinstance(expected, dict) else [(result, expected)]
+    )
     for found, right in pairs:
         found, right = np.ravel(found), np.array(right, dtype=float).ravel()
         np.testing.assert_allclose(found.astype(float), right, rtol=0, atol=example["tolerance"], strict=True)

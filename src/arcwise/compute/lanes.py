@@ -68,7 +68,9 @@ def _lanewise(kinds: Sequence[types.Type], emit: Callable[..., Any], *, mask: bo
     common = _common_kind(kinds)
 
     def generate(context: Any, builder: Any, _: Any, values: Sequence[Any]) -> Any:
-        return emit(builder, *(_convert(context, builder, *operand, common) for operand in zip(values, kinds)))
+        return emit(
+            builder, *(_convert(context, builder, *operand, common) for operand in zip(values, kinds))
+        )
 
     return (_Vector(types.boolean, common.count) if mask else common)(*kinds), generate
 
@@ -124,6 +126,32 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
         builder.store(values[2], _vector_address(context, builder, array, *values[:2]), align=1)
 
     return (types.none(array, types.intp, _vector_of(array.dtype)), generate) if array.layout == "C" else None
+
+
+@intrinsic
+def transpose(_: Any, source: Any, starts: Any, offset: Any, target: Any, at: Any) -> Any:
+    """Deal a square of elements into lanes: lane k of the vectors at ``at`` runs from ``starts[k] + offset``."""
+    count = _vector_of(source.dtype).count
+    zipped = [index for lane in range(count) for index in (lane, count + lane)]
+    halves = [ir.VectorType(ir.IntType(32), count)(half) for half in (zipped[:count], zipped[count:])]
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        rows = []
+        for lane in range(count):
+            start = builder.load(_address(context, builder, starts, values[1], values[2].type(lane)))
+            address = _vector_address(context, builder, source, values[0], builder.add(start, values[2]))
+            rows.append(builder.load(address, align=1))
+        for _round in range(count.bit_length() - 1):
+            rows = [
+                builder.shuffle_vector(*pair, half)
+                for pair in zip(rows, rows[count // 2 :])
+                for half in halves
+            ]
+        for step, row in enumerate(rows):
+            place = builder.add(values[4], values[4].type(step * count))
+            builder.store(row, _vector_address(context, builder, target, values[3], place), align=1)
+
+    return types.none(source, starts, types.intp, target, types.intp), generate
 
 
 @intrinsic

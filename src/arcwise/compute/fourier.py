@@ -1,0 +1,126 @@
+"""Window, FFT, power and filterbank in one kernel, with one frame in each SIMD lane.
+
+A frame's spectrum never leaves the cache, and its bits do not depend on the frames beside it, which a
+BLAS product would not promise. A real frame is transformed as a complex one of half the length.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from arcwise.compute.jit import inlined, kernel
+from arcwise.compute.lanes import BYTES, Lanes, aligned_zeros, broadcast, fma, load, store, transpose
+
+SMALLEST_SIZE = 32
+
+
+def filtered_power(
+    samples: np.ndarray, window: np.ndarray, hop: int, bank: np.ndarray, reach: np.ndarray
+) -> np.ndarray:
+    """``abs(rfft(frame * window, size)) ** 2 @ bank.T`` for each whole frame.
+
+    ``bank`` is ``(bands, size // 2 + 1)``, where ``size`` is a power of two, and ``reach`` holds each band's
+    first and one-past-last bin. The work is done in the bank's precision.
+    """
+    size, lanes = 2 * (bank.shape[1] - 1), BYTES // bank.itemsize
+    out = np.empty((max(0, 1 + (len(samples) - len(window)) // hop), len(bank)), bank.dtype)
+    padded = np.concatenate([samples, np.zeros(lanes)], dtype=bank.dtype, casting="same_kind")
+    work = aligned_zeros((size + size // 2 + 2, lanes), bank.dtype)
+    _sweep(padded, window, hop, *_tables(size, bank.dtype), bank, reach, work[:size], work[size:], out)
+    return out
+
+
+@cache
+def _tables(size: int, dtype: np.dtype) -> tuple[np.ndarray, np.ndarray]:
+    """The roots of unity as (real, imaginary) rows, and where the transform leaves each bin."""
+    angles = -2 * np.pi * np.arange(size) / size
+    places = np.zeros(1, np.intp)
+    while len(places) < size // 2:
+        places = np.r_[2 * places, 2 * places + 1]
+    return np.c_[np.cos(angles), np.sin(angles)].astype(dtype), np.r_[places, 0]
+
+
+@inlined
+def _get(work: np.ndarray, index: int) -> tuple[Lanes, Lanes]:
+    lanes = work.shape[1]
+    return load(work, 2 * index * lanes), load(work, (2 * index + 1) * lanes)
+
+
+@inlined
+def _put(work: np.ndarray, index: int, number: tuple[Lanes, Lanes]) -> None:
+    lanes = work.shape[1]
+    store(work, 2 * index * lanes, number[0])
+    store(work, (2 * index + 1) * lanes, number[1])
+
+
+@inlined
+def _turned(real: Lanes, imaginary: Lanes, roots: np.ndarray, root: int) -> tuple[Lanes, Lanes]:
+    cos, sin = broadcast(roots, 2 * root), broadcast(roots, 2 * root + 1)
+    return real * cos - imaginary * sin, fma(real, sin, imaginary * cos)
+
+
+@inlined
+def _transform(work: np.ndarray, roots: np.ndarray) -> None:
+    """Decimate in frequency, two halvings a pass. The bins end in bit-reversed order."""
+    count = span = len(work) // 2
+    while span >= 4:
+        quarter, step = span // 4, len(roots) // span
+        for first in range(0, count, span):
+            for j in range(quarter):
+                at = first + j
+                (ar, ai), (br, bi) = _get(work, at), _get(work, at + quarter)
+                (cr, ci), (dr, di) = _get(work, at + 2 * quarter), _get(work, at + 3 * quarter)
+                ar, ai, cr, ci = ar + cr, ai + ci, ar - cr, ai - ci
+                br, bi, dr, di = br + dr, bi + di, br - dr, bi - di
+                _put(work, at, (ar + br, ai + bi))
+                _put(work, at + quarter, _turned(ar - br, ai - bi, roots, 2 * j * step))
+                _put(work, at + 2 * quarter, _turned(cr + di, ci - dr, roots, j * step))
+                _put(work, at + 3 * quarter, _turned(cr - di, ci + dr, roots, 3 * j * step))
+        span = quarter
+    if span == 2:
+        for at in range(0, count, 2):
+            (ar, ai), (br, bi) = _get(work, at), _get(work, at + 1)
+            _put(work, at, (ar + br, ai + bi))
+            _put(work, at + 1, (ar - br, ai - bi))
+
+
+@kernel
+def _sweep(
+    samples: np.ndarray,
+    window: np.ndarray,
+    hop: int,
+    roots: np.ndarray,
+    places: np.ndarray,
+    bank: np.ndarray,
+    reach: np.ndarray,
+    work: np.ndarray,
+    power: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    (size, lanes), spare = work.shape, len(power) - 1
+    zero, starts = load(power, spare * lanes), np.empty(lanes, np.intp)
+    lowest, highest = size, 0
+    for band in range(len(bank)):
+        lowest, highest = min(lowest, reach[band, 0]), max(highest, reach[band, 1])
+    for first in range(0, len(out), lanes):
+        for lane in range(lanes):
+            starts[lane] = min(first + lane, len(out) - 1) * hop
+        for at in range(0, len(window), lanes):
+            transpose(samples, starts, at, work, at * lanes)
+            for tap in range(at, min(at + lanes, len(window))):
+                store(work, tap * lanes, load(work, tap * lanes) * broadcast(window, tap))
+        for tap in range(len(window), size):
+            store(work, tap * lanes, zero)
+        _transform(work, roots)
+        for k in range(lowest, highest):  # Untangle the even samples' transform from the odd ones'.
+            (ar, ai), (br, bi) = _get(work, places[k]), _get(work, places[size // 2 - k])
+            real, imaginary = _turned(ai + bi, br - ar, roots, k)
+            real, imaginary = real + (ar + br), imaginary + (ai - bi)
+            store(power, k * lanes, fma(real, real, imaginary * imaginary) * 0.25)
+        for band in range(len(bank)):
+            total = zero
+            for k in range(reach[band, 0], reach[band, 1]):
+                total = fma(load(power, k * lanes), broadcast(bank, band * bank.shape[1] + k), total)
+            store(power, spare * lanes, total)
+            for lane in range(min(lanes, len(out) - first)):
+                out[first + lane, band] = power[spare, lane]
