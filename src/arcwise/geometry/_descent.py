@@ -1,0 +1,73 @@
+"""The search for a Frechet mean, which is the same on the sphere, in the ball and among covariances."""
+
+import math
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+
+from arcwise.errors import InputError
+from arcwise.geometry._arrays import Array, broadcasts, like, namespace, to_numpy
+from arcwise.geometry._checks import shares
+
+_NEARLY_THERE = 1e-3  # Below this a safe step always shortens the pull, unless rounding prevents it.
+_GRADIENT_TOLERANCE = 1e-9
+
+
+def mean_weights(weights: Array | None, points: Array, axes: int) -> Array:
+    """Weights for a stack of points that have ``axes`` axes each, as a row: ``(..., 1, n_points)``."""
+    plain = shares(to_numpy(weights), points.shape[-axes - 1], batched=True)
+    if not broadcasts(plain.shape, points.shape[:-axes]):
+        raise InputError(
+            f"weights has shape {plain.shape}, which does not match {tuple(points.shape[:-axes])}"
+        )
+    if getattr(weights, "requires_grad", False):
+        learned = like(points, weights)
+        return (learned / learned.sum(-1)[..., None])[..., None, :]
+    return like(points, plain)[..., None, :]
+
+
+def descend(
+    point: Array,
+    survey: Callable[[Array], tuple[Array, Array]],
+    move: Callable[[Array, Array], Array],
+    *,
+    tolerance: float,
+    max_steps: int,
+) -> Array:
+    """Follow the pull of the data until it vanishes. Each mean in a batch stops by itself.
+
+    ``survey(point)`` gives the weighted sum of the logarithms of the data, along the last axis and in units
+    of length, and a bound ``h``: the objective curves by between 1 and ``h`` in every direction. A step of
+    ``2 / (1 + h)`` times the pull is then safe, where a whole step may diverge. While the pull is shrinking,
+    the curvature met on the last step gives a better length (Barzilai and Borwein).
+    """
+    xp = namespace(point)
+    pull, bound = survey(point)
+    now, h = to_numpy(pull), to_numpy(bound)
+    size = np.sqrt(np.vecdot(now, now, keepdims=True))
+    step, was_safe, going = 2 / (1 + h), np.True_, size >= tolerance
+    for _ in range(max_steps):
+        if not going.any():
+            break
+        point = xp.where(like(point, going) > 0, move(point, like(point, step) * pull), point)
+        before, size_before = now, size
+        pull, bound = survey(point)
+        now, h = to_numpy(pull), to_numpy(bound)
+        size = np.sqrt(np.vecdot(now, now, keepdims=True))
+        stalled = size >= size_before
+        going &= (size >= tolerance) & ~(stalled & was_safe & (size < _NEARLY_THERE))
+        change = before - now
+        secant = np.vecdot(before, change, keepdims=True) / (
+            np.vecdot(change, change, keepdims=True) + 1e-300
+        )
+        secant = np.clip(step * secant, np.minimum(1, 1 / h), np.maximum(1, 1 / h))
+        step, was_safe = np.where(stalled, 2 / (1 + h), secant), stalled
+    if going.any():
+        warnings.warn(f"the mean had not settled after {max_steps} steps", RuntimeWarning, stacklevel=3)
+    if getattr(pull, "requires_grad", False):
+        # A start that is right by symmetry has the wrong derivative. Further steps make it forgotten.
+        rate = float(np.clip(np.max(np.abs(h - 1) / (h + 1)), _GRADIENT_TOLERANCE, 0.99))
+        for _ in range(min(max_steps, math.ceil(math.log(_GRADIENT_TOLERANCE, rate)))):
+            point = move(point, like(point, 2 / (1 + h)) * survey(point)[0])
+    return point
