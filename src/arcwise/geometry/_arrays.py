@@ -86,8 +86,13 @@ def fractions(t: Array, axes: int, *ends: Array, bounded: bool = False) -> Array
     return t
 
 
-def in_blocks(formula: Callable[..., Array], *arrays: Array, axes: int = 1, block: int = _BLOCK) -> Array:
-    """Apply a formula over the leading axes, a block at a time, so that no temporary leaves the cache."""
+def in_blocks(
+    formula: Callable[..., Array], *arrays: Array, axes: int = 1, block: int = _BLOCK, spare: Array = None
+) -> Array:
+    """Apply a formula over the leading axes, a block at a time, so that no temporary leaves the cache.
+
+    ``spare`` is an array of the result's shape that may be overwritten to hold it.
+    """
     if _is_tensor(arrays[0]) or (len(arrays) == 1 and arrays[0].size <= block):
         return formula(*arrays)
     whole = np.broadcast(*arrays)
@@ -105,7 +110,7 @@ def in_blocks(formula: Callable[..., Array], *arrays: Array, axes: int = 1, bloc
         if start == 0:
             shape = leading + values.shape[len(leading) :]
             within_limit("the result", math.prod(shape), MAX_ITEMS**2, "numbers", "ask for part at a time")
-            result = np.empty(shape)
+            result = np.empty(shape) if spare is None else spare
         result[part] = values
     return result
 
