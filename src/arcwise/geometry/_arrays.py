@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from arcwise.geometry._checks import MAX_ITEMS, real_array, within_limit
 
 Array = Any  # A numpy array or a torch tensor; an argument may also be nested lists.
 Namespace = Any  # The array API functions for one of the two, called `xp` by convention.
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 _BLOCK = 2**14  # Numbers in a block: with its temporaries, it stays in the second-level cache.
 _NEGLIGIBLE_SQUARE = 1e-24
@@ -27,6 +29,20 @@ def namespace(array: Array) -> Namespace:
     from array_api_compat import array_namespace
 
     return array_namespace(array)
+
+
+def at_full_precision(function: Function) -> Function:
+    """Shield a function from torch's autocast, which would multiply its matrices in half precision."""
+
+    @wraps(function)
+    def shielded(*arguments: Any, **options: Any) -> Any:
+        for value in (*arguments, *options.values()):
+            if _is_tensor(value):
+                with namespace(value).autocast(value.device.type, enabled=False):
+                    return function(*arguments, **options)
+        return function(*arguments, **options)
+
+    return cast(Function, shielded)
 
 
 def to_numpy(array: Array) -> Any:

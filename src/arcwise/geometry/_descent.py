@@ -7,10 +7,11 @@ from collections.abc import Callable
 import numpy as np
 
 from arcwise.errors import InputError
-from arcwise.geometry._arrays import Array, broadcasts, like, namespace, to_numpy
+from arcwise.geometry._arrays import Array, broadcasts, dot, like, namespace, to_numpy
 from arcwise.geometry._checks import shares
 
 _NEARLY_THERE = 1e-3  # Below this a safe step always shortens the pull, unless rounding prevents it.
+_PATIENCE = 20  # Rounding can also send the search round in a circle.
 _GRADIENT_TOLERANCE = 1e-9
 
 
@@ -43,28 +44,31 @@ def descend(
     the curvature met on the last step gives a better length (Barzilai and Borwein).
     """
     xp = namespace(point)
-    pull, bound = survey(point)
-    now, h = to_numpy(pull), to_numpy(bound)
-    size = np.sqrt(np.vecdot(now, now, keepdims=True))
-    step, was_safe, going = 2 / (1 + h), np.True_, size >= tolerance
+    tolerance = max(tolerance, 4 * xp.finfo(point.dtype).eps)
+
+    def look(point: Array) -> tuple[Array, np.ndarray, np.ndarray, np.ndarray]:
+        pull, bound = survey(point)
+        plain = to_numpy(pull)
+        return pull, plain, np.sqrt(dot(plain, plain)), to_numpy(bound)
+
+    pull, now, size, h = look(point)
+    step, was_safe, going = 2 / (1 + h), np.ones(h.shape, bool), size >= tolerance
+    least, idle = size, np.zeros(h.shape)
     for _ in range(max_steps):
         if not going.any():
             break
         point = xp.where(like(point, going) > 0, move(point, like(point, step) * pull), point)
         before, size_before = now, size
-        pull, bound = survey(point)
-        now, h = to_numpy(pull), to_numpy(bound)
-        size = np.sqrt(np.vecdot(now, now, keepdims=True))
-        stalled = size >= size_before
-        going &= (size >= tolerance) & ~(stalled & was_safe & (size < _NEARLY_THERE))
+        pull, now, size, h = look(point)
+        least, idle, stalled = np.minimum(least, size), (idle + 1) * (size >= least), size >= size_before
+        stuck = (stalled & was_safe) | (idle > _PATIENCE)
+        going &= (size >= tolerance) & ~(stuck & (size < _NEARLY_THERE))
         change = before - now
-        secant = np.vecdot(before, change, keepdims=True) / (
-            np.vecdot(change, change, keepdims=True) + 1e-300
-        )
-        secant = np.clip(step * secant, np.minimum(1, 1 / h), np.maximum(1, 1 / h))
+        secant = step * dot(before, change) / (dot(change, change) + 1e-300)
+        secant = np.minimum(np.maximum(secant, np.minimum(1, 1 / h)), np.maximum(1, 1 / h))
         step, was_safe = np.where(stalled, 2 / (1 + h), secant), stalled
     if going.any():
-        warnings.warn(f"the mean had not settled after {max_steps} steps", RuntimeWarning, stacklevel=3)
+        warnings.warn(f"the mean had not settled after {max_steps} steps", RuntimeWarning, stacklevel=4)
     if getattr(pull, "requires_grad", False):
         # A start that is right by symmetry has the wrong derivative. Further steps make it forgotten.
         rate = float(np.clip(np.max(np.abs(h - 1) / (h + 1)), _GRADIENT_TOLERANCE, 0.99))

@@ -12,6 +12,7 @@ import numpy as np
 from arcwise.errors import InputError
 from arcwise.geometry._arrays import (
     Array,
+    at_full_precision,
     clip,
     dot,
     fractions,
@@ -137,6 +138,7 @@ def exp(p: Array, v: Array) -> Array:
     return in_blocks(formula, *operands(1, p=p, v=v))
 
 
+@at_full_precision
 def karcher_mean(frames: Array, weights: Array | None = None) -> Array:
     """The frame with the least weighted sum of squared Fisher-Rao distances to the others.
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from arcwise.errors import InputError
-from arcwise.geometry._arrays import Array, clip, like, namespace, norm, operands
+from arcwise.geometry._arrays import Array, at_full_precision, clip, like, namespace, norm, operands
 from arcwise.geometry._checks import number, whole_number, within_limit
 from arcwise.geometry.spd._algebra import MAX_SIDE
 from arcwise.geometry.spd._logarithms import to_vectors
@@ -42,6 +42,7 @@ class Trajectory:
     vectors: Array
 
 
+@at_full_precision
 def band_covariance(spectrogram: Array, n_bands: int = 16, *, eps: float = 1e-4) -> Array:
     """The covariance over time among even bands of a spectrogram.
 
@@ -61,11 +62,13 @@ def band_covariance(spectrogram: Array, n_bands: int = 16, *, eps: float = 1e-4)
     return _covariance(_bands(spectrogram, n_bands), number("eps", eps, above=0))
 
 
+@at_full_precision
 def trajectory(matrices: Array) -> Trajectory:
     """Measure the route through positive definite matrices of shape (..., n_steps, n, n)."""
     return _measure(to_vectors("matrices", *operands(3, matrices=matrices)))
 
 
+@at_full_precision
 def spectral_trajectory(
     spectrogram: Array,
     n_bands: int = 16,

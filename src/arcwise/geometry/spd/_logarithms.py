@@ -6,11 +6,12 @@ from functools import lru_cache
 import numpy as np
 
 from arcwise.errors import InputError
-from arcwise.geometry._arrays import Array, like, namespace, operands
+from arcwise.geometry._arrays import Array, at_full_precision, like, namespace, operands
 from arcwise.geometry._checks import number
 from arcwise.geometry.spd._algebra import checked, exponential, logarithm, over_matrices, symmetrised
 
 
+@at_full_precision
 def log(matrices: Array, *, floor: float | None = None) -> Array:
     """The matrix logarithm.
 
@@ -29,6 +30,7 @@ def log(matrices: Array, *, floor: float | None = None) -> Array:
     )
 
 
+@at_full_precision
 def exp(matrices: Array) -> Array:
     """The matrix exponential of symmetric matrices of shape (..., n, n), which undoes `log`."""
     return over_matrices(
@@ -36,6 +38,7 @@ def exp(matrices: Array) -> Array:
     )
 
 
+@at_full_precision
 def vectorise(matrices: Array, *, floor: float | None = None) -> Array:
     """Vectors whose Euclidean distances are the log-Euclidean distances of the matrices.
 
@@ -55,6 +58,7 @@ def vectorise(matrices: Array, *, floor: float | None = None) -> Array:
     return to_vectors("matrices", *operands(2, matrices=matrices), floor=floor)
 
 
+@at_full_precision
 def unvectorise(vectors: Array) -> Array:
     """The matrices that `vectorise` turns into these vectors."""
     (vectors,) = operands(1, vectors=vectors)

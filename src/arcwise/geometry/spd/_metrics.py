@@ -6,7 +6,16 @@ import numpy as np
 
 from arcwise.compute.threads import count_workers, thread_imap
 from arcwise.errors import InputError
-from arcwise.geometry._arrays import Array, fractions, in_blocks, namespace, norm, operands, ratio
+from arcwise.geometry._arrays import (
+    Array,
+    at_full_precision,
+    fractions,
+    in_blocks,
+    namespace,
+    norm,
+    operands,
+    ratio,
+)
 from arcwise.geometry._checks import choice
 from arcwise.geometry._descent import descend, mean_weights
 from arcwise.geometry._pairs import euclidean_pairs, stacks
@@ -24,6 +33,7 @@ from arcwise.geometry.spd._logarithms import from_vectors, to_vectors
 METRICS = ("log_euclidean", "affine_invariant")
 
 
+@at_full_precision
 def distance(a: Array, b: Array, metric: str = "log_euclidean") -> Array:
     """How far apart positive definite matrices are.
 
@@ -52,6 +62,7 @@ def distance(a: Array, b: Array, metric: str = "log_euclidean") -> Array:
     return over_matrices(_affine_distance, *_factors("a", a), *_factors("b", b))
 
 
+@at_full_precision
 def pairwise(
     matrices: Array, others: Array | None = None, *, metric: str = "log_euclidean", n_jobs: int | None = None
 ) -> Array:
@@ -95,6 +106,7 @@ def pairwise(
     return table
 
 
+@at_full_precision
 def geodesic(a: Array, b: Array, t: Array, metric: str = "log_euclidean") -> Array:
     """The matrix a fraction ``t`` of the way from ``a`` to ``b``.
 
@@ -113,6 +125,7 @@ def geodesic(a: Array, b: Array, t: Array, metric: str = "log_euclidean") -> Arr
     return over_matrices(follow, factor, direction, t)
 
 
+@at_full_precision
 def mean(matrices: Array, weights: Array | None = None, *, metric: str = "log_euclidean") -> Array:
     """The matrix with the least weighted sum of squared distances to the others.
 
