@@ -1,0 +1,239 @@
+"""Signals written out as numbers in a table: waveforms, strokes, clicks and curves."""
+
+import re
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+
+from arcwise.errors import InputError
+from arcwise.signals.clicks import Clicks
+from arcwise.signals.curve import Curve
+from arcwise.signals.items import Item
+from arcwise.signals.sampling import evenly_sampled
+from arcwise.signals.sheets import Sheet
+from arcwise.signals.sound import Sound
+from arcwise.signals.stroke import Stroke
+
+KINDS = ("sound", "stroke", "clicks", "curve")
+
+_INTERVALS = re.compile(r"(?:ici|interval)(\d{1,4})")
+_TIMES = re.compile(r"(?:t|time|click)(\d{1,4})")
+_BINS = re.compile(r"(?:bin|band)?\d+(?:nm|hz|khz)?")
+_FEWEST_BINS = 8  # Fewer columns than this, if their names do not say, are as likely channels or coordinates.
+_LONGEST_STROKE = 10_000  # Rows. More than this under x and y are as likely an accelerometer's.
+
+
+class Found(NamedTuple):
+    """One signal of a table, or why its rows make none."""
+
+    name: str
+    item: Item | InputError
+    label: str
+    group: str
+    channel: str | None = None
+
+
+# Builds an item from its rows of the table and its name.
+Builder = Callable[[np.ndarray, str], Item]
+
+
+def names_a_signal(sheet: Sheet) -> bool:
+    """Whether the columns are those of clicks or strokes, whatever else the table says about each."""
+    return bool(_numbered(sheet, _INTERVALS) or len(_axes(sheet, "")) > 1 or len(_axes(sheet, "v")) > 1)
+
+
+def read_signals(
+    sheet: Sheet, kind: str | None, rate: float | None, *, apart: bool = False
+) -> Iterator[Found]:
+    """Every signal in a table. ``apart`` gives each channel of a waveform alone, rather than their mix."""
+    if not len(sheet):
+        raise InputError(f"{sheet.path}: has no rows")
+    kind = kind or _guess_kind(sheet, rate)
+    is_wide = kind == "clicks" and bool(_numbered(sheet, _INTERVALS) or _numbered(sheet, _TIMES))
+    builders: dict[str | None, Builder]
+    if kind == "sound":
+        columns = _values(sheet)
+        channels = (
+            {sheet.title(column): [column] for column in columns}
+            if apart and columns[1:]
+            else {None: columns}
+        )
+        builders = {title: _sound_builder(sheet, each, rate) for title, each in channels.items()}
+    else:
+        builders = {
+            None: {"stroke": _stroke_builder, "clicks": _clicks_builder, "curve": _curve_builder}[kind](sheet)
+        }
+    parts = list(np.arange(len(sheet))[:, None]) if is_wide else _split(sheet)
+    if not is_wide and max(map(len, parts)) == 1:
+        raise InputError(f"{sheet.path}: holds no signal, since no item in it has more than one row")
+    ids, labels, groups = (sheet.text(sheet.find(role)) for role in ("id", "label", "group"))
+    has_unique_ids = len({ids[rows[0]] for rows in parts} - {""}) == len(parts)
+    for rows in parts:
+        first = rows[0]
+        tag = f"#{ids[first]}" if has_unique_ids else f":{sheet.lines[first]}"
+        for channel, build in builders.items():
+            name = f"{sheet.path}{tag * (len(parts) > 1)}{f' [{channel}]' if channel else ''}"
+            item: Item | InputError
+            try:
+                item = build(rows, name)
+            except InputError as error:
+                item = (
+                    error
+                    if str(error).startswith(str(sheet.path))
+                    else InputError(f"{sheet.where(first)}: {error}")
+                )
+            yield Found(name, item, labels[first], groups[first], channel)
+
+
+def _guess_kind(sheet: Sheet, rate: float | None) -> str:
+    timed = sheet.find("time") is not None
+    if _numbered(sheet, _INTERVALS) or _numbered(sheet, _TIMES) or sheet.columns("interval"):
+        return "clicks"
+    if len(_axes(sheet, "v")) > 1:
+        return "stroke"
+    axes = _axes(sheet, "")
+    if len(axes) > 1 and not rate:
+        if (
+            sheet.columns("id")
+            or sheet.columns("label")
+            or (len(axes) == 2 and len(sheet) <= _LONGEST_STROKE)
+        ):
+            return "stroke"
+        raise InputError(
+            f"{sheet.path}: could be a stroke or a sensor's channels: give --kind stroke or --kind sound"
+        )
+    if timed and not _value_columns(sheet):
+        return "clicks"
+    columns = _values(sheet)
+    if len(columns) > 1 and min(sheet.numbers(column).min() for column in columns) >= 0:
+        if all(_BINS.fullmatch(sheet.names[column]) for column in columns) or (
+            len(columns) >= _FEWEST_BINS and not rate
+        ):
+            return "curve"
+    elif timed or rate:
+        return "sound"
+    raise InputError(
+        f"{sheet.path}: its columns do not say what it holds: give --kind (stroke, clicks or curve), "
+        "or for a waveform --kind sound, with --rate if it has no time column"
+    )
+
+
+def _numbered(sheet: Sheet, pattern: re.Pattern[str]) -> list[int]:
+    matches = {column: match for column, name in enumerate(sheet.names) if (match := pattern.fullmatch(name))}
+    return sorted(matches, key=lambda column: int(matches[column][1]))
+
+
+def _axes(sheet: Sheet, prefix: str) -> list[int]:
+    return [column for axis in "xyz" if (column := sheet.find(prefix + axis)) is not None]
+
+
+def _value_columns(sheet: Sheet) -> list[int]:
+    """The columns of numbers that are not there to name or order the rows."""
+    taken = {column for role in ("id", "label", "group", "time") for column in sheet.columns(role)}
+    # A nameless first column among named ones is the index that pandas and R write.
+    counters = sheet.columns("step") + [0] * (any(sheet.header) and not sheet.header[0])
+    taken.update(column for column in counters if _counts_rows(sheet, column))
+    return [column for column in range(len(sheet.header)) if column not in taken and sheet.is_numeric(column)]
+
+
+def _counts_rows(sheet: Sheet, column: int) -> bool:
+    """A column called sample may number the rows or hold the signal."""
+    head = sheet.cells[:50, column].tolist()
+    return all(cell.isdigit() for cell in head) and (sheet.names[column] != "sample" or head[0] in "01")
+
+
+def _values(sheet: Sheet) -> list[int]:
+    columns = _value_columns(sheet)
+    if not columns:
+        raise InputError(f"{sheet.path}: has no column of numbers, paths or start and end times")
+    return columns
+
+
+def _matrix(sheet: Sheet, columns: list[int]) -> np.ndarray:
+    return np.column_stack([sheet.numbers(column) for column in columns])
+
+
+def _split(sheet: Sheet) -> list[np.ndarray]:
+    """Each item's rows: those that share an id, label and group, or without ids, each run of them."""
+    columns = [column for role in ("id", "label", "group") if (column := sheet.find(role)) is not None]
+    keys = sheet.cells[:, columns]
+    is_new = (keys[1:] != keys[:-1]).any(axis=1)
+    step = sheet.find("step")
+    order = sheet.numbers(step) if step is not None and step not in _value_columns(sheet) else None
+    if sheet.find("id") is None:
+        restarts = False if order is None else np.diff(order) < 0
+        return np.split(np.arange(len(sheet)), np.flatnonzero(is_new | restarts) + 1)
+    runs: dict[tuple[str, ...], list[np.ndarray]] = {}
+    for run in np.split(np.arange(len(sheet)), np.flatnonzero(is_new) + 1):
+        runs.setdefault(tuple(keys[run[0]].tolist()), []).append(run)
+    parts = [np.concatenate(each) for each in runs.values()]
+    if order is None:
+        return parts
+    return [
+        rows[np.argsort(order[rows])] if len(set(order[rows].tolist())) == len(rows) else rows
+        for rows in parts
+    ]
+
+
+def _sound_builder(sheet: Sheet, columns: list[int], rate: float | None) -> Builder:
+    values = _matrix(sheet, columns)
+    times = _sample_times(sheet, rate)
+
+    def build(rows: np.ndarray, name: str) -> Item:
+        if times is None:
+            return Sound(values[rows], rate or 0, name=name)
+        return Sound(
+            *evenly_sampled(values[rows], times[rows], lambda row: sheet.where(rows[row])), name=name
+        )
+
+    return build
+
+
+def _sample_times(sheet: Sheet, rate: float | None) -> np.ndarray | None:
+    """Seconds for each row, or None where the given rate must serve."""
+    column = sheet.find("time")
+    problem = "has no time column"
+    if column is not None and sheet.is_numeric(column):
+        times = sheet.seconds(column)
+        if sheet.unit(column) or (times % 1).any():
+            return times
+        problem = f"its {sheet.title(column)} column is whole numbers of no stated unit, such as (s) or (ms)"
+    elif column is not None:
+        try:
+            stamps = np.array([datetime.fromisoformat(cell) for cell in sheet.text(column)])
+            return np.array([gap.total_seconds() for gap in stamps - stamps[0]])
+        except (ValueError, TypeError):
+            problem = f"its {sheet.title(column)} column is neither seconds nor ISO dates"
+    if not rate:
+        raise InputError(f"{sheet.path}: {problem}: give the sample rate with --rate")
+    return None
+
+
+def _stroke_builder(sheet: Sheet) -> Builder:
+    positions, velocities = _axes(sheet, ""), _axes(sheet, "v")
+    make = Stroke.from_velocities if len(velocities) > len(positions) else Stroke
+    values = _matrix(sheet, max(positions, velocities, key=len) or _values(sheet))
+    return lambda rows, name: make(values[rows], name=name)
+
+
+def _curve_builder(sheet: Sheet) -> Builder:
+    values = _matrix(sheet, _values(sheet))
+    return lambda rows, name: Curve(values[rows], name=name)
+
+
+def _clicks_builder(sheet: Sheet) -> Builder:
+    intervals = _numbered(sheet, _INTERVALS) or sheet.columns("interval")[:1]
+    columns = intervals or _numbered(sheet, _TIMES) or sheet.columns("time")[:1] or _values(sheet)
+    if columns[1:] and not (intervals or _numbered(sheet, _TIMES)):
+        raise InputError(f"{sheet.path}: name the clicks' columns: time, or ICI1, ICI2..., or t1, t2...")
+    values = np.column_stack([sheet.seconds(column, optional=len(columns) > 1) for column in columns])
+
+    def build(rows: np.ndarray, name: str) -> Item:
+        numbers = values[rows].ravel()
+        filled = np.flatnonzero(np.nan_to_num(numbers))  # Zeros and empty cells pad a row.
+        numbers = numbers[: 1 + filled.max(initial=0)]
+        return Clicks.from_intervals(numbers, name=name) if intervals else Clicks(numbers, name=name)
+
+    return build

@@ -1,0 +1,49 @@
+"""What people call each column, and the units that they write beside it."""
+
+import re
+
+# Each role's names, best first, without case, spaces, punctuation or unit.
+ROLES = {
+    "path": "path beginpath filepath file beginfile filename soundfiles soundfile audiofilename audiofile",
+    "start": "start begintime starttime begin onset tmin",
+    "end": "end endtime stop stoptime offset tmax",
+    "duration": "duration deltatime",
+    "file offset": "fileoffset",
+    "low": "low lowfreq lowfrequency bottomfreq minfreq fmin",
+    "high": "high highfreq highfrequency topfreq maxfreq fmax",
+    "label": "label annotation class species commonname calltype codatype category type",
+    "score": "score confidence",
+    "channel": "channel",
+    "verdict": "verdict",
+    "example": "example",
+    "clock": "clock",
+    "selection": "selection selec",
+    "view": "view",
+    "group": "group speaker writer subject individual unit recording rec",
+    "id": "id item coda codaid gesture trial stroke strokeid name",
+    "time": "time t timestamp seconds elapsed clicktime click",
+    "step": "step index frame sample",
+    "interval": "interval ici",
+    **{axis: axis for axis in "xyz"},
+    **{f"v{axis}": f"v{axis} d{axis} vel{axis} velocity{axis}" for axis in "xyz"},
+}
+ROLE_OF = {name: role for role, names in ROLES.items() for name in names.split()}
+
+SECONDS = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3, "us": 1e-6, "μs": 1e-6, "ns": 1e-9, "min": 60.0}
+HERTZ = {"hz": 1.0, "khz": 1e3}
+
+_UNITS = "|".join([*SECONDS, *HERTZ])
+_WITH_UNIT = re.compile(rf"(.+?)(?:[(\[]([^()\[\]]*)[)\]]|[\s_./]({_UNITS}))")
+_UNIT = re.compile(rf"[(\[].*[)\]]|{_UNITS}|g|m?v|pa|db|px|[mc]?m(/s\S{{0,2}})?|-")
+
+
+def split_name(heading: str) -> tuple[str, str]:
+    """``Begin Time (s)`` is ("begintime", "s"), and ``low_kHz`` is ("low", "khz")."""
+    heading = heading[:200].casefold()
+    match = _WITH_UNIT.fullmatch(heading)
+    name, unit = (match[1], match[2] or match[3] or "") if match else (heading, "")
+    return re.sub(r"[\W_]", "", name), unit.strip()
+
+
+def is_unit(cell: str) -> bool:
+    return bool(_UNIT.fullmatch(cell.casefold()))
