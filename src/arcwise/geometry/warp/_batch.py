@@ -1,13 +1,14 @@
 """Sixteen warps at once.
 
-The recurrence is serial within a pair, so each lane holds a different curve. A pack is sixteen curves of similar
-length, stored as strips of four frames each. No lane reads another, so a pair's bits do not depend on its company.
+The recurrence is serial within a pair, so each lane holds a different curve. A pack is sixteen curves of
+similar length, stored as strips of four frames each. No lane reads another, so a pair's bits do not depend on
+its company.
 """
 
 import numpy as np
 
 from arcwise.compute.jit import inlined, kernel
-from arcwise.compute.lanes import LANES, Lanes, load, maximum, splat, store, where
+from arcwise.compute.lanes import LANES, Lanes, load, maximum, minimum, splat, store, where
 from arcwise.geometry.warp._costs import (
     ARC_SINGLE,
     BLOCK,
@@ -19,9 +20,10 @@ from arcwise.geometry.warp._costs import (
     step,
     sum_block,
 )
-from arcwise.geometry.warp._measure import NO_BAND
+from arcwise.geometry.warp._measure import NO_BAND, TIE
 
 SPAN = STRIP * LANES
+_CLEARLY_LESS = 1 - TIE * float(np.finfo(np.float32).eps)
 
 
 @kernel
@@ -42,13 +44,58 @@ def fill_packs(
 
 
 @inlined
-def _within(cost: Lanes, offset: int, low: Lanes, high: Lanes) -> Lanes:
+def _within(cost: Lanes, offset: Lanes, low: Lanes, high: Lanes) -> Lanes:
     return where((low <= offset) & (high >= offset), cost, np.inf)
 
 
 @inlined
-def _pick(mask: Lanes, cell: Cell, other: Cell) -> Cell:
-    return where(mask, cell[0], other[0]), where(mask, cell[1], other[1])
+def _load_cell(cells: np.ndarray, at: int) -> Cell:
+    return load(cells, 2 * LANES * at), load(cells, 2 * LANES * at + LANES)
+
+
+@inlined
+def _store_cell(cells: np.ndarray, at: int, cell: Cell) -> None:
+    store(cells, 2 * LANES * at, cell[0])
+    store(cells, 2 * LANES * at + LANES, cell[1])
+
+
+# What a pack's scratch cells hold: the row above a block, the cell before that row, the answer, and then
+# the last column of the previous strip. Only the first five are in registers, and only during the recurrence.
+CORNER, ANSWER, EDGE = range(STRIP, STRIP + 3)
+
+
+@inlined
+def _descend(
+    sums: np.ndarray,
+    first: int,
+    count: int,
+    column: int,
+    ending: int,
+    band: int,
+    excess: Lanes,
+    cells: np.ndarray,
+) -> None:
+    """Carry the recurrence down a block of rows. ``excess`` is each lane's length less the query's."""
+    low, high = minimum(excess, 0.0) - band, maximum(excess, 0.0) + band
+    a, b, c, d = _load_cell(cells, 0), _load_cell(cells, 1), _load_cell(cells, 2), _load_cell(cells, 3)
+    corner = _load_cell(cells, CORNER)
+    for row in range(count):
+        w, x, y, z = finish(load_four(sums, row * SPAN, LANES), ending, ARC_SINGLE)
+        if band < NO_BAND:
+            offset = splat(np.float32(column - first - row))
+            w, x = _within(w, offset, low, high), _within(x, offset + 1.0, low, high)
+            y, z = _within(y, offset + 2.0, low, high), _within(z, offset + 3.0, low, high)
+        left = _load_cell(cells, EDGE + 1 + first + row)
+        a, corner = step(w, corner, a, left), a
+        b, corner = step(x, corner, b, a), b
+        c, corner = step(y, corner, c, b), c
+        d, corner = step(z, corner, d, c), left
+        _store_cell(cells, EDGE + 1 + first + row, d)
+    _store_cell(cells, 0, a)
+    _store_cell(cells, 1, b)
+    _store_cell(cells, 2, c)
+    _store_cell(cells, 3, d)
+    _store_cell(cells, CORNER, corner)
 
 
 @inlined
@@ -58,51 +105,37 @@ def _warp_pack(
     n_rows: int,
     strips: np.ndarray,
     first_strip: int,
-    lengths: Lanes,
-    shortest: int,
-    longest: int,
+    lengths: np.ndarray,
     term: int,
     ending: int,
     band: int,
     windows: np.ndarray,
     sums: np.ndarray,
-    edge: np.ndarray,
-) -> Cell:
-    """One query against one pack. ``edge`` carries the last column of each strip to the next."""
-    zero, far = splat(np.float32(0)), splat(np.float32(np.inf))
-    low, high = -band - maximum(n_rows - lengths, 0.0), band + maximum(lengths - n_rows, 0.0)
+    cells: np.ndarray,
+) -> None:
+    """One query against one pack, a strip at a time. The rows that the band leaves out are skipped."""
+    shortest, longest = int(lengths[0]), int(lengths[LANES - 1])
+    zero = splat(np.float32(0))
+    unreached = (zero + np.inf, zero)
     for row in range(n_rows + 1):
-        store(edge, 2 * LANES * row, far if row else zero)
-        store(edge, 2 * LANES * row + LANES, zero)
-    result = (far, zero)
+        _store_cell(cells, EDGE + row, unreached if row else (zero, zero))
     for column in range(0, longest, STRIP):
         strip_at = (first_strip * STRIP + column) * frames.shape[1] * LANES
         top = max(0, column - band - max(0, longest - n_rows))
         stop = min(n_rows, column + STRIP + band + max(0, n_rows - shortest))
-        a = b = c = d = (far, zero)
-        corner = load(edge, 2 * LANES * top), load(edge, 2 * LANES * top + LANES)
-        store(edge, 0, far)
+        _store_cell(cells, CORNER, _load_cell(cells, EDGE + top))
+        _store_cell(cells, EDGE, unreached)
+        for j in range(STRIP):
+            _store_cell(cells, j, unreached)
         for block in range(top, stop, BLOCK):
             count = min(BLOCK, stop - block)
             sum_block(frames, first + block, count, strips, strip_at, LANES, term, windows, sums)
-            for row in range(count):
-                w, x, y, z = finish(load_four(sums, row * SPAN, LANES), ending, ARC_SINGLE)
-                if band < NO_BAND:
-                    offset = column - block - row
-                    w, x = _within(w, offset, low, high), _within(x, offset + 1, low, high)
-                    y, z = _within(y, offset + 2, low, high), _within(z, offset + 3, low, high)
-                at = 2 * LANES * (block + row + 1)
-                left = load(edge, at), load(edge, at + LANES)
-                a, corner = step(w, corner, a, left), a
-                b, corner = step(x, corner, b, a), b
-                c, corner = step(y, corner, c, b), c
-                d, corner = step(z, corner, d, c), left
-                store(edge, at, d[0])
-                store(edge, at + LANES, d[1])
+            _descend(sums, block, count, column, ending, band, load(lengths, 0) - n_rows, cells)
         if column + STRIP >= shortest:
-            result = _pick(lengths == column + 1, a, _pick(lengths == column + 2, b, result))
-            result = _pick(lengths == column + 3, c, _pick(lengths == column + 4, d, result))
-    return result
+            for j in range(STRIP):
+                ends = load(lengths, 0) == column + j + 1
+                new, old = _load_cell(cells, j), _load_cell(cells, ANSWER)
+                _store_cell(cells, ANSWER, (where(ends, new[0], old[0]), where(ends, new[1], old[1])))
 
 
 @kernel
@@ -132,40 +165,27 @@ def warp_share(
     most_rows = 0
     for query in queries:
         most_rows = max(most_rows, starts[query + 1] - starts[query])
-    sums, edge = scratch(frames, BLOCK * SPAN), scratch(frames, 2 * LANES * (most_rows + 1))
+    sums, cells = scratch(frames, BLOCK * SPAN), scratch(frames, 2 * LANES * (EDGE + most_rows + 1))
     vacant = members.size - len(queries)
     for pack in range(len(members)):
-        shortest, longest = int(lengths[pack, 0]), int(lengths[pack, LANES - 1])
+        strip, own = first_strips[pack], lengths[pack]
         stop = (pack + 1) * LANES - vacant - 1 if mirrored else len(queries)
         for place in range((share + pack) % n_shares, stop, n_shares):
             query = queries[place]
             first, n_rows = starts[query], starts[query + 1] - starts[query]
             for trial in range(len(windows)):
-                total, length = _warp_pack(
-                    frames,
-                    first,
-                    n_rows,
-                    strips,
-                    first_strips[pack],
-                    load(lengths, pack * LANES),
-                    shortest,
-                    longest,
-                    term,
-                    ending,
-                    band,
-                    windows[trial],
-                    sums,
-                    edge,
+                _warp_pack(
+                    frames, first, n_rows, strips, strip, own, term, ending, band, windows[trial], sums, cells
                 )
-                store(sums, 0, total)
-                store(sums, LANES, length)
                 for lane in range(max(0, place + vacant + 1 - pack * LANES) if mirrored else 0, LANES):
-                    member, found = members[pack, lane], np.float64(sums[lane]) / sums[LANES + lane]
-                    if member >= 0 and (trial == 0 or found < distances[query, member]):
-                        distances[query, member] = found
+                    member, at = members[pack, lane], 2 * LANES * ANSWER + lane
+                    found = np.float64(cells[at]) / cells[at + LANES]
+                    if member < 0 or (trial and found >= distances[query, member]):
+                        continue
+                    if trial and best_shifts.size and found < distances[query, member] * _CLEARLY_LESS:
+                        best_shifts[query, member] = shifts[trial]
                         if mirrored:
-                            distances[member, query] = found
-                        if best_shifts.size:
-                            best_shifts[query, member] = shifts[trial]
-                            if mirrored:
-                                best_shifts[member, query] = -shifts[trial]
+                            best_shifts[member, query] = -shifts[trial]
+                    distances[query, member] = found
+                    if mirrored:
+                        distances[member, query] = found

@@ -1,8 +1,10 @@
 """What a cell costs, and the one recurrence. A single pair and a batch share both.
 
-The work is cut into strips that are four vectors wide. A strip is stored as (bins, 4, lanes), and stays in the
-first-level cache while every frame of the other curve passes it.
+The work is cut into strips that are four vectors wide. A strip is stored as (bins, 4, lanes), and stays in
+the first-level cache while every frame of the other curve passes it.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
@@ -20,13 +22,28 @@ PLAIN, ROOT, ARC = range(3)
 Four = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
-def _arc_over_chord(degree: int) -> np.ndarray:
-    """``4 asin(chord / 2) / chord`` as a polynomial in the chord's square, highest power first."""
-    fit = Chebyshev.interpolate(lambda s: 4 * np.arcsin(np.sqrt(s) / 2) / np.sqrt(s), degree, domain=[0, 2])
-    return fit.convert(kind=Polynomial).coef[::-1].copy()
+def fit_polynomial(
+    function: Callable[[np.ndarray], np.ndarray], stop: float, degree: int
+) -> tuple[float, ...]:
+    """A near-best polynomial on [0, stop], highest power first. Lanes have no transcendental functions."""
+    fit = Chebyshev.interpolate(function, degree, domain=[0, stop])
+    return tuple(fit.convert(kind=Polynomial).coef[::-1].tolist())
 
 
-ARC_SINGLE, ARC_DOUBLE = _arc_over_chord(6), _arc_over_chord(19)
+def _arc_over_chord(square: np.ndarray) -> np.ndarray:
+    return 4 * np.arcsin(np.sqrt(square) / 2) / np.sqrt(square)
+
+
+ARC_SINGLE = fit_polynomial(_arc_over_chord, 2, 6)  # Good to 1e-7.
+ARC_DOUBLE = fit_polynomial(_arc_over_chord, 2, 19)  # Good to 1e-15.
+
+
+@inlined
+def polynomial(x: Lanes, coefficients: tuple[float, ...]) -> Lanes:
+    value = fma(x, coefficients[0], coefficients[1])
+    for k in range(2, len(coefficients)):
+        value = fma(value, x, coefficients[k])
+    return value
 
 
 @inlined
@@ -92,7 +109,7 @@ def sum_block(
     """
     width, span = frames.shape[1], STRIP * lanes
     zero, one = splat(sums.dtype.type(0)), splat(sums.dtype.type(1))
-    zeros = (zero, zero, zero, zero)
+    zeros, stride = (zero, zero, zero, zero), min(width, 1)
     for window in range(len(windows)):
         start, bins, is_rival = strip_at + windows[window, 1] * span, windows[window, 2], window > 0
         for row in range(0, count, STRIP if term == SQUARES else 1):
@@ -100,12 +117,15 @@ def sum_block(
             a = b = c = d = zeros
             if term == SQUARES:
                 # Sixteen sums stay in registers, and eight loads feed thirty-two operations.
-                for k in range(bins):
+                # Unrolling would spill some, so the stride is a 1 that LLVM cannot see.
+                k = 0
+                while k < bins:
                     q = load_four(strip, start + k * span, lanes)
                     a = _add_squares(a, broadcast(frames, at + k), q)
                     b = _add_squares(b, broadcast(frames, at + width + k), q)
                     c = _add_squares(c, broadcast(frames, at + 2 * width + k), q)
                     d = _add_squares(d, broadcast(frames, at + 3 * width + k), q)
+                    k += stride
                 _keep(sums, (row + 1) * span, lanes, b, is_rival)
                 _keep(sums, (row + 2) * span, lanes, c, is_rival)
                 _keep(sums, (row + 3) * span, lanes, d, is_rival)
@@ -130,7 +150,7 @@ def sum_block(
 
 
 @inlined
-def finish(sums: Four, ending: int, arc: np.ndarray) -> Four:
+def finish(sums: Four, ending: int, arc: tuple[float, ...]) -> Four:
     """Turn sums into costs."""
     if ending == PLAIN:
         return sums
@@ -138,14 +158,7 @@ def finish(sums: Four, ending: int, arc: np.ndarray) -> Four:
     roots = sqrt(a), sqrt(b), sqrt(c), sqrt(d)
     if ending == ROOT:
         return roots
-    w, x, y, z = (
-        fma(a, arc[0], arc[1]),
-        fma(b, arc[0], arc[1]),
-        fma(c, arc[0], arc[1]),
-        fma(d, arc[0], arc[1]),
-    )
-    for k in range(2, len(arc)):
-        w, x, y, z = fma(w, a, arc[k]), fma(x, b, arc[k]), fma(y, c, arc[k]), fma(z, d, arc[k])
+    w, x, y, z = polynomial(a, arc), polynomial(b, arc), polynomial(c, arc), polynomial(d, arc)
     return w * roots[0], x * roots[1], y * roots[2], z * roots[3]
 
 
@@ -157,8 +170,8 @@ def least(diagonal: Cell, up: Cell, left: Cell) -> Cell:
     """The predecessor with the least total, and among those the shortest."""
     total = minimum(minimum(diagonal[0], up[0]), left[0])
     length = where(diagonal[0] == total, diagonal[1], np.inf)
-    length = where(up[0] == total, minimum(up[1], length), length)
-    return total, where(left[0] == total, minimum(left[1], length), length)
+    length = where(up[0] == total, minimum(length, up[1]), length)
+    return total, where(left[0] == total, minimum(length, left[1]), length)
 
 
 @inlined

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from arcwise.geometry._checks import finite_array, within_limit
 from arcwise.geometry.warp._costs import GIVEN, PLAIN
-from arcwise.geometry.warp._measure import Measure, Options, as_curve, make_measure
+from arcwise.geometry.warp._measure import TIE, Measure, Options, as_curve, make_measure
 from arcwise.geometry.warp._pair import trace, warp_pair
 
 MAX_BYTES = 2**32  # Of what is kept for every pair of frames.
@@ -109,11 +109,14 @@ class Pair:
 
     def best(self) -> tuple[float, int]:
         """The least distance over the shifts, and the first trial that gives it."""
-        best = (np.inf, 0)
-        for trial in range(len(self.measure.shifts)):
+        total, length = self.run()
+        least, best = total / length, 0
+        for trial in range(1, len(self.measure.shifts)):
             total, length = self.run(trial)
-            best = min(best, (total / length, trial))
-        return best
+            if total / length < least * (1 - TIE * float(np.finfo(self.frames.dtype).eps)):
+                best = trial
+            least = min(least, total / length)
+        return least, best
 
     def table(self, dtype: type, bytes_a_cell: int) -> np.ndarray:
         """Room for a value for every pair of frames."""
@@ -139,14 +142,14 @@ class Pair:
 def distance(a: ArrayLike, b: ArrayLike, **options: Unpack[Options]) -> float:
     """The mean cost along the best path between two curves.
 
-    The best path has the least total cost, and among those the fewest cells. The distance is symmetric bit for
-    bit, but it is not a metric. Memory grows only with the curves' lengths.
+    The best path has the least total cost, and among those the fewest cells. The distance is symmetric bit
+    for bit, but it is not a metric. Memory grows only with the curves' lengths.
 
     Parameters
     ----------
     a, b : arrays of shape (n_frames, n_bins)
-        Non-negative frames, each of which is divided by its sum. The grounds ``euclidean`` and ``cosine`` take
-        signed frames as they are, and a plain series of shape (n_frames,).
+        Non-negative frames, each of which is divided by its sum. The grounds ``euclidean`` and ``cosine``
+        take signed frames as they are, and a plain series of shape (n_frames,).
     ground : str, default="fisher_rao"
         The cost between two frames: a ground of `simplex.distance`, ``"euclidean"`` or ``"cosine"``. Under
         ``cosine`` a frame of zeros is at 1 from any other.

@@ -1,7 +1,7 @@
 """A ground with its band and pitch shifts, and curves in the form that the kernels take."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypedDict, Unpack
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from arcwise.compute.jit import kernel
 from arcwise.errors import InputError
-from arcwise.geometry._checks import choice, finite_array, real_array, whole_number
+from arcwise.geometry._checks import MAX_ITEMS, choice, finite_array, real_array, whole_number, within_limit
 from arcwise.geometry.warp._costs import ARC, FRACTIONS, GAPS, PLAIN, ROOT, SQUARES, STRIP
 
 ROOTS, SHARES, RUNNING_SUMS, VALUES, DIRECTIONS = range(5)
@@ -28,6 +28,7 @@ _RECIPES = {
 }
 GROUNDS = tuple(_RECIPES)
 NO_BAND = 1 << 30
+TIE = 4  # Each shift sums its bins in another order, so shifts tie within this many units of rounding.
 _LEAST_SHARE = 1e-18  # Spares chi-squared a test for 0/0. Its square is still a normal float32.
 _LARGEST = 1e150  # Its square is still a float64.
 
@@ -64,7 +65,7 @@ class Measure:
         at = 0
         for curve, name in zip(curves, names):
             if curve.shape[1] != self.n_bins:
-                raise InputError(f"{name} has {curve.shape[1]} bins, but the first curve has {self.n_bins}")
+                raise InputError(f"{name} has {curve.shape[1]} bins, but should have {self.n_bins}")
             if not _embed(curve, form, scale, self.margin, self.cyclic, frames, at):
                 _embed(_tamed(curve, name, form), form, scale, self.margin, self.cyclic, frames, at)
             at += len(curve)
@@ -79,6 +80,17 @@ def as_curve(name: str, value: ArrayLike) -> np.ndarray:
     curve = curve if curve.ndim == 2 else curve[:, None]
     # Any other layout, or a read-only array, would be compiled for afresh.
     return curve if curve.flags.carray else curve.copy()
+
+
+def as_curves(name: str, curves: Iterable[ArrayLike]) -> dict[str, np.ndarray]:
+    """Each curve, under the name that an error would give it."""
+    if not isinstance(curves, Iterable):
+        raise InputError(f"{name} must be a list of curves, not {type(curves).__name__}")
+    listed = list(curves)
+    within_limit(name, len(listed), MAX_ITEMS, "curves", "compare them in parts")
+    if not listed:
+        raise InputError(f"{name} is empty")
+    return {(place := f"{name}[{at}]"): as_curve(place, curve) for at, curve in enumerate(listed)}
 
 
 def make_measure(n_bins: int, **options: Unpack[Options]) -> Measure:

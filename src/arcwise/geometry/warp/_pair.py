@@ -54,7 +54,7 @@ def warp_pair(
     of paths that may start in any column.
     """
     lanes, width = BYTES // frames.itemsize, frames.shape[1]
-    span, arc = STRIP * lanes, ARC_DOUBLE if frames.itemsize == 8 else ARC_SINGLE
+    span = STRIP * lanes
     strip, sums = scratch(frames, 0 if term == GIVEN else width * span), scratch(frames, BLOCK * span)
     totals, lengths = np.empty(span, frames.dtype), np.empty(span)
     edge_totals, edge_lengths = np.empty(n_rows + 1, frames.dtype), np.empty(n_rows + 1)
@@ -76,7 +76,11 @@ def warp_pair(
             if term != GIVEN:
                 sum_block(frames, block, count, strip, 0, lanes, term, windows, sums)
                 for at in range(0, count * span, span):
-                    store_four(sums, at, lanes, finish(load_four(sums, at, lanes), ending, arc))
+                    four = load_four(sums, at, lanes)
+                    four = (
+                        finish(four, ending, ARC_DOUBLE) if lanes == 8 else finish(four, ending, ARC_SINGLE)
+                    )
+                    store_four(sums, at, lanes, four)
             for row in range(block, block + count):
                 i, base, offset = np.uintp(row), np.uintp((row - block) * span), np.uintp(column)
                 if term == GIVEN:

@@ -10,12 +10,11 @@ from numpy.typing import ArrayLike
 
 from arcwise.compute.lanes import LANES, aligned_zeros
 from arcwise.compute.threads import count_workers, thread_imap
-from arcwise.errors import InputError
-from arcwise.geometry._checks import MAX_ITEMS, whole_number, within_limit
+from arcwise.geometry._checks import whole_number
 from arcwise.geometry.warp._batch import fill_packs, warp_share
 from arcwise.geometry.warp._costs import STRIP
 from arcwise.geometry.warp._dtw import Pair
-from arcwise.geometry.warp._measure import Measure, Options, as_curve, make_measure
+from arcwise.geometry.warp._measure import Measure, Options, as_curves, make_measure
 
 _SHARE = 4e8  # Pairs of frames times bins in a thread's task: a few milliseconds, which repays starting it.
 _LONG = 2000  # Frames, from which a curve is worth warping alone if it would leave most lanes idle.
@@ -49,16 +48,6 @@ class Neighbours:
     distances: np.ndarray
 
 
-def _as_curves(name: str, curves: Iterable[ArrayLike]) -> dict[str, np.ndarray]:
-    if not isinstance(curves, Iterable):
-        raise InputError(f"{name} must be a list of curves, not {type(curves).__name__}")
-    listed = list(curves)
-    within_limit(name, len(listed), MAX_ITEMS, "curves", "compare them in parts")
-    if not listed:
-        raise InputError(f"{name} is empty")
-    return {(place := f"{name}[{at}]"): as_curve(place, curve) for at, curve in enumerate(listed)}
-
-
 def _needs_float64(series: np.ndarray) -> bool:
     """Whether float32 would overflow, underflow, or lose the series' movement in its offset."""
     peak = np.abs(series).max()
@@ -90,9 +79,9 @@ class _Embedded:
 class References:
     """Curves that are packed once, to be compared with any number of queries.
 
-    The work is done in float32, sixteen pairs at a time. It agrees with `distance` to about 1e-6, except where
-    rounding flips a near tie between paths of different length. A pair's result never depends on the other
-    curves, on which of the two is the query, or on ``n_jobs``.
+    The work is done in float32, sixteen pairs at a time. It agrees with `distance` to about 1e-6, except
+    where rounding flips a near tie between paths of different length. A pair's result never depends on the
+    other curves, on which of the two is the query, or on ``n_jobs``.
 
     Parameters
     ----------
@@ -102,7 +91,7 @@ class References:
     """
 
     def __init__(self, curves: Iterable[ArrayLike], **options: Unpack[Options]) -> None:
-        named = _as_curves("curves", curves)
+        named = as_curves("curves", curves)
         self._measure = make_measure(named["curves[0]"].shape[1], **options)
         self._curves = own = _Embedded(named, self._measure)
         order = own.order
@@ -166,7 +155,7 @@ class References:
         with_shifts: bool,
     ) -> Matches:
         measure, own, mirrored = self._measure, self._curves, queries is None
-        asked = own if queries is None else _Embedded(_as_curves("others", queries), measure)
+        asked = own if queries is None else _Embedded(as_curves("others", queries), measure)
         shape = (len(asked), len(own))
         found = Matches(np.zeros(shape), np.zeros(shape if with_shifts else (0, 0), np.int32))
         laned = self._packed if mirrored else asked.order
