@@ -1,0 +1,133 @@
+"""What is measured in each window of sound."""
+
+from itertools import accumulate
+
+import numpy as np
+from scipy import fft
+
+from arcwise.geometry import spd
+from arcwise.views.spectra import Spectrogram, mel_edges, triangles
+
+_FLOOR = 1e-7  # Of a window's power: 70 dB down, where rounding to 16 bits begins to show.
+_SILENCE = 1e-30
+
+
+def decibels(power: np.ndarray) -> np.ndarray:
+    return 10 * np.log10(power)
+
+
+class Meter:
+    """Turns windows of ``size`` samples into rows of readings. A row depends on its own window alone.
+
+    The bands reach up to ``high`` Hz. ``views`` names the columns:
+
+    level
+        Power in dB.
+    lines, shape
+        Power in dB in narrow and in wide bands.
+    tones
+        In each band, how far the strongest single frequency stands above the mean, in dB.
+    covariance
+        The logarithm of the covariance among the bands of very short frames.
+    bursts
+        In each band, how far the loudest short frame stands above the mean, in dB.
+    impacts
+        In each band, and in the waveform itself, the kurtosis in dB.
+    rhythm
+        How deeply each third of the spectrum pulses, at each rate.
+    """
+
+    def __init__(self, rate: float, size: int, high: float) -> None:
+        self.rate, self.size, self.high, self.seconds = rate, size, high, size / rate
+        long, short, brief = max(size // 4, min(size // 2, 512)), max(size // 16, 8), max(size // 128, 8)
+        self.line_edges = self._edges(long, 160)
+        self.burst_edges = self._edges(short, 24)
+        self.impact_edges = self._edges(brief, 9)
+        self._long = Spectrogram.from_edges(self.line_edges, rate, long, max(long // 5, 1))
+        self._short = Spectrogram.from_edges(self.burst_edges, rate, short, short // 3)
+        self._brief = Spectrogram.from_edges(self.impact_edges, rate, brief, brief // 2)
+
+        self.centres, self.widths = self.line_edges[1:-1], (self.line_edges[2:] - self.line_edges[:-2]) / 2
+        self._wide = _runs(len(self.centres), 24)
+        bands, frames = len(self.impact_edges) - 2, (size - brief) // self._brief.hop + 1
+        self._thirds = _runs(bands, 3)
+        frame_rate = rate / self._brief.hop
+        rates = mel_edges(0, frame_rate / 2, min(40, frames // 4), corner=16 / self.seconds)
+        self.pulse_rates, self._pulses = rates[1:-1], triangles(rates, frame_rate, frames).T
+
+        self.tone_edges = self._edges(size // 4, 32)
+        self._tone_bins = np.round(self.tone_edges * self.seconds).astype(int)
+        self._taper = np.sin(np.pi * np.arange(size, dtype=np.float32) / size)
+
+        widths = {
+            "level": 1,
+            "lines": len(self.centres),
+            "shape": len(self._wide),
+            "tones": len(self.tone_edges) - 1,
+            "covariance": bands * (bands + 1) // 2,
+            "bursts": len(self.burst_edges) - 2,
+            "impacts": bands + 1,
+            "rhythm": len(self._thirds) * len(self.pulse_rates),
+        }
+        ends = accumulate(widths.values())
+        self.views = {name: slice(end - width, end) for (name, width), end in zip(widths.items(), ends)}
+
+    def _edges(self, frame: int, most: int) -> np.ndarray:
+        """Bands that widen with frequency, as a change of speed moves high harmonics furthest."""
+        spacing, high = self.rate / frame, self.high
+        bands = int(np.clip(high / spacing / 1.5, 2, most))
+        corners = high * np.geomspace(0.02, 20, 40)
+        narrowest = corners * np.expm1(np.log1p(high / corners) / (bands + 1))
+        return mel_edges(0, high, bands, corner=corners[np.argmax(narrowest >= 1.3 * spacing)])
+
+    def __call__(self, windows: np.ndarray) -> np.ndarray:
+        centred = windows - windows.mean(axis=1, keepdims=True, dtype=np.float64)
+        power = np.maximum(np.einsum("ws,ws->w", centred, centred) / self.size, _SILENCE)[:, None]
+        unit = (centred / np.sqrt(power)).astype(np.float32)
+        long, short, brief = (
+            np.array([spectrogram(window) for window in unit], np.float64) + _FLOOR
+            for spectrogram in (self._long, self._short, self._brief)
+        )
+        lines = long.mean(axis=1) * power
+        share = lines * self.widths
+        kurtosis = np.mean(np.square(np.square(unit)), axis=1, keepdims=True, dtype=np.float64)
+        brief /= brief.mean(axis=1, keepdims=True)
+        return np.hstack(
+            [
+                decibels(share.sum(axis=1, keepdims=True) * 2 / self.rate),
+                decibels(lines),
+                decibels(np.add.reduceat(share, self._wide, axis=1)),
+                self._tones(unit),
+                self._covariance(brief),
+                decibels(short.max(axis=1) / short.mean(axis=1)),
+                decibels(np.square(brief).mean(axis=1)),
+                decibels(np.maximum(kurtosis, 1)),
+                self._rhythm(brief),
+            ]
+        )
+
+    def _tones(self, unit: np.ndarray) -> np.ndarray:
+        spectra = fft.rfft(unit * self._taper)[:, : self._tone_bins[-1]]
+        power, starts = (
+            np.square(np.abs(spectra), dtype=np.float64) + _FLOOR * self.size,
+            self._tone_bins[:-1],
+        )
+        mean = np.add.reduceat(power, starts, axis=1) / np.diff(self._tone_bins)
+        return decibels(np.maximum.reduceat(power, starts, axis=1) / mean)
+
+    def _covariance(self, brief: np.ndarray) -> np.ndarray:
+        levels = decibels(brief + 0.1)  # The deepest troughs are chance, and would swamp the rest.
+        levels -= levels.mean(axis=1, keepdims=True)
+        covariance = levels.mT @ levels / levels.shape[1]
+        return spd.vectorise(covariance + 0.1 * np.eye(levels.shape[2]))
+
+    def _rhythm(self, brief: np.ndarray) -> np.ndarray:
+        envelopes = np.add.reduceat(np.sqrt(brief), self._thirds, axis=2).mT
+        spectra = fft.rfft(envelopes / envelopes.mean(axis=2, keepdims=True) - 1, norm="forward")
+        depth = (spectra.real**2 + spectra.imag**2) @ self._pulses
+        return np.cbrt(depth + 1e-6).reshape(len(brief), -1)  # The cube root of a power is nearly Gaussian.
+
+
+def _runs(count: int, most: int) -> np.ndarray:
+    """Where each of at most ``most`` near-equal runs of ``count`` things starts."""
+    return np.linspace(0, count, min(count, most), endpoint=False).astype(int)

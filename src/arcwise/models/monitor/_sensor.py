@@ -1,0 +1,192 @@
+"""One sensor's normal sound, and the judge that is fitted to it."""
+
+import math
+import warnings
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from arcwise.errors import InputError, InputWarning
+from arcwise.models.monitor._meter import Meter
+from arcwise.models.monitor._normal import Normal
+from arcwise.models.monitor._windows import Windows, clipped_share, cut, flat_share, resized
+from arcwise.signals.sound import Sound
+
+DEAD, CLIPPING = "sensor dead", "sensor clipping"
+FEWEST_WINDOWS = 20
+_FEWEST_SAMPLES = 64  # In a window.
+_SHARED_BAND = 0.4  # Of the rate: above it, each resampler and recorder rolls off in its own way.
+_DEAD_DROP = 50  # dB under the quietest normal window, which leaves only the electronics.
+_FAULT_SURPRISE = 50.0
+_ODD = 5.0  # A surprise that may be the change from one state to another.
+_LONGEST_SWITCH = 1.0  # Seconds.
+
+
+@dataclass(slots=True)
+class Step:
+    """What was found in one window."""
+
+    start: float
+    end: float
+    samples: np.ndarray
+    reading: np.ndarray
+    state: int
+    residual: np.ndarray
+    fault: str | None
+    alone: float  # The window's own surprise.
+    fresh: bool  # Whether it may join an average: it overlaps no other window, and lies in one state.
+    surprise: float = -math.inf  # The greatest surprise of any span that ends here.
+    span: int = 1
+
+
+class Sensor:
+    """Keeps normal sound, so that a recording at another rate, or a very short clip, gets a judge to suit."""
+
+    def __init__(self, sounds: list[Sound]) -> None:
+        self.sounds = sounds
+        self.rate = min(sound.rate for sound in sounds)
+        durations = np.array([sound.duration for sound in sounds])
+        wanted = max(0.5 if self.rate >= 500 else 1.0, _FEWEST_SAMPLES / self.rate)
+        usable = durations[
+            durations >= max(min(wanted, np.median(durations)) / 2, _FEWEST_SAMPLES / self.rate)
+        ]
+        self.window = float(np.min(usable, initial=wanted))
+        self._judges: dict[tuple[float, int, bool], Judge] = {}
+        self.own = self.judge(self.rate)
+        for sound in sounds:
+            if len(sound.samples) < self.own.size_at(sound.rate):
+                message = (
+                    f"{sound.duration:.3g} s is under one window of {self.window:.3g} s, and was left out"
+                )
+                warnings.warn(f"{sound.name or 'a normal sound'}: {message}", InputWarning, stacklevel=3)
+
+    def judge(self, rate: float, duration: float = math.inf) -> "Judge":
+        window = self.window
+        while round(window * rate) > duration * rate + 0.5:
+            window *= 0.8
+        mixed = any(not math.isclose(sound.rate, rate, rel_tol=0.01) for sound in self.sounds)
+        rate = min(rate, self.rate) if mixed else self.rate
+        size = round(window * rate)
+        if size < _FEWEST_SAMPLES:
+            raise InputError(
+                f"too short or slow to judge: {_FEWEST_SAMPLES} samples in {self.window:.3g} s are needed"
+            )
+        if (rate, size, mixed) not in self._judges:
+            meter = Meter(rate, size, rate * (_SHARED_BAND if mixed else 0.5))
+            self._judges[rate, size, mixed] = Judge(self.sounds, meter)
+        return self._judges[rate, size, mixed]
+
+
+class Judge:
+    """Scores windows of one length, rate and band against normal sound."""
+
+    def __init__(self, sounds: list[Sound], meter: Meter) -> None:
+        self.meter = meter
+        parts, places = [], []
+        for clip, sound in enumerate(sounds):
+            if np.ptp(sound.samples) == 0:
+                raise InputError(
+                    f"{sound.name or f'normal sound {clip}'}: never varies, as from a dead sensor"
+                )
+            size = self.size_at(sound.rate)
+            for samples, starts in cut([sound.samples[: len(sound.samples) // size * size]], size):
+                parts.append(self._measure(samples))
+                places += [(clip, start) for start in starts]
+        readings, flat, clipped = map(np.concatenate, zip(*parts)) if parts else [np.ones(0)] * 3
+        alive = flat < 1
+        if np.count_nonzero(alive) < FEWEST_WINDOWS:
+            raise InputError(
+                f"too little normal sound: {np.count_nonzero(alive) * meter.seconds:.3g} s can be used, and at "
+                f"least {FEWEST_WINDOWS * meter.seconds:.3g} s is needed; a minute or more is better"
+            )
+        readings, (clips, starts) = readings[alive], np.array(places)[alive].T
+        self.normal = Normal(readings, clips, meter.views)
+        self.clips_when_normal = np.median(clipped[alive]) > 0
+        self._most_flat, self._most_clipped = 1.5 * np.quantile(flat[alive], 0.95), 4 * clipped[alive].max()
+        self._quietest = readings[:, meter.views["level"]].min()
+
+        baseline = self.normal.baseline
+        states = baseline.nearest(readings)
+        oddness = np.square(baseline.residuals(readings, states)).sum(axis=1)
+        self.typical = []  # A window of each state, to show beside an alarm.
+        for state in range(len(baseline.centres)):
+            row = np.where(states == state, oddness, np.inf).argmin()
+            sound = sounds[clips[row]]
+            self.typical.append(Sound(sound.samples[starts[row] :][: self.size_at(sound.rate)], sound.rate))
+
+    def size_at(self, rate: float) -> int:
+        return round(self.meter.seconds * rate)
+
+    def steps(self, blocks: Iterable[np.ndarray], rate: float, ceiling: float = math.inf) -> Iterator[Step]:
+        """Score a recording as it arrives.
+
+        A window whose own surprise passes ``ceiling`` stays out of the averages, where it would linger.
+        """
+        batches = (self._alone(windows, rate) for windows in cut(blocks, self.size_at(rate)))
+        if len(self.typical) > 1:
+            batches = _excusing_switches(batches, max(1, round(_LONGEST_SWITCH / self.meter.seconds)))
+        recent: deque[np.ndarray] = deque(maxlen=self.normal.spans[-1] - 1)
+        for steps in filter(None, batches):
+            fresh = [step.residual * (step.fresh and step.alone < ceiling) for step in steps]
+            residuals = np.array([*recent, *fresh])
+            recent.extend(fresh)
+            for step in steps:
+                step.surprise = step.alone
+            for span in self.normal.spans[1:]:
+                if len(runs := residuals[-(len(steps) + span - 1) :]) >= span:
+                    for step, surprise in zip(steps[::-1], self.normal.surprises(runs, span)[::-1].tolist()):
+                        if surprise > step.surprise:
+                            step.surprise, step.span = surprise, span
+            yield from steps
+
+    def _measure(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.meter(resized(samples, self.meter.size)), flat_share(samples), clipped_share(samples)
+
+    def _alone(self, windows: Windows, rate: float) -> list[Step]:
+        readings, flat, clipped = self._measure(windows.samples)
+        states = self.normal.baseline.nearest(readings)
+        residuals = self.normal.baseline.residuals(readings, states)
+        surprises = self.normal.surprises(residuals, 1)
+        faint = readings[:, self.meter.views["level"].start] < self._quietest - _DEAD_DROP
+        dead, clipping = (flat == 1) | (flat > self._most_flat) | faint, clipped > self._most_clipped
+        surprises = np.where(dead | clipping, np.maximum(surprises, _FAULT_SURPRISE), surprises)
+        size = windows.samples.shape[1]
+        return [
+            Step(
+                start=start / rate,
+                end=(start + size) / rate,
+                samples=windows.samples[row],
+                reading=readings[row],
+                state=int(states[row]),
+                residual=residuals[row],
+                fault=DEAD if dead[row] else CLIPPING if clipping[row] else None,
+                alone=float(surprises[row]),
+                fresh=start % size == 0,
+            )
+            for row, start in enumerate(windows.starts.tolist())
+        ]
+
+
+def _excusing_switches(batches: Iterable[list[Step]], longest: int) -> Iterator[list[Step]]:
+    """Hold odd windows back until it is clear whether they only lead from one normal state to another."""
+    held: list[Step] = []
+    before = None
+    for steps in batches:
+        ready = []
+        for step in steps:
+            if step.alone < _ODD:
+                if before != step.state:
+                    for between in held:
+                        between.alone, between.fresh = 0.0, False
+                before = step.state
+            elif before is not None and len(held) < longest and not step.fault:
+                held.append(step)
+                continue
+            else:
+                before = None
+            ready += [*held, step]
+            held = []
+        yield ready
+    yield held
