@@ -54,9 +54,19 @@ SKEWED = np.diag([1.0, 4, 9])
 # A way into each space from unconstrained numbers, a plain input, and inputs where formulas are singular.
 SPACES = {
     "simplex": (ON_FRAMES, lambda x: x * x, RANDOM[..., 0], [np.eye(3), np.zeros((3, 3)), 1 - np.eye(3)]),
-    "poincare": (ON_POINTS, poincare.exp0, RANDOM[..., 0] / 2, [np.zeros((3, 3)), 100 * np.eye(3), -100 * np.eye(3)]),
-    "spd": (ON_MATRICES, lambda x: x @ x.mT, RANDOM / 4 + np.eye(3), [[np.eye(3)] * 3, [np.diag([1, 1, 2])] * 3]),
-}  # fmt: skip
+    "poincare": (
+        ON_POINTS,
+        poincare.exp0,
+        RANDOM[..., 0] / 2,
+        [np.zeros((3, 3)), 100 * np.eye(3), -100 * np.eye(3)],
+    ),
+    "spd": (
+        ON_MATRICES,
+        lambda x: x @ x.mT,
+        RANDOM / 4 + np.eye(3),
+        [[np.eye(3)] * 3, [np.diag([1, 1, 2])] * 3],
+    ),
+}
 every_function = pytest.mark.parametrize(
     ("function", "enter", "plain", "singular"),
     [

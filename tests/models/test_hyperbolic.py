@@ -7,7 +7,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from arcwise import HyperbolicClassifier, InputError
 from arcwise.geometry import poincare
-from arcwise.models.hyperbolic import _Objective
+from arcwise.models._prototype_loss import PrototypeLoss
 
 BIRDS = {
     "blue tit": ("songbirds", "tits"),
@@ -32,17 +32,15 @@ def birds(rng):
     return features, np.array(list(BIRDS))[kinds]
 
 
-@pytest.mark.parametrize("c", [1e-12, 1, 3])
-@pytest.mark.parametrize("size", [0.5, 30])
-def test_the_gradient_matches_finite_differences(rng, c, size):
-    objective = _Objective(
-        size * rng.normal(size=(12, 4)), np.arange(12) % 3, rng.normal(size=(3, 2)), c, 0.7
-    )
-    objective.features[0] = 0
-    parameters = rng.normal(size=19)
-    steps = 1e-3 / size * np.eye(19) if size > 1 else 1e-6 * np.eye(19)
-    slopes = [(objective(parameters + h)[0] - objective(parameters - h)[0]) / (2 * h.max()) for h in steps]
-    assert_allclose(objective(parameters)[1], slopes, atol=1e-6 if size < 1 else 0.05, rtol=1e-5)
+@pytest.mark.parametrize(("c", "size"), [(1e-12, 1), (1, 0.5), (3, 0.5), (1, 1000)])
+def test_the_gradient_matches_finite_differences(rng, monkeypatch, c, size):
+    """The samples fill several blocks. At the largest size all are held at the margin of the ball."""
+    monkeypatch.setattr("arcwise.models._prototype_loss._BLOCK", 1)
+    loss = PrototypeLoss(rng.normal(size=(150, 4)), np.arange(150) % 3, rng.normal(size=(3, 2)), c, 7)
+    loss.features *= size
+    parameters, step = rng.normal(size=19), 1e-6 if size <= 1 else 1e-3
+    slopes = [(loss(parameters + h)[0] - loss(parameters - h)[0]) / (2 * step) for h in step * np.eye(19)]
+    assert_allclose(loss(parameters)[1], slopes, atol=1e-7 if size <= 1 else 1e-2)
 
 
 @pytest.mark.filterwarnings("error")

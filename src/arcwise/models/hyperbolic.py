@@ -7,10 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
@@ -19,13 +18,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from arcwise.errors import InputError, blaming
 from arcwise.geometry import poincare
 from arcwise.geometry._checks import finite_array, number, whole_number, within_limit
+from arcwise.models._prototype_loss import PrototypeLoss
 
 Taxonomy = Mapping[Any, Sequence[Hashable]] | ArrayLike
 
 _FLAT = (
     1e-12  # At this curvature the ball is Euclidean to nine digits, so one model serves as its own baseline.
 )
-_MAX_LOG_SCALE = 20  # Keeps a bold trial step of the optimiser from overflowing.
 
 
 class HyperbolicClassifier(ClassifierMixin, BaseEstimator):
@@ -42,7 +41,7 @@ class HyperbolicClassifier(ClassifierMixin, BaseEstimator):
     dim : int, optional
         The dimension of the ball. By default, the number of classes.
     c : float, default=1.0
-        The ball has curvature ``-c``. 0 gives the same model in Euclidean space, the baseline to compare with.
+        The ball has curvature ``-c``. 0 gives the same model in Euclidean space, as a baseline.
     alpha : float, default=1.0
         The strength of the L2 penalty, against the loss summed over samples.
     max_iter : int, default=1000
@@ -99,15 +98,14 @@ class HyperbolicClassifier(ClassifierMixin, BaseEstimator):
             raise InputError("y must hold at least 2 classes, but it holds 1 class")
         anchors = self._anchors(classes, c or 1.0)
         scaler = StandardScaler().set_output(transform="default").fit(X)
-        objective = _Objective(scaler.transform(X), targets, anchors, c or _FLAT, alpha)
+        loss = PrototypeLoss(scaler.transform(X), targets, anchors, c or _FLAT, alpha)
         options = {"maxiter": max_iter, "maxfun": 20 * max_iter, "ftol": 1e-7}
-        result = minimize(objective, objective.start(), jac=True, method="L-BFGS-B", options=options)
+        result = minimize(loss, loss.start(), jac=True, method="L-BFGS-B", options=options)
         if result.status == 1:
             message = f"the fit had not settled after {max_iter} steps: raise max_iter or alpha"
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        self.classes_, self.n_iter_, self._scaler, self._curvature = classes, result.nit, scaler, objective.c
-        self.coef_, self.intercept_, tangents, self.log_scales_ = objective.unpack(result.x)
-        self.prototypes_ = poincare.exp0(tangents, self._curvature)
+        self.classes_, self.n_iter_, self._scaler, self._curvature = classes, result.nit, scaler, loss.c
+        self.coef_, self.intercept_, self.prototypes_, self.log_scales_ = loss.solution(result.x)
         return self
 
     def embed(self, X: ArrayLike) -> np.ndarray:
@@ -159,77 +157,3 @@ class HyperbolicClassifier(ClassifierMixin, BaseEstimator):
                 raise InputError(f"taxonomy has shape {distances.shape}, but y holds {count} classes")
         with blaming("taxonomy"):
             return poincare.log0(poincare.taxonomy_embedding(distances, dim, c), c)
-
-
-class _Objective:
-    """The mean penalised cross-entropy and its gradient, as a function of one vector of all parameters."""
-
-    def __init__(
-        self, features: np.ndarray, targets: np.ndarray, anchors: np.ndarray, c: float, alpha: float
-    ) -> None:
-        self.features, self.targets, self.anchors, self.c, self.alpha = features, targets, anchors, c, alpha
-
-    def start(self) -> np.ndarray:
-        """The map that best sends each sample to its class's anchor."""
-        ridge = Ridge(max(self.alpha, 1e-3)).fit(self.features, self.anchors[self.targets])
-        return _packed(ridge.coef_, ridge.intercept_, self.anchors, np.zeros(len(self.anchors)))
-
-    def unpack(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        count, dim = self.anchors.shape
-        ends = np.cumsum([dim * self.features.shape[1], dim, count * dim])
-        coef, intercept, tangents, log_scales = np.split(parameters, ends)
-        return coef.reshape(dim, -1), intercept, tangents.reshape(count, dim), log_scales
-
-    def __call__(self, parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        coef, intercept, tangents, log_scales = self.unpack(parameters)
-        vectors, scales = self.features @ coef.T + intercept, np.exp(np.minimum(log_scales, _MAX_LOG_SCALE))
-        points, prototypes = poincare.exp0(vectors, self.c), poincare.exp0(tangents, self.c)
-        distances, truth = (
-            poincare.pairwise(points, prototypes, self.c),
-            (np.arange(len(points)), self.targets),
-        )
-        log_probabilities = log_softmax(-scales * distances, axis=1)
-        drift = tangents - self.anchors
-        penalty = np.vdot(coef, coef) + np.vdot(drift, drift) + np.vdot(log_scales, log_scales)
-        loss = self.alpha / 2 * penalty - log_probabilities[truth].sum()
-
-        by_logit = np.exp(log_probabilities)
-        by_logit[truth] -= 1
-        by_distance = -scales * by_logit
-        by_point, by_prototype = _through_distances(by_distance, distances, points, prototypes, self.c)
-        by_vector = _through_exp0(by_point, vectors, points, self.c)
-        gradient = _packed(
-            by_vector.T @ self.features + self.alpha * coef,
-            by_vector.sum(axis=0),
-            _through_exp0(by_prototype, tangents, prototypes, self.c) + self.alpha * drift,
-            np.einsum("ij,ij->j", by_distance, distances) + self.alpha * log_scales,
-        )
-        return loss / len(points), gradient / len(points)
-
-
-def _packed(*parts: np.ndarray) -> np.ndarray:
-    return np.concatenate([part.ravel() for part in parts])
-
-
-def _through_distances(
-    gradient: np.ndarray, distances: np.ndarray, x: np.ndarray, y: np.ndarray, c: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Carry a gradient by all the distances back to both sets of points. Equal points pass on none."""
-    factor_x, factor_y = (poincare.conformal_factor(side, c)[:, None] for side in (x, y))
-    angles, gradient = np.sqrt(c) * distances, np.sqrt(c) * gradient
-    outward = gradient * np.tanh(angles / 2)
-    apart = gradient * (factor_x * factor_y.T) / np.where(angles > 0, np.sinh(angles), np.inf)
-    return (
-        (apart.sum(axis=1)[:, None] + outward.sum(axis=1)[:, None] * factor_x) * x - apart @ y,
-        (apart.sum(axis=0)[:, None] + outward.sum(axis=0)[:, None] * factor_y) * y - apart.T @ x,
-    )
-
-
-def _through_exp0(gradient: np.ndarray, vectors: np.ndarray, points: np.ndarray, c: float) -> np.ndarray:
-    """Carry a gradient by ``points = exp0(vectors)`` back to the vectors."""
-    squares, reached = np.vecdot(vectors, vectors)[:, None], np.vecdot(points, points)[:, None]
-    moved = squares > 1e-200
-    squares = np.where(moved, squares, 1)
-    across, along = np.where(moved, np.sqrt(reached / squares), 1), 1 - c * reached
-    along[along < 2.001e-10] = 0  # A point that the projection holds at the margin moves no further out.
-    return across * gradient + (along - across) * np.vecdot(gradient, vectors)[:, None] / squares * vectors

@@ -1,7 +1,7 @@
 """The Poincare ball, where there is room for a taxonomy: volume grows with radius as a tree's leaves do.
 
-A point lies along the last axis, and leading axes broadcast. The ball of curvature ``-c`` holds the points with
-``c |x|^2 < 1``; others are refused, and every point returned is inside. The ball's operations take numpy
+A point lies along the last axis, and leading axes broadcast. The ball of curvature ``-c`` holds the points
+with ``c |x|^2 < 1``; others are refused, and every point returned is inside. The ball's operations take numpy
 arrays, or torch tensors with gradients.
 """
 

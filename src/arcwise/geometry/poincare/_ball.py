@@ -28,12 +28,8 @@ def project(x: Array, c: float = 1.0) -> Array:
 
     The margin is 1e-10 of the radius, or 1e-5 for float32 tensors.
     """
-    c = curvature(c)
-
-    def formula(x: Array) -> Array:
-        return x * _shrinkage(c * _square("x", x))
-
-    return in_blocks(formula, *operands(1, x=x))
+    (x,) = operands(1, x=x)
+    return x * _shrinkage(curvature(c) * _square("x", x))
 
 
 def conformal_factor(x: Array, c: float = 1.0) -> Array:
@@ -77,18 +73,13 @@ def mobius_add(x: Array, y: Array, c: float = 1.0) -> Array:
 
 def exp0(v: Array, c: float = 1.0) -> Array:
     """The point reached from the origin along ``v``, at distance ``2 |v|``. Any vector enters the ball so."""
-    c = curvature(c)
-
-    def formula(v: Array) -> Array:
-        return v * ratio(lambda u: clip(namespace(u).tanh(u), high=reach(u)), c * _square("v", v))
-
-    return in_blocks(formula, *operands(1, v=v))
+    (v,) = operands(1, v=v)
+    return v * ratio(lambda u: clip(namespace(u).tanh(u), high=reach(u)), curvature(c) * _square("v", v))
 
 
 def log0(y: Array, c: float = 1.0) -> Array:
     """The tangent vector at the origin that leads to ``y``."""
-    c = curvature(c)
-    return in_blocks(lambda y: _log0("y", y, c), *operands(1, y=y))
+    return _log0("y", *operands(1, y=y), c=curvature(c))
 
 
 def exp(x: Array, v: Array, c: float = 1.0) -> Array:
@@ -114,7 +105,8 @@ def geodesic(x: Array, y: Array, t: Array, c: float = 1.0) -> Array:
         # The way to y is found from whichever end is nearer, since an error in aim grows with distance.
         late, xp = t > 0.5, namespace(x)
         room_x, room_y, gap = room("x", x, c), room("y", y, c), y - x
-        start, room_start = xp.where(late, y, x), xp.where(late, room_y, room_x)
+        start = y if late.all() else xp.where(late, y, x) if late.any() else x
+        room_start = xp.where(late, room_y, room_x)
         across, back, _ = _log_terms(gap, room_start, room_x * room_y, c)
         t = xp.where(late, 1 - t, t)
         return _exp(start, xp.where(late, -t, t) * across * gap - t * back * start, room_start, c)

@@ -169,7 +169,7 @@ def _levels(parents: np.ndarray) -> list[tuple[list[int], list[float]]]:
 
 
 def curvature_heuristic(branching: float, depth: float) -> float:
-    """A curvature ``log(branching)**2 / (4 * depth**2)`` for a tree. It only sets the scale: 1 does as well."""
+    """A curvature ``log(branching)**2 / (4 * depth**2)`` for a tree. It sets no more than the scale."""
     return (math.log(number("branching", branching, above=1)) / (2 * number("depth", depth, minimum=1))) ** 2
 
 

@@ -113,7 +113,11 @@ def _bands(spectrogram: Array, n_bands: int) -> Array:
             f"spectrogram has {n_bins} bins, fewer than n_bands={n_bands}: frequency comes first"
         )
     with np.errstate(invalid="ignore"):
-        bands = like(spectrogram, _band_means(n_bins, n_bands)) @ spectrogram
+        bands = (
+            spectrogram
+            if n_bins == n_bands
+            else like(spectrogram, _band_means(n_bins, n_bands)) @ spectrogram
+        )
     if not abs(bands).max() < namespace(bands).finfo(bands.dtype).max ** 0.45:
         raise InputError("spectrogram holds NaN, infinity or numbers too large to square")
     return bands
