@@ -4,11 +4,13 @@ Kernels are serial and release the GIL, so that one thread pool runs them all: n
 aborts after a fork. There is no ``fastmath``, which would assume away the infinite borders of a warp.
 """
 
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
 from numba import njit
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,3 +28,16 @@ def kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """Compile a part of a kernel into its callers. Only kernels can call it."""
     return njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+
+
+class _Announcer(event.Listener):
+    """Logs each kernel that is compiled rather than loaded, so that the command line can explain the wait."""
+
+    def on_start(self, started: event.Event) -> None:
+        logging.getLogger(__name__).info("compiling %s", started.data["dispatcher"])
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
