@@ -16,7 +16,7 @@ from arcwise.signals.sound import Sound
 
 Band = tuple[float, float]
 
-WIDTH, HEIGHT = 256, 128
+WIDTH, HEIGHT = 320, 160
 _AUDIBLE = 300, 11_000  # Hz that small loudspeakers and older ears can both manage.
 _SHORTEST_HEARD = 0.1  # Seconds.
 _ANCHORS = np.array([ImageColor.getrgb(colour) for colour in RAMP])

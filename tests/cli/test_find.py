@@ -1,0 +1,144 @@
+import csv
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from arcwise import Finder, Sound, read_table, write_table
+from tests.field import write_survey
+
+FIRST, SECOND = (str(Path("recordings", f"20250501_{clock}.wav")) for clock in ("055950", "070000"))
+
+
+@pytest.fixture
+def truth(run):
+    return write_survey(".")
+
+
+def found(run, *words, **expected):
+    return json.loads(run("find", *words, "--json", **expected).stdout)
+
+
+def spans(hits):
+    return [(Path(hit["path"]).name, hit["start"], hit["end"], hit["label"]) for hit in hits]
+
+
+def test_the_table_holds_what_the_finder_finds(run, truth):
+    result = run("find", "marks.txt", "recordings", "-o", "hits.txt", "--truth", "truth.csv")
+    expected = list(Finder().fit(read_table("marks.txt")).find([FIRST, SECOND]))
+    hits = read_table("hits.txt")
+    assert len(hits) >= 10
+    assert [(Path(h.path).name, h.label) for h in hits] == [(Path(h.path).name, h.label) for h in expected]
+    np.testing.assert_allclose(
+        [(h.start, h.end, h.score) for h in hits], [(h.start, h.end, h.score) for h in expected], atol=1e-4
+    )
+    assert "average precision" in result.stdout
+    assert {path.name for path in Path().iterdir()} == {"marks.txt", "truth.csv", "recordings", "hits.txt"}
+    assert run("find", "marks.txt", "recordings", "-j", "1").stdout == Path("hits.txt").read_text(
+        encoding="utf-8"
+    )
+
+
+def test_truth_leaves_out_the_examples_and_does_not_change_the_hits(run, truth):
+    plain = found(run, "marks.txt", "recordings", "--label", "trill")
+    write_table([event for event in truth if Path(event.path) == Path(FIRST)], "first.csv", "csv")
+    scored = found(run, "marks.txt", "recordings", "--label", "trill", "--truth", "first.csv")
+    assert scored["hits"] == plain["hits"]
+    assert {hit["label"] for hit in plain["hits"]} == {"trill"}
+    assert scored["truth"]["right"] + scored["truth"]["missed"] == 6 - 3
+    assert (scored["truth"]["recordings"], scored["truth"]["false"]) == (1, 0)
+    assert scored["truth"]["average_precision"] > 0.9
+
+
+def test_a_saved_finder_gives_the_best_hits_in_time_order(run, truth):
+    run("find", "marks.txt", "--save", "finder.arcwise")
+    everything = found(run, "marks.txt", "recordings", "--threshold", "0")["hits"]
+    best = sorted(everything, key=lambda hit: -hit["score"])[:5]
+    assert found(run, "finder.arcwise", "recordings", "--top", "5")["hits"] == [
+        h for h in everything if h in best
+    ]
+
+
+def test_a_later_verdict_overrules_a_mark(run, truth):
+    write_table([replace(read_table("marks.txt")[0], score=0.9, verdict="NEG")], "verdicts.csv", "csv")
+    assert found(run, "marks.txt", "verdicts.csv", "--save", "finder.arcwise")["examples"] == 5
+
+
+def test_bad_files_are_listed_and_the_rest_searched(run, truth):
+    whole = found(run, "marks.txt", "recordings")["hits"]
+    Path("recordings/empty.wav").touch()
+    Path("recordings/notes.wav").write_text("not a sound")
+    Path("recordings/z-cut.wav").write_bytes(Path(SECOND).read_bytes()[:600_000])
+    Sound(np.zeros(16_000), 16_000).write("recordings/silent.wav")
+    result = found(run, "marks.txt", "recordings", "missing.wav", status=1)
+    named = sorted(Path(problem.split(":")[0]).name for problem in result["problems"])
+    assert named == ["empty.wav", "missing.wav", "notes.wav", "z-cut.wav"]
+    assert result["hits"][: len(whole)] == whole
+    assert {Path(hit["path"]).name for hit in result["hits"][len(whole) :]} == {"z-cut.wav"}
+
+
+def test_hits_carry_the_clock_and_are_counted_by_it(run, truth):
+    result = found(run, "marks.txt", "recordings", "--label", "trill", "--summary", "counts.csv")
+    hits = result["hits"]
+    assert hits[-1]["clock"].startswith(f"2025-05-01 07:00:{int(hits[-1]['start']):02d}")
+    early = sum(hit["path"] == FIRST and hit["start"] < 10 for hit in hits)
+    first = sum(hit["path"] == FIRST for hit in hits)
+    with Path("counts.csv").open(encoding="utf-8") as file:
+        rows = [
+            (r["of"], int(r["hits"]), round(3600 * float(r["hours_searched"]))) for r in csv.DictReader(file)
+        ]
+    assert rows == [
+        (FIRST, first, 20),
+        (SECOND, len(hits) - first, 20),
+        ("2025-05-01", len(hits), 40),
+        ("2025-05-01 05:00", early, 10),
+        ("2025-05-01 06:00", first - early, 10),
+        ("2025-05-01 07:00", len(hits) - first, 20),
+    ]
+
+
+def test_labels_cannot_steer_the_clips_and_clips_are_not_searched(run, truth):
+    write_table([replace(mark, label=f"../../{mark.label}") for mark in read_table("marks.txt")], "marks.txt")
+    words = "marks.txt", "recordings", "--clips", "recordings/clips", "--top", "4"
+    hits = found(run, *words)["hits"]
+    assert found(run, *words)["hits"] == hits
+    clips = sorted(Path("recordings/clips").glob("*/*.wav"), key=lambda path: path.name)
+    assert len(clips) == 4
+    for hit, clip in zip(hits, clips):
+        cut = Sound.read(hit["path"], hit["start"], hit["end"])
+        np.testing.assert_array_equal(Sound.read(clip).samples, cut.samples)
+
+
+def test_audacity_gets_a_table_for_each_recording_even_of_one_name(run, truth):
+    for site in ("north", "south"):
+        Path("sites", site).mkdir(parents=True)
+        shutil.copy(SECOND, Path("sites", site, "dawn.wav"))
+    run("find", "marks.txt", "sites", "--format", "audacity", "-o", "labels")
+    run("find", "marks.txt", SECOND, "--format", "audacity", "-o", "one.txt")
+    assert len(read_table("one.txt")) >= 3
+    for site in ("north", "south"):
+        assert Path("labels", site, "dawn.wav.hits.txt").read_bytes() == Path("one.txt").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("marks.txt recordings --label owl", "no example labelled 'owl'; it has chirrup, trill"),
+        ("marks.txt recordings -o marks.txt", "overwritten"),
+        ("marks.txt recordings -o recordings", "is a folder"),
+        ("marks.txt recordings --format audacity", "a table for each recording"),
+        ("marks.txt recordings --summary", "cannot share standard output"),
+        ("marks.txt recordings --truth other.csv", "marks nothing in these recordings"),
+        ("marks.txt missing.wav -o hits.txt", "missing.wav: no such file"),
+        ("missing.txt recordings", "missing.txt: no such file"),
+    ],
+)
+def test_what_cannot_be_done_is_one_line(run, truth, words, cause):
+    Path("other.csv").write_text("path,start_s,end_s,label\nelsewhere.wav,1,2,trill\n")
+    before = set(Path().rglob("*"))
+    (line,) = run("find", *words.split(), status=2).stderr.splitlines()
+    assert cause in line
+    assert set(Path().rglob("*")) == before
