@@ -1,0 +1,231 @@
+"""A sound as 156 numbers: a covariance of its bands, that covariance's route in time, and its topology."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from os import PathLike
+
+import numpy as np
+
+from arcwise.compute.threads import thread_map
+from arcwise.errors import InputError, blaming
+from arcwise.geometry import spd, topology
+from arcwise.geometry._checks import choice, number, whole_number
+from arcwise.signals.audio import audio_info
+from arcwise.signals.curve import Curve
+from arcwise.signals.event import Event
+from arcwise.signals.items import Item, ItemLike, as_item, as_items
+from arcwise.signals.sound import Sound, checked_rate
+from arcwise.views.spectra import Spectrogram, mel_edges, triangles
+
+BLOCKS = "spd", "trajectory", "topology"
+
+_TRAJECTORY = "path_length", "geodesic_distance", "deviation", "n_steps"
+_HOP, _MELS, _WINDOW, _EPS, _FLOOR = 0.016, 128, 64, 1e-4, 1e-8
+_OVERLAP = 4  # Hops in a frame.
+_LONGEST_HOP = 2**15  # Samples. The filterbank then takes 70 MB.
+_FRAMES_AT_ONCE, _ITEMS_AT_ONCE = 512, 256
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Everything that fixes the features. ``hop`` and ``delay`` are in samples, and ``window`` in frames."""
+
+    rate: float
+    hop: int
+    n_mels: int = _MELS
+    widen: bool = False  # Whether mel bins that would fall between the FFT's are widened to reach one.
+    window: int | None = None
+    blocks: tuple[str, ...] = BLOCKS
+    n_bands: int = 16
+    delay: int | str | None = None
+    dim: int = 3
+    max_points: int = 500
+    max_dim: int = 1
+
+    @classmethod
+    def preset(cls, rate: float, blocks: str | Iterable[str] = BLOCKS) -> "Recipe":
+        """The published settings."""
+        rate = checked_rate(rate)
+        return cls(rate, _samples(_HOP, rate), blocks=_in_order(blocks))
+
+    def suiting(
+        self, durations: Sequence[float], *, hop: float | None = None, n_mels: int | None = None
+    ) -> "Recipe":
+        """Depart from these settings only as far as clips of these durations need, or as told."""
+        n_bands = whole_number("n_bands", self.n_bands, minimum=1, maximum=_MELS)
+        durations = [duration for duration in durations if duration] or [0]  # An empty file must not count.
+        short = round(float(np.quantile(durations, 0.1, method="lower")) * self.rate)
+        fewest = 2 * (n_bands + 1)  # Frames for a trajectory whose covariances have full rank.
+        step = max(min(self.hop, short // (fewest + _OVERLAP - 1)), math.ceil(n_bands / 2))
+        step = step if hop is None else _samples(number("hop", hop, above=0), self.rate)
+
+        if n_mels is None:
+            counts = range(_MELS // n_bands * n_bands, 0, -n_bands)
+            n_mels = next((count for count in (_MELS, *counts) if _resolves(self.rate, step, count)), n_bands)
+        n_mels = whole_number("n_mels", n_mels, minimum=n_bands, maximum=1024)
+
+        # Shorter windows take longer steps, so clips of unequal length must share one.
+        window = max((short // step - _OVERLAP + 1) // 2, n_bands + 1)
+        shared = window if window < _WINDOW and min(durations) < max(durations) else None
+        widen = not _resolves(self.rate, step, n_mels)
+        return replace(self, hop=step, n_mels=n_mels, widen=widen, window=shared)
+
+    @property
+    def names(self) -> list[str]:
+        """The name of each column."""
+        names = {
+            "spd": [f"spd_{i:02}_{j:02}" for i, j in zip(*np.triu_indices(self.n_bands))],
+            "trajectory": [f"traj_{name}" for name in _TRAJECTORY],
+            "topology": [
+                f"h{k}_{name}" for k in range(self.max_dim + 1) for name in topology.Statistics._fields
+            ],
+        }
+        return [name for block in self.blocks for name in names[block]]
+
+    def row(self, item: Item) -> np.ndarray:
+        """The features of one item."""
+        with blaming(item.name or f"a {type(item).__name__}"):
+            if isinstance(item, Curve) and "topology" not in self.blocks:
+                return np.concatenate(self._spectral(item.frames.copy()))
+            if not isinstance(item, Sound):
+                raise InputError(
+                    "features need a sound; a Curve of power gives only the spd and trajectory blocks"
+                )
+            samples = item.resampled(self.rate).samples.astype(float)
+            parts = self._spectral(self._power(samples)) if self.blocks != ("topology",) else []
+            if "topology" in self.blocks:
+                cloud = {
+                    "rate": self.rate,
+                    "delay": self.delay,
+                    "dim": self.dim,
+                    "max_points": self.max_points,
+                }
+                parts.append(topology.signal_statistics(samples, max_dim=self.max_dim, **cloud))
+            return np.concatenate(parts)
+
+    def rows(self, items: Sequence[ItemLike], n_jobs: int | None = None) -> np.ndarray:
+        """A row for each item. Only a batch of files is held at a time."""
+        batches = (items[at : at + _ITEMS_AT_ONCE] for at in range(0, len(items), _ITEMS_AT_ONCE))
+        return np.concatenate(
+            [thread_map(self.row, as_items(batch, n_jobs=n_jobs), n_jobs) for batch in batches]
+        )
+
+    def _power(self, samples: np.ndarray) -> np.ndarray:
+        spectrogram, mean = _spectrogram(self.rate, self.hop, self.n_mels, self.widen), samples.mean()
+        if len(samples) < spectrogram.window:
+            return spectrogram(np.pad(samples - mean, (0, spectrogram.window - len(samples))))
+        stride = _FRAMES_AT_ONCE * self.hop
+        starts, reach = (
+            range(0, len(samples) - spectrogram.window + 1, stride),
+            stride + spectrogram.window - 1,
+        )
+        return np.concatenate([spectrogram(samples[start : start + reach] - mean) for start in starts])
+
+    def _spectral(self, power: np.ndarray) -> list[np.ndarray]:
+        power /= power.max() or 1
+        decibels = np.log10(np.maximum(power, _FLOOR, out=power), out=power).T
+        decibels *= 10
+        parts = []
+        if "spd" in self.blocks:
+            parts.append(spd.vectorise(spd.band_covariance(decibels, self.n_bands, eps=_EPS), floor=_EPS))
+        if "trajectory" in self.blocks:
+            route = spd.spectral_trajectory(decibels, self.n_bands, window=self.window, eps=_EPS)
+            parts.append(np.array([getattr(route, name) for name in _TRAJECTORY]))
+        return parts
+
+    def __str__(self) -> str:
+        return f"{self.rate:g} Hz, hop {1000 * self.hop / self.rate:.3g} ms, {self.n_mels} mel bins"
+
+
+def features(
+    items: Iterable[ItemLike],
+    *,
+    rate: float | None = None,
+    blocks: str | Iterable[str] = BLOCKS,
+    n_jobs: int | None = None,
+) -> np.ndarray:
+    """The 156 features of each sound, with the published settings.
+
+    These settings are blind to clips under 80 ms, and leave mel bins empty at low rates.
+    `FeatureExtractor` chooses ones that suit the clips, and names the columns. Standardise the columns before
+    any distance or linear model.
+
+    Parameters
+    ----------
+    items : iterable of Sound, Event or path
+        A `Curve` of your own power spectra may stand in for a sound, without the topology block.
+    rate : float, optional
+        Resample to this rate, in Hz. It is needed if the sounds' rates differ.
+    blocks : str or iterable of {"spd", "trajectory", "topology"}, default=all
+        They have 136, 4 and 16 columns, and always come in that order.
+    n_jobs : int, optional
+        How many threads to use; by default, one for each core.
+
+    Returns
+    -------
+    array of shape (n_items, 156)
+    """
+    items = listed(items)
+    if rate is None:
+        rates = sorted(extents(items)[0])
+        if rates[0] != rates[-1]:
+            raise InputError(
+                f"the sounds' rates run from {rates[0]:g} to {rates[-1]:g} Hz, so their features would not be "
+                f"comparable: pass rate={rates[0]:g}"
+            )
+        rate = rates[0]
+    return Recipe.preset(rate, blocks).rows(items, n_jobs)
+
+
+def listed(items: Iterable[ItemLike]) -> list[ItemLike]:
+    """The items in a list, still unread."""
+    if isinstance(items, str) or not isinstance(items, Iterable):
+        raise InputError(f"expected a list of items, not a single {type(items).__name__}: put it in a list")
+    if not (found := list(items)):
+        raise InputError("the list of items is empty")
+    return found
+
+
+def extents(items: Iterable[ItemLike]) -> tuple[list[float], list[float]]:
+    """The rate and duration of each sound, from a file's header alone.
+
+    Other items have neither. If there are only those, one nominal sound stands in that suits the preset.
+    """
+    found = []
+    for item in items:
+        if isinstance(item, Event):
+            found.append((audio_info(item.path).rate, item.duration))
+        elif isinstance(item, str | PathLike):
+            found.append(((info := audio_info(item)).rate, info.duration))
+        elif isinstance(sound := as_item(item, longest=None), Sound):
+            found.append((sound.rate, sound.duration))  # type: ignore[arg-type]
+    rates, durations = zip(*found or [(32_000, 5.0)])
+    return list(rates), list(durations)
+
+
+def _in_order(blocks: str | Iterable[str]) -> tuple[str, ...]:
+    named = blocks if isinstance(blocks, Iterable) and not isinstance(blocks, str) else [blocks]
+    if not (wanted := {choice("blocks", block, BLOCKS) for block in named}):
+        raise InputError(f"blocks must name at least one of {', '.join(BLOCKS)}")
+    return tuple(block for block in BLOCKS if block in wanted)
+
+
+def _samples(hop: float, rate: float) -> int:
+    if hop * rate > _LONGEST_HOP:
+        raise InputError(
+            f"a hop of {hop:g} s at {rate:g} Hz is over {_LONGEST_HOP:,} samples: lower the hop or rate"
+        )
+    return max(1, math.floor(hop * rate + 0.5))
+
+
+def _resolves(rate: float, hop: int, n_mels: int) -> bool:
+    """Whether every mel bin holds one of the FFT's. The lowest, which starts at 0 Hz, is the narrowest."""
+    return bool(mel_edges(0, rate / 2, n_mels)[2] > rate / (_OVERLAP * hop))
+
+
+@lru_cache(maxsize=8)
+def _spectrogram(rate: float, hop: int, n_mels: int, widen: bool) -> Spectrogram:
+    bank = triangles(mel_edges(0, rate / 2, n_mels), rate, _OVERLAP * hop, widen=widen)
+    return Spectrogram(bank, _OVERLAP * hop, hop, dtype=np.float64)
