@@ -22,8 +22,10 @@ FAMILIES = {
     ("owls", "barn owls"): ["barn owl"],
 }
 
-sound, _ = recording(5, 5, 1, snr=25)
+sound, _ = recording(5, 5, 1, snr=35)
 power = Analysis.choose([sound], hop=0.016).power(sound, bands=64)
-save_figure(covariance_figure(10 * np.log10(power.T + 1e-8)), HERE / "covariance.png")
+save_figure(covariance_figure(10 * np.log10(np.maximum(power.T, 1e-4))), HERE / "covariance.png")
 taxonomy = {bird: lineage for lineage, birds in FAMILIES.items() for bird in birds}
-save_figure(taxonomy_figure(taxonomy), HERE / "taxonomy.png")
+figure = taxonomy_figure(taxonomy)
+figure.set_size_inches(4.5, 4.5)
+save_figure(figure, HERE / "taxonomy.png")

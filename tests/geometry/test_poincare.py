@@ -143,6 +143,14 @@ def test_the_mean_settles_at_the_boundary(rng, centre):
     assert poincare.conformal_factor(mean) * norm(log(mean, cloud).mean(axis=0)) < 1e-6
 
 
+def test_the_mean_of_a_few_scattered_points_settles(rng):
+    """Far from the mean, steps chosen from the curvature just met would overshoot for ever."""
+    clouds, weights = exp0(3 * rng.normal(size=(200, 4, 3))), rng.dirichlet(np.ones(4), (200, 1))
+    means = poincare.frechet_mean(clouds, weights[:, 0])
+    pulls = (weights @ log(means[:, None], clouds))[:, 0]
+    assert (poincare.conformal_factor(means) * norm(pulls, axis=1)).max() < 1e-7
+
+
 def test_a_search_that_reaches_its_cap_warns_and_returns_its_last_point():
     with pytest.warns(RuntimeWarning, match="not settled after 3 steps"):
         point = descend(np.zeros(1), lambda _: np.ones((2, 1)), np.add, tolerance=1e-9, max_steps=3)

@@ -1,5 +1,3 @@
-from itertools import pairwise
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -63,6 +61,11 @@ def test_grounds_separate_frames_symmetrically(frames, ground):
     assert (simplex.distance(p, q, ground) > 0).all()
     assert not simplex.distance(p, p, ground).any()
     assert_array_equal(simplex.distance(p, q, ground), simplex.distance(q, p, ground))
+
+
+def test_equal_frames_give_zero_whatever_their_layout(rng):
+    p = rng.random((50, 40))
+    assert not simplex.distance(p, np.asfortranarray(p)).any()
 
 
 @pytest.mark.parametrize("ground", simplex.GROUNDS)
@@ -154,8 +157,8 @@ def test_no_result_depends_on_the_rest_of_the_batch(rng):
     p = rng.random((3000, 32))
     p[5], p[6] = 0, 1e308
     table, means = simplex.distance(p[:9, None], p), simplex.karcher_mean(p.reshape(100, 30, 32))
-    for i, j in pairwise([0, 5, 2999, 8, 6, 1, 1500]):
-        assert i > 8 or table[i, j] == simplex.distance(p[i], p[j])
+    for i, j in (0, 5), (5, 2999), (8, 6), (6, 1), (1, 1500):
+        assert table[i, j] == simplex.distance(p[i], p[j])
     assert_array_equal(means[7], simplex.karcher_mean(p[210:240]))
 
 

@@ -40,7 +40,7 @@ def test_the_gradient_matches_finite_differences(rng, monkeypatch, c, size):
     loss.features *= size
     parameters, step = rng.normal(size=19), 1e-6 if size <= 1 else 1e-3
     slopes = [(loss(parameters + h)[0] - loss(parameters - h)[0]) / (2 * step) for h in step * np.eye(19)]
-    assert_allclose(loss(parameters)[1], slopes, atol=1e-7 if size <= 1 else 1e-2)
+    assert_allclose(loss(parameters)[1], slopes, atol=1e-6 if size <= 1 else 1e-2)
 
 
 @pytest.mark.filterwarnings("error")

@@ -133,8 +133,11 @@ def in_blocks(
 
 def dot(a: Array, b: Array) -> Array:
     """Dot products along the last axis, which is kept with length 1."""
-    # torch's vecdot would drop to half precision under autocast.
-    return (a * b).sum(-1, keepdim=True) if _is_tensor(a) else np.vecdot(a, b)[..., None]
+    if _is_tensor(a):
+        return (a * b).sum(-1, keepdim=True)  # torch's vecdot would drop to half precision under autocast.
+    if a.strides[-1] != a.itemsize or b.strides[-1] != b.itemsize:
+        a, b = np.ascontiguousarray(a), np.ascontiguousarray(b)  # BLAS adds strided rows in another order.
+    return np.vecdot(a, b)[..., None]
 
 
 def sqrt(square: Array) -> Array:

@@ -10,6 +10,7 @@ from arcwise.errors import InputError
 from arcwise.geometry._arrays import Array, broadcasts, dot, like, namespace, to_numpy
 from arcwise.geometry._checks import shares
 
+_TRUSTED_LENGTH = 0.1  # Over a longer step, the curvature just measured no longer holds.
 _NEARLY_THERE = 1e-3  # Below this a safe step always shortens the pull, unless rounding prevents it.
 _PATIENCE = 20  # Rounding can also send the search round in a circle.
 _GRADIENT_TOLERANCE = 1e-9
@@ -40,7 +41,7 @@ def descend(
 
     ``survey(point)`` gives the weighted sum of the logarithms of the data, along the last axis and in units
     of length, and a bound ``h``: the objective curves by between 1 and ``h`` in every direction. A step of
-    ``2 / (1 + h)`` times the pull is then safe, where a whole step may diverge. While the pull is shrinking,
+    ``2 / (1 + h)`` times the pull is then safe, where a whole step may diverge. Close to the mean,
     the curvature met on the last step gives a better length (Barzilai and Borwein).
     """
     xp = namespace(point)
@@ -66,7 +67,8 @@ def descend(
         change = before - now
         secant = step * dot(before, change) / (dot(change, change) + 1e-300)
         secant = np.minimum(np.maximum(secant, np.minimum(1, 1 / h)), np.maximum(1, 1 / h))
-        step, was_safe = np.where(stalled, 2 / (1 + h), secant), stalled
+        was_safe = stalled | (secant * size > _TRUSTED_LENGTH)
+        step = np.where(was_safe, 2 / (1 + h), secant)
     if going.any():
         warnings.warn(f"the mean had not settled after {max_steps} steps", RuntimeWarning, stacklevel=4)
     if getattr(pull, "requires_grad", False):

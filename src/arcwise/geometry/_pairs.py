@@ -36,7 +36,10 @@ def euclidean_pairs(x: Array, y: Array) -> Array:
         return np.stack([euclidean_pairs(*sides) for sides in zip(x, y)])
     distances = np.empty((len(x), len(y)))
     pack, tile = aligned_zeros((x.shape[1], _COLUMNS), np.float64), np.empty((_ROWS, _COLUMNS))
-    _fill(np.require(x, requirements="CW"), np.require(y, requirements="CW"), pack, tile, distances)
+    x, y = (
+        np.require(side, requirements=["C", "W"]) for side in (x, y)
+    )  # One kind of array, one compilation.
+    _fill(x, y, pack, tile, distances)
     return distances
 
 

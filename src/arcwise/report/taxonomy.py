@@ -53,7 +53,7 @@ def taxonomy_figure(taxonomy: Mapping[Hashable, Sequence[Hashable]]) -> Figure:
     axes.add_patch(Circle((0, 0), 1, fill=False, color=MUTED, linewidth=0.8))
     edges = poincare.geodesic(parents[:, None], nodes[:, None], np.linspace(0, 1, 33))
     axes.add_collection(LineCollection(edges, colors=colours[rows], linewidths=0.8))
-    axes.scatter(*nodes.T, s=9, c=colours[rows], zorder=3)
+    axes.scatter(nodes[:, 0], nodes[:, 1], s=9, c=colours[rows], zorder=3)
     axes.scatter(0, 0, s=16, color=INK, zorder=3)
 
     for index, angle, colour in zip(order, rim, colours) if count <= _MAX_NAMED else ():

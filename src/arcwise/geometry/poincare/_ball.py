@@ -34,7 +34,7 @@ def project(x: Array, c: float = 1.0) -> Array:
 
 def conformal_factor(x: Array, c: float = 1.0) -> Array:
     """How much longer a tangent vector at ``x`` is than it looks: ``2 / (1 - c |x|^2)``."""
-    return 2 / room("x", *operands(1, x=x), c=curvature(c))[..., 0]
+    return 2 / room("x", operands(1, x=x)[0], curvature(c))[..., 0]
 
 
 def distance(x: Array, y: Array, c: float = 1.0) -> Array:
@@ -79,7 +79,7 @@ def exp0(v: Array, c: float = 1.0) -> Array:
 
 def log0(y: Array, c: float = 1.0) -> Array:
     """The tangent vector at the origin that leads to ``y``."""
-    return _log0("y", *operands(1, y=y), c=curvature(c))
+    return _log0("y", operands(1, y=y)[0], curvature(c))
 
 
 def exp(x: Array, v: Array, c: float = 1.0) -> Array:

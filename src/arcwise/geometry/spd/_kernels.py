@@ -2,7 +2,7 @@
 
 LAPACK spends most of its time on a small matrix waiting for one square root or division after another. Here:
 
-- Each of 8 SIMD lanes holds its own matrix, so the waiting is shared and nothing is ever shuffled.
+- Each of 8 SIMD lanes holds its own matrix, so the waiting is shared.
 - Householder reflections make the matrices tridiagonal, and implicit QL sweeps make them diagonal.
 - In a sweep each lane works on its own block, so a slow lane does not hold the others at one eigenvalue.
 - Outside its block a lane rotates by exactly nothing: its bits do not depend on its neighbours.
@@ -16,8 +16,20 @@ import numpy as np
 
 from arcwise.compute.jit import inlined, kernel
 from arcwise.compute.lanes import DOUBLE_LANES as W
-from arcwise.compute.lanes import absolute, aligned_zeros, fma, load, maximum, splat, sqrt, store, where
+from arcwise.compute.lanes import (
+    absolute,
+    aligned_zeros,
+    fma,
+    load,
+    maximum,
+    splat,
+    sqrt,
+    store,
+    transpose,
+    where,
+)
 
+_VECTOR_STARTS = W * np.arange(W, dtype=np.intp)
 _EPSILON = 2.0**-53
 _TINY_SQUARE = 1e-280
 _MAX_SWEEPS = 30  # For each eigenvalue, as in LAPACK; two are usual.
@@ -26,43 +38,53 @@ _MAX_SWEEPS = 30  # For each eigenvalue, as in LAPACK; two are usual.
 def eigen(matrices: np.ndarray, *, vectors: bool) -> tuple[np.ndarray, np.ndarray]:
     """Eigenvalues, in no order, and eigenvectors as rows (or no rows). Reads the lower triangles."""
     stack, n = _stack(matrices), matrices.shape[-1]
-    values, rows = np.empty((len(stack), n)), np.empty((len(stack), n * vectors, n))
-    work = aligned_zeros(((n * n + 3 * n + 3) * W,), np.float64)
-    if not _eigen(stack, values, rows, work):
+    values, rows = np.empty((len(stack), n)), np.empty((len(stack), n * n * vectors))
+    if not _eigen(stack, values, rows, _work_array(n)):
         raise np.linalg.LinAlgError("the eigenvalues did not converge")
-    return values.reshape(matrices.shape[:-1]), rows.reshape(matrices.shape[:-2] + rows.shape[1:])
+    return values.reshape(matrices.shape[:-1]), rows.reshape(*matrices.shape[:-2], n * vectors, n)
 
 
 def cholesky(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Lower factors and their inverses. A matrix that is not positive definite ends in NaN or infinity."""
     stack, n = _stack(matrices), matrices.shape[-1]
-    factors, inverses = np.zeros(stack.shape), np.zeros(stack.shape)
-    _cholesky(stack, factors, inverses, aligned_zeros((n * n * W,), np.float64))
+    factors, inverses = np.empty(stack.shape), np.empty(stack.shape)
+    _cholesky(stack, n, factors, inverses, _work_array(n))
     return factors.reshape(matrices.shape), inverses.reshape(matrices.shape)
 
 
 def _stack(matrices: np.ndarray) -> np.ndarray:
-    return np.require(matrices, requirements="CW").reshape(-1, *matrices.shape[-2:])
+    return np.require(matrices, requirements=["C", "W"]).reshape(-1, matrices.shape[-1] ** 2)
+
+
+def _work_array(n: int) -> np.ndarray:
+    """A matrix, its diagonal and subdiagonal, its scale, and spare room."""
+    return aligned_zeros(((n * n + 2 * n + 1 + max(n, W)) * W,), np.float64)
 
 
 @inlined
 def _gather(stack: np.ndarray, first: int, a: np.ndarray) -> None:
-    """Put lower triangles into the lanes. Spare lanes repeat the last matrix."""
-    n = stack.shape[1]
-    for i in range(n):
+    """Put eight matrices into the lanes. Spare lanes repeat the last matrix."""
+    size, starts = stack.shape[1], np.empty(W, np.intp)
+    for lane in range(W):
+        starts[lane] = min(first + lane, len(stack) - 1) * size
+    for k in range(0, size - size % W, W):
+        transpose(stack, starts, k, a, k * W)
+    for k in range(size - size % W, size):
         for lane in range(W):
-            item = min(first + lane, len(stack) - 1)
-            for j in range(i + 1):
-                a[np.uintp((i * n + j) * W + lane)] = stack[np.uintp(item), np.uintp(i), np.uintp(j)]
+            a[k * W + lane] = stack[min(first + lane, len(stack) - 1), k]
 
 
 @inlined
-def _scatter(a: np.ndarray, stack: np.ndarray, first: int, lower: bool) -> None:
-    n = stack.shape[2]
-    for i in range(stack.shape[1]):
-        for lane in range(min(W, len(stack) - first)):
-            for j in range(i + 1 if lower else n):
-                stack[np.uintp(first + lane), np.uintp(i), np.uintp(j)] = a[np.uintp((i * n + j) * W + lane)]
+def _scatter(a: np.ndarray, source: int, stack: np.ndarray, first: int) -> None:
+    """Take each lane's numbers out, by way of a square of spare room at the end of the work array."""
+    size, spare, count = stack.shape[1], len(a) - W * W, min(W, len(stack) - first)
+    for k in range(0, size - size % W, W):
+        transpose(a, _VECTOR_STARTS, source + k * W, a, spare)
+        for lane in range(count):
+            store(stack, (first + lane) * size + k, load(a, spare + lane * W))
+    for k in range(size - size % W, size):
+        for lane in range(count):
+            stack[first + lane, k] = a[source + k * W + lane]
 
 
 @inlined
@@ -197,7 +219,7 @@ def _sweep(a: np.ndarray, n: int, d: int, e: int, spare: int, low: int, vectors:
 
 @kernel
 def _eigen(stack: np.ndarray, values: np.ndarray, rows: np.ndarray, a: np.ndarray) -> bool:
-    n, vectors = stack.shape[1], rows.shape[1] > 0
+    n, vectors = values.shape[1], rows.shape[1] > 0
     d, e, scales, spare = n * n * W, (n + 1) * n * W, (n + 2) * n * W, ((n + 2) * n + 1) * W
     for first in range(0, len(stack), W):
         _gather(stack, first, a)
@@ -205,21 +227,20 @@ def _eigen(stack: np.ndarray, values: np.ndarray, rows: np.ndarray, a: np.ndarra
         _tridiagonalise(a, n, d, e, spare)
         if vectors:
             _multiply_reflections(a, n)
-        low, sweeps = np.intp(0), 0
+        low, sweeps = int(np.intp(0)), 0  # With a literal 0, numba would compile the sweep twice.
         while low < n:
             low, sweeps = _sweep(a, n, d, e, spare, low, vectors), sweeps + 1
             if sweeps > _MAX_SWEEPS * n:
                 return False
-        for lane in range(min(W, len(stack) - first)):
-            for i in range(n):
-                values[first + lane, i] = a[d + i * W + lane] / a[scales + lane]
-        _scatter(a, rows, first, np.bool_(False))
+        for k in range(d, e, W):
+            store(a, k, load(a, k) / load(a, scales))
+        _scatter(a, d, values, first)
+        _scatter(a, 0, rows, first)
     return True
 
 
 @kernel
-def _cholesky(stack: np.ndarray, factors: np.ndarray, inverses: np.ndarray, a: np.ndarray) -> None:
-    n = stack.shape[1]
+def _cholesky(stack: np.ndarray, n: int, factors: np.ndarray, inverses: np.ndarray, a: np.ndarray) -> None:
     for first in range(0, len(stack), W):
         _gather(stack, first, a)
         for j in range(0, n * W, W):
@@ -231,8 +252,9 @@ def _cholesky(stack: np.ndarray, factors: np.ndarray, inverses: np.ndarray, a: n
                 rest = load(a, i * n + j) - known
                 if i == j:
                     pivot = sqrt(rest)
+                store(a, j * n + i, splat(0.0))
                 store(a, i * n + j, rest / pivot)
-        _scatter(a, factors, first, np.bool_(True))
+        _scatter(a, 0, factors, first)
         # Each row of the inverse overwrites the factor's, from the left, using the finished rows above.
         for i in range(0, n * W, W):
             reciprocal = 1.0 / load(a, i * n + i)
@@ -242,4 +264,4 @@ def _cholesky(stack: np.ndarray, factors: np.ndarray, inverses: np.ndarray, a: n
                     known = fma(load(a, i * n + k), load(a, k * n + j), known)
                 store(a, i * n + j, 0.0 - known * reciprocal)
             store(a, i * n + i, reciprocal)
-        _scatter(a, inverses, first, np.bool_(True))
+        _scatter(a, 0, inverses, first)

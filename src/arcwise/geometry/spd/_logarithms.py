@@ -55,7 +55,7 @@ def vectorise(matrices: Array, *, floor: float | None = None) -> Array:
     array of shape (..., n * (n + 1) // 2)
     """
     floor = floor if floor is None else number("floor", floor, above=0)
-    return to_vectors("matrices", *operands(2, matrices=matrices), floor=floor)
+    return to_vectors("matrices", operands(2, matrices=matrices)[0], floor)
 
 
 @at_full_precision
