@@ -122,7 +122,8 @@ def test_a_processor_without_avx512_agrees(rng, tmp_path):
     cases = [{"ground": ground, "band": band} for ground in warp.GROUNDS for band in (None, 2)] + SHIFTED
     (tmp_path / "in").write_bytes(pickle.dumps((curves, cases)))
     script = (
-        "import pickle, numpy; from arcwise.geometry import warp; curves, cases = pickle.load(open('in', 'rb'));"
+        "import pickle, numpy; from arcwise.geometry import warp;"
+        "curves, cases = pickle.load(open('in', 'rb'));"
         "numpy.save('out', [warp.pairwise(curves, **case) for case in cases])"
     )
     older = os.environ | {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": ""}

@@ -2,7 +2,7 @@
 
 from arcwise.geometry.warp._barycentre import Barycentre, barycentre
 from arcwise.geometry.warp._dtw import Alignment, align, cost_matrix, distance, lockstep
-from arcwise.geometry.warp._measure import GROUNDS
+from arcwise.geometry.warp._measure import GROUNDS, Options
 from arcwise.geometry.warp._references import Matches, Neighbours, References, pairwise
 from arcwise.geometry.warp._shift import Shifted, log_bins, shift_distance
 from arcwise.geometry.warp._soft import soft_alignment, soft_divergence, soft_dtw
@@ -14,6 +14,7 @@ __all__ = [
     "Barycentre",
     "Matches",
     "Neighbours",
+    "Options",
     "References",
     "Shifted",
     "align",

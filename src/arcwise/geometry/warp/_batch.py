@@ -30,7 +30,7 @@ _CLEARLY_LESS = 1 - TIE * float(np.finfo(np.float32).eps)
 def fill_packs(
     frames: np.ndarray, starts: np.ndarray, members: np.ndarray, first_strips: np.ndarray, strips: np.ndarray
 ) -> None:
-    """Copy each member's frames into its lane. ``strips`` is (strips, bins, 4, 16), and -1 is an empty lane."""
+    """Copy each member into its lane. ``strips`` is (strips, bins, 4, 16), and -1 is an empty lane."""
     for pack in range(len(members)):
         for strip in range(first_strips[pack], first_strips[pack + 1]):
             column = (strip - first_strips[pack]) * STRIP

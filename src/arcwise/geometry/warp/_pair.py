@@ -1,4 +1,4 @@
-"""One warp. The lanes hold neighbouring frames while costs are found, and the recurrence follows one cell at a time."""
+"""One warp. Costs are found with neighbouring frames in the lanes; the recurrence goes cell by cell."""
 
 import numpy as np
 

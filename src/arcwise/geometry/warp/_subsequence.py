@@ -33,7 +33,7 @@ def subsequence(query: ArrayLike, curve: ArrayLike, *, ground: str = "fisher_rao
 def subsequences(
     query: ArrayLike, curve: ArrayLike, count: int, *, ground: str = "fisher_rao"
 ) -> list[Alignment]:
-    """The best ``count`` matches of `subsequence` that share no frame, best first; fewer if frames run out."""
+    """The best ``count`` matches of `subsequence` that share no frame, best first. There may be fewer."""
     count = whole_number("count", count, minimum=1)
     query, curve = as_curve("query", query), as_curve("curve", curve)
     measure = make_measure(query.shape[1], ground=ground)

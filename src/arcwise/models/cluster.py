@@ -1,0 +1,127 @@
+"""Groups among unlabelled items, each with a typical member."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Unpack
+
+import numpy as np
+from scipy.cluster.hierarchy import linkage
+
+from arcwise.geometry._checks import whole_number
+from arcwise.models.compare import pairwise
+from arcwise.models.yardstick import Settings
+from arcwise.signals.items import ItemLike
+
+_NEARLY_BEST = (
+    0.95  # The silhouette favours a few coarse groups, so the finest cut that comes this close wins.
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    """Items in groups, which are numbered from 0, largest first.
+
+    Attributes
+    ----------
+    labels : ndarray of shape (n_items,)
+        Each item's group.
+    typical : ndarray of shape (n_groups,)
+        The index of each group's medoid: the member that is nearest to the others.
+    to_typical : ndarray of shape (n_items,)
+        Each item's distance from the typical member of its group.
+    silhouette : float
+        How well apart the groups stand, from about 0 for an arbitrary split to 1.
+    tree : ndarray of shape (n_items - 1, 4)
+        The merges, as `scipy.cluster.hierarchy.linkage` gives them.
+    """
+
+    labels: np.ndarray
+    typical: np.ndarray
+    to_typical: np.ndarray
+    silhouette: float
+    tree: np.ndarray
+
+
+def cluster(
+    items: Iterable[ItemLike],
+    *,
+    n_clusters: int | None = None,
+    n_jobs: int | None = None,
+    **settings: Unpack[Settings],
+) -> Clusters:
+    """Group items by their `pairwise` distances.
+
+    Parameters
+    ----------
+    items : list of items
+    n_clusters : int, optional
+        By default it is chosen by the silhouette, from 2 up to twice the square root of the number of items.
+    n_jobs : int, optional
+        Threads. By default, one for each core.
+    **settings
+        As for `distance`.
+    """
+    return cluster_distances(pairwise(items, n_jobs=n_jobs, **settings), n_clusters)
+
+
+def cluster_distances(distances: np.ndarray, n_clusters: int | None = None) -> Clusters:
+    """Group the items of a symmetric matrix.
+
+    Each distance is divided by how remote its two items are on the whole, or else outliers would use up the
+    groups. Merging then follows Ward's criterion, which needs only the distances, and no centres.
+    """
+    count = len(distances)
+    if n_clusters is not None:
+        n_clusters = whole_number("n_clusters", n_clusters, minimum=1, maximum=count)
+    remoteness = distances.sum(axis=1) / max(1, count - 1)
+    scale = np.where(remoteness > 0, remoteness, 1) ** -0.5
+    condensed = np.concatenate(
+        [row[at + 1 :] * scale[at + 1 :] * scale[at] for at, row in enumerate(distances)]
+    )
+    tree = linkage(condensed, "ward") if count > 1 else np.empty((0, 4))
+    distinct = 1 + np.count_nonzero(tree[:, 2])
+    finest = n_clusters or max(1, min(count - 1, distinct, math.floor(2 * math.sqrt(count))))
+    cuts = _cuts(tree, finest)
+    # Each item's summed distance to each of the finest groups gives the silhouette of every coarser cut too.
+    members = cuts[0][:, None] == np.arange(finest)
+    sums = scale[:, None] * (distances @ (members * scale[:, None]))
+    tried = cuts[: 1 if n_clusters else max(1, finest - 1)]
+    scores = [_silhouette(sums, members.argmax(axis=0), labels) for labels in tried]
+    best = next(
+        at for at, score in enumerate(scores) if score >= min(max(scores), _NEARLY_BEST * max(scores))
+    )
+
+    labels = cuts[best]
+    groups = sorted(
+        (np.flatnonzero(labels == label) for label in range(labels.max() + 1)), key=lambda g: (-len(g), g[0])
+    )
+    typical = np.array([group[np.argmin([distances[at, group].sum() for at in group])] for group in groups])
+    for label, group in enumerate(groups):
+        labels[group] = label
+    return Clusters(labels, typical, distances[np.arange(count), typical[labels]], scores[best], tree)
+
+
+def _cuts(tree: np.ndarray, finest: int) -> list[np.ndarray]:
+    """The labels with ``finest`` groups, then with one fewer, and so on. Unlike a cut by height, ties split."""
+    count = len(tree) + 1
+    merges = tree[:, :2].astype(int)
+    nodes = np.arange(2 * count - finest)
+    for at in reversed(range(count - finest)):
+        nodes[merges[at]] = nodes[count + at]
+    cuts = [nodes[:count]]
+    for at in range(count - finest, count - 1):
+        cuts.append(np.where(np.isin(cuts[-1], merges[at]), count + at, cuts[-1]))
+    return [np.unique(cut, return_inverse=True)[1] for cut in cuts]
+
+
+def _silhouette(sums: np.ndarray, representatives: np.ndarray, labels: np.ndarray) -> float:
+    sizes, own = np.bincount(labels), (np.arange(len(labels)), labels)
+    if len(sizes) == 1:
+        return 0.0
+    totals = sums @ (labels[representatives, None] == np.arange(len(sizes)))
+    within = totals[own] / np.maximum(sizes[labels] - 1, 1)
+    totals[own] = np.inf
+    between = (totals / sizes).min(axis=1)
+    widths = (between - within) / np.maximum(np.maximum(between, within), np.finfo(float).tiny)
+    return float((widths * (sizes[labels] > 1)).mean())

@@ -1,0 +1,91 @@
+"""What each geometry makes of two items. Each answer has its own scale, and is 0 for equal items."""
+
+import math
+from dataclasses import asdict
+
+import numpy as np
+
+from arcwise.geometry import elastic, simplex, spd, topology
+from arcwise.models.compare import Comparison
+from arcwise.models.yardstick import Yardstick
+from arcwise.signals.clicks import Clicks
+from arcwise.signals.items import Item
+from arcwise.signals.sound import Sound
+from arcwise.signals.stroke import Stroke
+from arcwise.views import codas
+from arcwise.views.analysis import pooled
+from arcwise.views.curves import loud_span
+from arcwise.views.directions import even_path
+
+_MOST_FRAMES = 500  # The elastic alignment keeps a table of frames by frames, so longer curves are pooled.
+
+
+def by_each_geometry(pair: Comparison) -> dict[str, float]:
+    """The distances by name. A shift in pitch or rotation applies to warp, pooled, elastic and timing."""
+    if isinstance(pair.a, Clicks) and isinstance(pair.b, Clicks):
+        return {
+            "distance": pair.distance,
+            **asdict(codas.compare(pair.a, pair.b)),
+            "topology": _topology(pair),
+        }
+    a, b = (simplex.normalise(frames) for frames in pair.curves)
+    b = np.roll(b, round(pair.shift / pair.yardstick.shift_step), axis=1)
+    if isinstance(pair.a, Stroke) and isinstance(pair.b, Stroke):
+        shapes = elastic.distance(_in_time(pair.a, 0), _in_time(pair.b, pair.shift), ground="euclidean")
+    else:
+        shapes = elastic.distance(_shortened(a), _shortened(b))
+    return {
+        "warp": pair.distance,
+        "pooled": float(simplex.distance(simplex.pool(a), simplex.pool(b))),
+        "elastic": shapes.total,
+        "timing": shapes.timing,
+        "spd": float(spd.distance(*(_covariance(item, pair.yardstick) for item in (pair.a, pair.b)))),
+        "topology": _topology(pair),
+    }
+
+
+def _shortened(frames: np.ndarray) -> np.ndarray:
+    return pooled(frames, math.ceil(len(frames) / _MOST_FRAMES))
+
+
+def _in_time(stroke: Stroke, degrees: float) -> np.ndarray:
+    """The points at their own pace, from the origin, on a path of length 1."""
+    points = stroke.points
+    if degrees:
+        cosine, sine = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+        points = points @ [[cosine, sine], [-sine, cosine]]
+    points = _shortened(points / np.abs(points).max())
+    return (points - points[0]) / (np.linalg.norm(np.diff(points, axis=0), axis=1).sum() or 1)
+
+
+def _covariance(item: Item, yardstick: Yardstick) -> np.ndarray:
+    """Among a stroke's coordinates, or among bands in decibels, where under 1 dB of change counts for little."""
+    if isinstance(item, Stroke):
+        path = even_path(item.points)
+        return spd.band_covariance(path.T, path.shape[1])
+    if isinstance(item, Sound) and yardstick.analysis:
+        power = yardstick.analysis.power(item)
+        power = power[loud_span(power)].astype(float)
+    else:
+        power = yardstick.curve(item)
+    decibels = 10 * np.log10(power / (power.max() or 1) + 1e-6)
+    return spd.band_covariance(decibels.T, min(16, power.shape[1]), eps=1)
+
+
+def _cloud(item: Item, yardstick: Yardstick) -> np.ndarray:
+    if isinstance(item, Sound) and yardstick.analysis:
+        return topology.signal_cloud(item.resampled(yardstick.analysis.rate).samples, delay="auto")
+    if isinstance(item, Stroke):
+        return even_path(item.points)
+    points = (
+        topology.click_cloud(item.times, dim=1)
+        if isinstance(item, Clicks)
+        else simplex.root(yardstick.curve(item))
+    )
+    return points[topology.subsample(points)]
+
+
+def _topology(pair: Comparison) -> float:
+    """The larger of the bottleneck distances between the clouds' clusters and between their loops."""
+    a, b = (topology.persistence(_cloud(item, pair.yardstick)) for item in (pair.a, pair.b))
+    return max(map(topology.bottleneck, a, b))

@@ -1,0 +1,56 @@
+import csv
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from sklearn.metrics import adjusted_rand_score, silhouette_score
+
+from arcwise import InputError
+from arcwise.models.cluster import cluster, cluster_distances
+from arcwise.signals.synthesis import calls
+
+
+def blobs(rng, sizes):
+    labels = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    points = 10 * np.eye(len(sizes))[labels] + rng.normal(size=(len(labels), len(sizes)))
+    return cdist(points, points), labels
+
+
+@pytest.mark.parametrize("sizes", [(3, 2), (30, 9, 4), (12, 11, 10, 9, 8, 7, 6)])
+def test_finds_the_groups_largest_first(rng, sizes):
+    distances, labels = blobs(rng, sizes)
+    found = cluster_distances(distances)
+    assert found.labels.tolist() == labels.tolist()
+    for label, member in enumerate(found.typical):
+        assert member == min(
+            np.flatnonzero(labels == label), key=lambda at: distances[at, labels == label].sum()
+        )
+        assert (found.to_typical[labels == label] == distances[member, labels == label]).all()
+
+
+@pytest.mark.parametrize("n_clusters", [None, 2, 7, 19])
+def test_the_silhouette_agrees_with_scikit_learn(rng, n_clusters):
+    distances, _ = blobs(rng, (9, 6, 5))
+    found, remoteness = cluster_distances(distances, n_clusters), distances.sum(axis=1)
+    scaled = distances / np.sqrt(np.outer(remoteness, remoteness))
+    assert found.silhouette == pytest.approx(silhouette_score(scaled, found.labels, metric="precomputed"))
+
+
+@pytest.mark.parametrize("count", [1, 2, 6])
+def test_copies_are_one_group_unless_told(count):
+    assert cluster_distances(np.zeros((count, count))).labels.tolist() == [0] * count
+    for n_clusters in range(1, count + 1):
+        assert len(set(cluster_distances(np.zeros((count, count)), n_clusters).labels)) == n_clusters
+    with pytest.raises(InputError, match="n_clusters"):
+        cluster_distances(np.zeros((count, count)), count + 1)
+
+
+def test_calls_fall_into_their_kinds():
+    sounds, labels = calls(5, 1)
+    assert adjusted_rand_score(labels, cluster(sounds).labels) == 1
+
+
+def test_finch_syllables_fall_into_their_types(data):
+    rows = list(csv.DictReader((data / "finch/labels.csv").read_text().splitlines()))[::3]
+    found = cluster([data / "finch" / row["path"] for row in rows])
+    assert adjusted_rand_score([row["label"] for row in rows], found.labels) > 0.7
