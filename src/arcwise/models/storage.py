@@ -18,8 +18,8 @@ from numpy.typing import DTypeLike
 
 from arcwise.errors import InputError, blaming
 from arcwise.models._stored import POOLED, Packer, Unpacker
-from arcwise.signals._decoders import open_binary
 from arcwise.signals.event import FilePath
+from arcwise.signals.folders import open_binary
 from arcwise.signals.output import replacing
 
 FORMAT_VERSION = 1

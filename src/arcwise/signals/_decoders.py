@@ -15,6 +15,7 @@ import soundfile
 
 from arcwise.errors import InputError, InputWarning, blaming, needing_extra
 from arcwise.signals.event import FilePath
+from arcwise.signals.folders import open_binary
 
 CHUNK = 1 << 16  # Frames decoded at a time.
 MPEG4_SUFFIXES = frozenset({".m4a", ".aac", ".mp4"})
@@ -33,15 +34,6 @@ class Decoder:
 def decoder(path: FilePath) -> AbstractContextManager[Decoder]:
     # PyAV opens nearly anything but misreads some WAVs, so it gets only what libsndfile cannot open.
     return _mpeg4(path) if Path(path).suffix.lower() in MPEG4_SUFFIXES else _libsndfile(path)
-
-
-def open_binary(path: FilePath) -> BinaryIO:
-    """Open any input file, or say in one line why not."""
-    try:
-        return Path(path).open("rb")
-    except (OSError, ValueError) as error:
-        cause = "no such file" if isinstance(error, FileNotFoundError) else getattr(error, "strerror", error)
-        raise InputError(f"{path}: {str(cause).lower()}") from None
 
 
 def riff_chunks(file: BinaryIO) -> Iterator[tuple[bytes, int, int]]:

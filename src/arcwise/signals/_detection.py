@@ -16,7 +16,7 @@ _PULSES_FOR_PACE = 2000
 
 
 def click_samples(samples: np.ndarray, within_db: float, reach: float | None) -> np.ndarray:
-    """The index of each click's strongest sample. Peaks within ``reach`` samples of a stronger one join it."""
+    """Each click's strongest sample. Peaks within ``reach`` samples of a stronger one join it."""
     power = np.square(_whitened(samples))
     width = _pulse_width(power)
     # Smoothing twice leaves no ripple at the pulse's own frequency. The padding lets an end be a peak.
@@ -49,12 +49,12 @@ def _whitened(samples: np.ndarray) -> np.ndarray:
 
 
 def _pulse_width(power: np.ndarray) -> int:
-    """The window, in samples, through which the strongest pulse would best stand out from noise."""
+    """The window, in samples, past which doubling gathers little more of the strongest pulse's energy."""
     sums, width = power[: len(power) // 2 * 2].reshape(-1, 2).sum(axis=1), 2
     best, best_merit = 4, 0.0
     while len(sums) >= 32:
         pairs, width = sums[:-1] + sums[1:], 2 * width
-        merit = (pairs.max() - np.median(pairs[:: 1 + len(pairs) // 10_000])) / np.sqrt(width)
+        merit = (pairs.max() - np.median(pairs[:: 1 + len(pairs) // 10_000])) / np.cbrt(width)
         if merit > best_merit:
             best, best_merit = width, merit
         sums = pairs[::2]

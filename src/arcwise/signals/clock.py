@@ -8,8 +8,9 @@ from itertools import islice
 from pathlib import Path
 
 from arcwise.errors import InputError
-from arcwise.signals._decoders import open_binary, riff_chunks
+from arcwise.signals._decoders import riff_chunks
 from arcwise.signals.event import FilePath
+from arcwise.signals.folders import open_binary
 
 _DATE = r"(?P<year>(?:19|20)\d\d)[-_.:/]?(?P<month>\d\d)[-_.:/]?(?P<day>\d\d)"
 _TIME = r"(?P<hour>\d\d)[-_.:h]?(?P<minute>\d\d)[-_.:m]?(?P<second>\d\d)"

@@ -1,11 +1,13 @@
-"""List the files in a folder as a person would count them."""
+"""Open files, and list those in a folder as a person would count them."""
 
 import os
 import unicodedata
+import warnings
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
-from arcwise.errors import InputError
+from arcwise.errors import InputError, InputWarning
 from arcwise.signals.event import FilePath
 
 _SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
@@ -27,9 +29,21 @@ def files_in(folder: FilePath, suffixes: Collection[str], *, deep: bool = True) 
                 if path.suffix.lower() in suffixes:
                     yield path
             elif deep and (real := path.resolve()) not in above:  # A link may lead back up.
-                yield from walk(path, above | {real})
+                try:
+                    yield from walk(path, above | {real})
+                except InputError as error:
+                    warnings.warn(str(error), InputWarning, stacklevel=2)
 
-    return list(walk(Path(folder), frozenset({Path(folder).resolve()})))
+    return list(walk(Path(folder), frozenset({Path(folder).resolve()} if deep else ())))
+
+
+def open_binary(path: FilePath) -> BinaryIO:
+    """Open any input file, or say in one line why not."""
+    try:
+        return Path(path).open("rb")
+    except (OSError, ValueError) as error:
+        cause = "no such file" if isinstance(error, FileNotFoundError) else getattr(error, "strerror", error)
+        raise InputError(f"{path}: {str(cause).lower()}") from None
 
 
 def is_file(path: FilePath) -> bool:

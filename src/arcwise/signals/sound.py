@@ -17,6 +17,7 @@ from arcwise.signals.event import Event, FilePath, span_name
 from arcwise.signals.output import replacing
 
 _MOST_CHANNELS = 64
+_MOST_SAMPLES = 1 << 32
 
 
 @dataclass(eq=False, repr=False, init=False)
@@ -114,6 +115,10 @@ class Sound:
         """The same sound at another rate, at least one sample long."""
         if checked_rate(rate) == self.rate:
             return self
+        if self.duration * rate > _MOST_SAMPLES:
+            raise InputError(
+                f"{self.name or 'a sound'}: {self.duration:g} s is too long to hold at {rate:g} Hz"
+            )
         samples = soxr.resample(self.samples, self.rate, rate)
         return Sound(samples if len(samples) else self.samples[:1], rate, name=self.name, source=self.source)
 

@@ -2,16 +2,15 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
-from statistics import median_low
 
 import numpy as np
 from numpy.dtypes import StringDType
 
 from arcwise.errors import InputError
 from arcwise.signals.event import FilePath
-from arcwise.signals.sheets._names import ROLE_OF, is_unit, split_name
+from arcwise.signals.sheets._header import JUDGED_COLUMNS, find_header, roles
 from arcwise.signals.sheets._numbers import is_number
 from arcwise.signals.sheets._sheet import Sheet
 from arcwise.signals.sheets._text import TOO_LARGE, read_text
@@ -33,6 +32,8 @@ def parse_sheet(text: str, path: FilePath) -> Sheet:
     """`read_sheet` for text that is already in hand."""
     lines = text.split("\n")
     separator = _choose_separator(list(islice(filter(str.strip, lines), _SAMPLE)), path)
+    if separator == " ":
+        lines = [line.strip("# ") for line in lines]  # NumPy writes its header as a comment.
     try:
         return _parse(lines, separator, path, csv.QUOTE_MINIMAL)
     except InputError:
@@ -46,12 +47,14 @@ def _choose_separator(lines: list[str], path: FilePath) -> str:
     """The one that best parts the lines into cells and numbers. Rarer characters win ties."""
 
     def merit(separator: str) -> int:
-        rows = [line.split(separator)[:50] for line in lines if separator in line]
-        return sum(1 + sum(is_number(cell.strip(' "')) for cell in row) + len(_roles(row)) for row in rows)
+        rows = [line.split(separator)[:JUDGED_COLUMNS] for line in lines if separator in line]
+        return sum(1 + sum(is_number(cell.strip(' "')) for cell in row) + len(roles(row)) for row in rows)
 
     best = max("\t;|,", key=merit)
     if not lines or sum(best in line for line in lines) * 2 < len(lines):
-        spaced = sum(len(words) > 1 and all(map(is_number, words[:50])) for words in map(str.split, lines))
+        spaced = sum(
+            len(words) > 1 and all(map(is_number, words[:JUDGED_COLUMNS])) for words in map(str.split, lines)
+        )
         if spaced * 2 > len(lines):
             return " "
     numbers = [bool(_LONE_NUMBER.fullmatch(line.strip())) for line in lines]
@@ -76,7 +79,7 @@ def _rows(lines: list[str], separator: str, path: FilePath, quoting: int) -> Ite
             # Two stray quotes would swallow the rows between them.
             if last > line and (last > len(lines) or any("\n" in cell and "\t" in cell for cell in cells)):
                 raise InputError(f"{path}, line {line}: a quote is opened and never closed")
-            if "".join(cells).strip(" \t\0"):
+            if "".join(cells).strip(" \t\0") and not cells[0].startswith("```"):
                 yield line, cells
             line = last + 1
     except csv.Error:
@@ -88,7 +91,7 @@ def _parse(lines: list[str], separator: str, path: FilePath, quoting: int) -> Sh
     sample = [(line, [cell.strip() for cell in cells]) for line, cells in islice(rows, _SAMPLE)]
     if not sample:
         return Sheet(path, [""], np.empty((0, 1), StringDType()), np.empty(0, int), separator)
-    header, first = _find_header([cells for _, cells in sample])
+    header, first = find_header([cells for _, cells in sample])
     body = sample[first:]
     width = len(header) or max(3, *(len(cells) for _, cells in body))
     # R names its rows, and leaves their column out of the header.
@@ -98,6 +101,10 @@ def _parse(lines: list[str], separator: str, path: FilePath, quoting: int) -> Sh
         and all(len(row) == width + 1 and re.match(r'"\d+"', lines[at - 1]) for at, row in body)
     ):
         header, width = ["", *header], width + 1
+    if separator == " " and body and len(header) > len(body[0][1]):
+        raise InputError(
+            f"{path}: spaces part both the columns and the words of the header: use commas or tabs"
+        )
     if len(lines) * width > _MAX_CELLS:
         raise InputError(f"{path}: has more than the limit of {_MAX_CELLS:,} cells: {TOO_LARGE}")
     blocks = [_block(body, width, path)]
@@ -123,55 +130,6 @@ def _block(rows: list[Row], width: int, path: FilePath) -> tuple[np.ndarray, np.
             cells[:] = (cells + [""] * width)[:width]
     block = np.array([cells for _, cells in rows], StringDType()).reshape(len(rows), width)
     return np.strings.strip(block), np.array([line for line, _ in rows], int)
-
-
-def _roles(cells: Iterable[str]) -> set[str]:
-    names = (split_name(cell.strip(' "'))[0] for cell in cells if cell[-1:] and not is_number(cell))
-    return {ROLE_OF[name] for name in names if name in ROLE_OF}
-
-
-def _find_header(rows: list[list[str]]) -> tuple[list[str], int]:
-    """The headings, with any row of units folded in, or none; and the index of the first row of data."""
-    rows_seen = [row[:50] for row in rows]
-    filled = [sum(map(bool, row)) for row in rows_seen]
-    numeric = [sum(map(is_number, row)) for row in rows_seen]
-    usual_filled, usual_numeric = (median_low(counts[len(rows) // 2 :]) for counts in (filled, numeric))
-    is_full = [count >= max(min(2, usual_filled), usual_filled - 1) for count in filled]
-    leads = [is_number(row[0]) or row[0] == "\\" for row in rows]
-    known = [
-        0 if leads[i] or filled[i] * 2 < usual_filled else len(_roles(row)) for i, row in enumerate(rows_seen)
-    ]
-    first_data = next(
-        (
-            i
-            for i, n in enumerate(numeric)
-            if (is_full[i] and leads[i]) or (n >= usual_numeric > 0 and not known[i])
-        ),
-        len(rows),
-    )
-    if max(known) >= 2:
-        at = known.index(max(known))
-    else:
-        above = [i for i in range(first_data) if is_full[i] and (known[i] or not numeric[i])]
-        above = [i for i in above if known[i] or not _is_units(rows[i])] or above
-        if not above:
-            # A spoilt first row is reported like any other, rather than passed over as a title.
-            return [], next(
-                (i for i in range(first_data) if is_full[i] and numeric[i]), first_data % len(rows)
-            )
-        at = above[-1] if usual_numeric else max(above, key=lambda i: (filled[i], known[i]))
-    header = rows[at]
-    if at + 1 < len(rows) and _is_units(rows[at + 1]):
-        units = [unit.strip("()[]-") for unit in rows[at + 1]] + [""] * len(header)
-        return [
-            f"{name} ({unit})" if unit and not split_name(name)[1] else name
-            for name, unit in zip(header, units)
-        ], at + 2
-    return header, at + 1
-
-
-def _is_units(cells: list[str]) -> bool:
-    return all(map(is_unit, filter(None, cells)))
 
 
 def _without_summaries(sheet: Sheet) -> Sheet:

@@ -1,12 +1,13 @@
 """What people call each column, and the units that they write beside it."""
 
 import re
+import unicodedata
 
 # Each role's names, best first, without case, spaces, punctuation or unit.
 ROLES = {
     "path": "path beginpath filepath file beginfile filename soundfiles soundfile audiofilename audiofile",
-    "start": "start begintime starttime begin onset tmin",
-    "end": "end endtime stop stoptime offset tmax",
+    "start": "start begintime starttime begin onset tmin tstart startsec",
+    "end": "end endtime stop stoptime offset tmax tend endsec",
     "duration": "duration deltatime",
     "file offset": "fileoffset",
     "low": "low lowfreq lowfrequency bottomfreq minfreq fmin",
@@ -29,7 +30,17 @@ ROLES = {
 }
 ROLE_OF = {name: role for role, names in ROLES.items() for name in names.split()}
 
-SECONDS = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3, "us": 1e-6, "μs": 1e-6, "ns": 1e-9, "min": 60.0}
+SECONDS = {
+    "s": 1.0,
+    "sec": 1.0,
+    "secs": 1.0,
+    "seconds": 1.0,
+    "ms": 1e-3,
+    "us": 1e-6,
+    "μs": 1e-6,
+    "ns": 1e-9,
+    "min": 60.0,
+}
 HERTZ = {"hz": 1.0, "khz": 1e3}
 
 _UNITS = "|".join([*SECONDS, *HERTZ])
@@ -39,7 +50,7 @@ _UNIT = re.compile(rf"[(\[].*[)\]]|{_UNITS}|g|m?v|pa|db|px|[mc]?m(/s\S{{0,2}})?|
 
 def split_name(heading: str) -> tuple[str, str]:
     """``Begin Time (s)`` is ("begintime", "s"), and ``low_kHz`` is ("low", "khz")."""
-    heading = heading[:200].casefold()
+    heading = unicodedata.normalize("NFKC", heading[:200]).casefold()
     match = _WITH_UNIT.fullmatch(heading)
     name, unit = (match[1], match[2] or match[3] or "") if match else (heading, "")
     return re.sub(r"[\W_]", "", name), unit.strip()

@@ -3,8 +3,8 @@
 import unicodedata
 
 from arcwise.errors import InputError
-from arcwise.signals._decoders import open_binary
 from arcwise.signals.event import FilePath
+from arcwise.signals.folders import open_binary
 
 MAX_ROWS = 5_000_000
 MAX_BYTES = 2 << 30
@@ -20,7 +20,7 @@ def read_text(path: FilePath) -> str:
     text = _decode(data)
     if text is None:
         raise InputError(f"{path}: is not text in any known encoding: save it as UTF-8")
-    for old, new in (("\r\n", "\n"), ("\r", "\n"), ("\xa0", " "), ("\ufeff", ""), ("\0", ""), ("\x1a", "")):
+    for old, new in (("\0", ""), ("\r\n", "\n"), ("\r", "\n"), ("\xa0", " "), ("\ufeff", ""), ("\x1a", "")):
         text = text.replace(old, new)
     return unicodedata.normalize("NFC", text)
 
@@ -31,8 +31,14 @@ def _decode(data: bytes) -> str | None:
     except UnicodeDecodeError:
         from charset_normalizer import from_bytes
 
-        match = from_bytes(data, cp_isolation=_ENCODINGS).best()
-        return None if match is None else str(match)
+        # A table has too few words to show its language, so of equally tidy readings the commonest wins.
+        matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0)
+        best = min(
+            matches,
+            key=lambda m: (m.chaos, min(map(_ENCODINGS.index, m.could_be_from_charset))),
+            default=None,
+        )
+        return None if best is None else str(best)
 
 
 def _read_within_limits(path: FilePath) -> bytes:

@@ -2,7 +2,10 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain, takewhile
+from operator import eq
 from pathlib import Path, PurePosixPath
 
 from arcwise.errors import InputError
@@ -19,6 +22,7 @@ class Locator:
     def __init__(self, table: FilePath, audio: FilePath | None) -> None:
         self.table = Path(table)
         self.audio = None if audio is None else Path(audio)
+        self._listings: dict[Path, dict[str, list[Path]]] = {}
         if self.audio is not None and not self.audio.exists():
             raise InputError(f"{audio}: no such file or folder")
 
@@ -33,61 +37,85 @@ class Locator:
     def _named(self, written: str) -> Path | str:
         """A name that leads nowhere comes back as it was written, so that a table reads without its audio."""
         path = PurePosixPath(written.replace("\\", "/"))
-        is_foreign = path.is_absolute() or path.parts[:1] in ((), ("..",)) or path.parts[0].endswith(":")
-        direct = [self.table.parent / path, Path(path)]
-        if self.audio is None:
-            options = [*direct, self.table.parent / written]
-        else:
-            options = [self.audio / path] * (not is_foreign) + self._best_matches(path, True) + direct
-        exact = next(filter(is_file, options), None)
+        direct = next(
+            filter(is_file, [self.table.parent / path, Path(path), self.table.parent / written]), None
+        )
+        if self.audio is not None:
+            inside = self.audio / path
+            is_inside = not path.is_absolute() and is_file(inside)
+            return inside if is_inside else self._closest(path, self._by_name, 1) or direct or written
+        if direct:
+            return direct
         # Only a path from another computer may lose its folders: cat/1.wav is no stand-in for dog/1.wav.
-        return exact or next(iter(self._best_matches(path, is_foreign)), written)
+        is_foreign = bool(re.match(r"/|\w:|\.\./", str(path)))
+        folder = self.table.parent / path.parent
+        return (
+            self._closest(path, self._by_name, 1 if is_foreign else len(path.parts))
+            or self._closest(path, self._listing(folder), 1)
+            or written
+        )
 
-    def _best_matches(self, path: PurePosixPath, partly: bool) -> list[Path]:
-        """The nearby file whose path ends most like this one, if there is one."""
-        wanted = [loosely(part) for part in reversed(path.parts)]
+    def _closest(self, path: PurePosixPath, by_name: dict[str, list[Path]], least: int) -> Path | None:
+        """The file whose path ends most like this one, in at least ``least`` parts."""
+        folders = [loosely(part) for part in reversed(path.parent.parts)]
 
         def agreement(file: Path) -> int:
-            parts = [loosely(part) for part in reversed(file.absolute().parts)]
-            return next((i for i, (a, b) in enumerate(zip(wanted, parts)) if a != b), len(wanted))
+            parts = map(loosely, reversed(file.absolute().parent.parts))
+            return 1 + len(list(takewhile(bool, map(eq, folders, parts))))
 
-        files = self._by_name.get(loosely(path.name), [])
-        best = max(map(agreement, files), default=0)
-        matches = [file for file in files if agreement(file) == best and (partly or best == len(wanted))]
-        return _only(matches, f"{self.table}: {path}")
+        files = by_name.get(loosely(path.name), [])
+        best = max([least, *map(agreement, files)])
+        return self._only([file for file in files if agreement(file) == best], str(path))
 
     def _own(self) -> Path:
         """``dawn.Table.1.selections.txt`` and ``dawn_labels.txt`` belong to ``dawn.wav``."""
         parts = self.table.stem.split(".")
         stems = [".".join(parts[:count]) for count in range(len(parts), 0, -1)]
         stems.append(_TABLE_ENDING.sub("", stems[-1]))
-        nearby = self._nearby if self.audio else files_in(self.table.parent, AUDIO_SUFFIXES, deep=False)
+        home = self._by_name if self.audio else self._listing(self.table.parent)
         for stem in stems:
-            matches = [file for file in nearby if loosely(stem) in (loosely(file.stem), loosely(file.name))]
-            if matches:
-                originals = [file for file in matches if file.suffix.lower() == ".wav"]
-                return _only(originals or matches, f"{self.table}: its recording")[0]
+            named = home.get(loosely(stem)) or self._by_name.get(loosely(stem), [])
+            if match := self._only(named, "its recording"):
+                return match
         # A name such as marks.txt singles out no recording, but site2.txt is not about site1.wav.
-        if len(nearby) == 1 and (self.audio or not re.search(r"\d", self.table.stem)):
-            return nearby[0]
+        files = set(chain.from_iterable(home.values()))
+        if len(files) == 1 and not re.search(r"\d", self.table.stem):
+            return files.pop()
         return (self.audio or self.table.parent) / f"{stems[-1]}.wav"
 
-    @cached_property
-    def _nearby(self) -> list[Path]:
-        if self.audio is not None and self.audio.is_file():
-            return [self.audio]
-        return files_in(self.audio or self.table.parent, AUDIO_SUFFIXES)
+    def _only(self, matches: list[Path], what: str) -> Path | None:
+        """The one match. A file beside the table beats any below it, and a WAV beats its own MP3."""
+        matches = [file for file in matches if file.parent == self.table.parent] or matches
+        if len({file.parent for file in matches}) > 1:
+            raise InputError(
+                f"{self.table}: {what} could be {matches[0]} or {matches[-1]}: say which with --audio"
+            )
+        return min(matches, key=lambda file: file.suffix.lower() != ".wav", default=None)
 
     @cached_property
     def _by_name(self) -> dict[str, list[Path]]:
-        files = defaultdict(list)
-        for file in self._nearby:
-            files[loosely(file.name)].append(file)
-            files[loosely(file.stem)].append(file)
-        return files
+        """All that ``audio`` holds; without it, what is beside the table or one folder down."""
+        if self.audio is not None:
+            return _index([self.audio] if self.audio.is_file() else files_in(self.audio, AUDIO_SUFFIXES))
+        folders = [self.table.parent, *sorted(self.table.parent.glob("[!.]*/"))]
+        return _index(chain.from_iterable(map(_audio_in, folders)))
+
+    def _listing(self, folder: Path) -> dict[str, list[Path]]:
+        if folder not in self._listings:
+            self._listings[folder] = _index(_audio_in(folder))
+        return self._listings[folder]
 
 
-def _only(matches: list[Path], what: str) -> list[Path]:
-    if len(matches) > 1:
-        raise InputError(f"{what} could be {matches[0]} or {matches[1]}: say which with --audio")
-    return matches
+def _audio_in(folder: Path) -> list[Path]:
+    try:
+        return files_in(folder, AUDIO_SUFFIXES, deep=False)
+    except InputError:
+        return []
+
+
+def _index(files: Iterable[Path]) -> dict[str, list[Path]]:
+    by_name = defaultdict(list)
+    for file in files:
+        by_name[loosely(file.name)].append(file)
+        by_name[loosely(file.stem)].append(file)
+    return by_name

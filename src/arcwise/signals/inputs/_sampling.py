@@ -1,7 +1,5 @@
 """A sample rate from a logger's column of times."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from arcwise.errors import InputError
@@ -9,19 +7,17 @@ from arcwise.errors import InputError
 _LONGEST_GAP = 10  # Steps. Bridging more would invent a stretch of signal.
 
 
-def evenly_sampled(
-    values: np.ndarray, times: np.ndarray, where: Callable[[int], str]
-) -> tuple[np.ndarray, float]:
-    """Values of shape (n, channels) at one rate, and that rate. ``where`` names a row for messages.
+def evenly_sampled(values: np.ndarray, times: np.ndarray, lines: np.ndarray) -> tuple[np.ndarray, float]:
+    """Values of shape (n, channels) at one rate, and that rate. ``lines`` are for messages.
 
     Times that were merely rounded leave the values as they are. Those that truly wander, as a phone's do,
     are interpolated onto an even grid.
     """
     steps = np.diff(times)
     if (steps < 0).any():
-        raise InputError(f"{where(int(np.argmax(steps < 0)) + 1)}: time runs backwards")
+        raise InputError(f"time runs backwards on line {lines[np.argmax(steps < 0) + 1]}")
     if not steps.any():
-        raise InputError(f"{where(0)}: time does not advance")
+        raise InputError("time does not advance")
     span = times[-1] - times[0]
     step = span / len(steps)
     wander = np.abs(times - times[0] - step * np.arange(len(times))).max()
@@ -35,7 +31,7 @@ def evenly_sampled(
     usual = float(np.median(ticks))
     if ticks.max() > _LONGEST_GAP * usual:
         raise InputError(
-            f"{where(int(steps.argmax()) + 1)}: time jumps by {steps.max():g} s, where the usual step is "
+            f"time jumps by {steps.max():g} s on line {lines[steps.argmax() + 1]}, where the usual step is "
             f"{usual:g} s: split the file there"
         )
     rate = _roundest(1 / min(usual, step) if len(ticks) < len(steps) else 1 / usual, 0.02)

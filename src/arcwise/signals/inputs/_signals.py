@@ -10,8 +10,9 @@ import numpy as np
 from arcwise.errors import InputError
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.curve import Curve
+from arcwise.signals.inputs._rows import id_column, item_rows, value_columns
+from arcwise.signals.inputs._sampling import evenly_sampled
 from arcwise.signals.items import Item
-from arcwise.signals.sampling import evenly_sampled
 from arcwise.signals.sheets import Sheet
 from arcwise.signals.sound import Sound
 from arcwise.signals.stroke import Stroke
@@ -20,7 +21,8 @@ KINDS = ("sound", "stroke", "clicks", "curve")
 
 _INTERVALS = re.compile(r"(?:ici|interval)(\d{1,4})")
 _TIMES = re.compile(r"(?:t|time|click)(\d{1,4})")
-_BINS = re.compile(r"(?:bin|band)?\d+(?:nm|hz|khz)?")
+_BINS = re.compile(r"(?:bin|band)(\d{1,9})")
+_FREQUENCY = re.compile(r"\d+(?:nm|hz|khz)?")
 _FEWEST_BINS = 8  # Fewer columns than this, if their names do not say, are as likely channels or coordinates.
 _LONGEST_STROKE = 10_000  # Rows. More than this under x and y are as likely an accelerometer's.
 
@@ -51,40 +53,34 @@ def read_signals(
     if not len(sheet):
         raise InputError(f"{sheet.path}: has no rows")
     kind = kind or _guess_kind(sheet, rate)
+    builders = _builders(sheet, kind, rate, apart)
     is_wide = kind == "clicks" and bool(_numbered(sheet, _INTERVALS) or _numbered(sheet, _TIMES))
-    builders: dict[str | None, Builder]
-    if kind == "sound":
-        columns = _values(sheet)
-        channels = (
-            {sheet.title(column): [column] for column in columns}
-            if apart and columns[1:]
-            else {None: columns}
-        )
-        builders = {title: _sound_builder(sheet, each, rate) for title, each in channels.items()}
-    else:
-        builders = {
-            None: {"stroke": _stroke_builder, "clicks": _clicks_builder, "curve": _curve_builder}[kind](sheet)
-        }
-    parts = list(np.arange(len(sheet))[:, None]) if is_wide else _split(sheet)
-    if not is_wide and max(map(len, parts)) == 1:
-        raise InputError(f"{sheet.path}: holds no signal, since no item in it has more than one row")
-    ids, labels, groups = (sheet.text(sheet.find(role)) for role in ("id", "label", "group"))
-    has_unique_ids = len({ids[rows[0]] for rows in parts} - {""}) == len(parts)
-    for rows in parts:
-        first = rows[0]
-        tag = f"#{ids[first]}" if has_unique_ids else f":{sheet.lines[first]}"
+    parts = list(np.arange(len(sheet))[:, None]) if is_wide else item_rows(sheet)
+    firsts = sheet.take(np.array([rows[0] for rows in parts]))
+    ids, labels, groups = map(firsts.text, (id_column(sheet), sheet.find("label"), sheet.find("group")))
+    tags = [f"#{id_}" for id_ in ids] if len(set(ids) - {""}) == len(ids) else [f":{n}" for n in firsts.lines]
+    for rows, tag, label, group in zip(parts, tags, labels, groups):
         for channel, build in builders.items():
-            name = f"{sheet.path}{tag * (len(parts) > 1)}{f' [{channel}]' if channel else ''}"
-            item: Item | InputError
+            name = f"{sheet.path}{tag if parts[1:2] else ''}{f' [{channel}]' if channel else ''}"
             try:
-                item = build(rows, name)
+                if len(rows) == 1 and not is_wide:
+                    raise InputError(
+                        "one row is no signal: are its id and label those of the rows beside it?"
+                    )
+                yield Found(name, build(rows, name), label, group, channel)
             except InputError as error:
-                item = (
-                    error
-                    if str(error).startswith(str(sheet.path))
-                    else InputError(f"{sheet.where(first)}: {error}")
-                )
-            yield Found(name, item, labels[first], groups[first], channel)
+                yield Found(name, InputError(f"{sheet.where(rows[0])}: {error}"), label, group, channel)
+
+
+def _builders(sheet: Sheet, kind: str, rate: float | None, apart: bool) -> dict[str | None, Builder]:
+    """By channel, where channels are wanted apart."""
+    if kind != "sound":
+        builder = {"stroke": _stroke_builder, "clicks": _clicks_builder, "curve": _curve_builder}[kind]
+        return {None: builder(sheet)}
+    columns, times = _values(sheet), _sample_times(sheet, rate)
+    if apart and len(columns) > 1:
+        return {sheet.title(column): _sound_builder(sheet, [column], times, rate) for column in columns}
+    return {None: _sound_builder(sheet, columns, times, rate)}
 
 
 def _guess_kind(sheet: Sheet, rate: float | None) -> str:
@@ -104,12 +100,14 @@ def _guess_kind(sheet: Sheet, rate: float | None) -> str:
         raise InputError(
             f"{sheet.path}: could be a stroke or a sensor's channels: give --kind stroke or --kind sound"
         )
-    if timed and not _value_columns(sheet):
+    if timed and not value_columns(sheet):
         return "clicks"
     columns = _values(sheet)
     if len(columns) > 1 and min(sheet.numbers(column).min() for column in columns) >= 0:
-        if all(_BINS.fullmatch(sheet.names[column]) for column in columns) or (
-            len(columns) >= _FEWEST_BINS and not rate
+        if (
+            _numbered(sheet, _BINS)
+            or all(_FREQUENCY.fullmatch(sheet.names[c]) for c in columns)
+            or (len(columns) >= _FEWEST_BINS and not rate)
         ):
             return "curve"
     elif timed or rate:
@@ -129,23 +127,8 @@ def _axes(sheet: Sheet, prefix: str) -> list[int]:
     return [column for axis in "xyz" if (column := sheet.find(prefix + axis)) is not None]
 
 
-def _value_columns(sheet: Sheet) -> list[int]:
-    """The columns of numbers that are not there to name or order the rows."""
-    taken = {column for role in ("id", "label", "group", "time") for column in sheet.columns(role)}
-    # A nameless first column among named ones is the index that pandas and R write.
-    counters = sheet.columns("step") + [0] * (any(sheet.header) and not sheet.header[0])
-    taken.update(column for column in counters if _counts_rows(sheet, column))
-    return [column for column in range(len(sheet.header)) if column not in taken and sheet.is_numeric(column)]
-
-
-def _counts_rows(sheet: Sheet, column: int) -> bool:
-    """A column called sample may number the rows or hold the signal."""
-    head = sheet.cells[:50, column].tolist()
-    return all(cell.isdigit() for cell in head) and (sheet.names[column] != "sample" or head[0] in "01")
-
-
 def _values(sheet: Sheet) -> list[int]:
-    columns = _value_columns(sheet)
+    columns = value_columns(sheet)
     if not columns:
         raise InputError(f"{sheet.path}: has no column of numbers, paths or start and end times")
     return columns
@@ -155,38 +138,13 @@ def _matrix(sheet: Sheet, columns: list[int]) -> np.ndarray:
     return np.column_stack([sheet.numbers(column) for column in columns])
 
 
-def _split(sheet: Sheet) -> list[np.ndarray]:
-    """Each item's rows: those that share an id, label and group, or without ids, each run of them."""
-    columns = [column for role in ("id", "label", "group") if (column := sheet.find(role)) is not None]
-    keys = sheet.cells[:, columns]
-    is_new = (keys[1:] != keys[:-1]).any(axis=1)
-    step = sheet.find("step")
-    order = sheet.numbers(step) if step is not None and step not in _value_columns(sheet) else None
-    if sheet.find("id") is None:
-        restarts = False if order is None else np.diff(order) < 0
-        return np.split(np.arange(len(sheet)), np.flatnonzero(is_new | restarts) + 1)
-    runs: dict[tuple[str, ...], list[np.ndarray]] = {}
-    for run in np.split(np.arange(len(sheet)), np.flatnonzero(is_new) + 1):
-        runs.setdefault(tuple(keys[run[0]].tolist()), []).append(run)
-    parts = [np.concatenate(each) for each in runs.values()]
-    if order is None:
-        return parts
-    return [
-        rows[np.argsort(order[rows])] if len(set(order[rows].tolist())) == len(rows) else rows
-        for rows in parts
-    ]
-
-
-def _sound_builder(sheet: Sheet, columns: list[int], rate: float | None) -> Builder:
+def _sound_builder(sheet: Sheet, columns: list[int], times: np.ndarray | None, rate: float | None) -> Builder:
     values = _matrix(sheet, columns)
-    times = _sample_times(sheet, rate)
 
     def build(rows: np.ndarray, name: str) -> Item:
         if times is None:
             return Sound(values[rows], rate or 0, name=name)
-        return Sound(
-            *evenly_sampled(values[rows], times[rows], lambda row: sheet.where(rows[row])), name=name
-        )
+        return Sound(*evenly_sampled(values[rows], times[rows], sheet.lines[rows]), name=name)
 
     return build
 
@@ -219,7 +177,7 @@ def _stroke_builder(sheet: Sheet) -> Builder:
 
 
 def _curve_builder(sheet: Sheet) -> Builder:
-    values = _matrix(sheet, _values(sheet))
+    values = _matrix(sheet, _numbered(sheet, _BINS) or _values(sheet))
     return lambda rows, name: Curve(values[rows], name=name)
 
 
