@@ -1,22 +1,23 @@
 """Open an audio file as a run of (frames, channels) chunks, whatever state its header is in."""
 
-import io
+import os
 import re
-import struct
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 import soundfile
 
 from arcwise.errors import InputError, InputWarning, blaming, needing_extra
+from arcwise.signals._headers import Stretched, Tail, mp3_states_length, unfinished_data
 from arcwise.signals.event import FilePath
 from arcwise.signals.folders import open_binary
 
+_SLACK = 4608  # Frames by which MP3 encoders' counts differ, through their padding.
 CHUNK = 1 << 16  # Frames decoded at a time.
 MPEG4_SUFFIXES = frozenset({".m4a", ".aac", ".mp4"})
 _MORE_PROMISED = re.compile(r"(?:data|SSND) : (\d+) \(should be (\d+)\)")
@@ -36,16 +37,6 @@ def decoder(path: FilePath) -> AbstractContextManager[Decoder]:
     return _mpeg4(path) if Path(path).suffix.lower() in MPEG4_SUFFIXES else _libsndfile(path)
 
 
-def riff_chunks(file: BinaryIO) -> Iterator[tuple[bytes, int, int]]:
-    """The name, offset and stated size of each chunk of a WAV file; nothing for any other file."""
-    file.seek(0)
-    head, offset = file.read(12), 12
-    while head[:4] + head[8:] == b"RIFFWAVE" and re.fullmatch(rb"(?s)[ -~]{4}.{4}", label := file.read(8)):
-        name, size = struct.unpack("<4sI", label)
-        yield name, offset + 8, size
-        offset = file.seek(offset + 8 + size + size % 2)
-
-
 class _ForwardOnly(soundfile.SoundFile):
     """soundfile seeks after every read if it may, which corrupts variable-rate MP3 and slows FLAC."""
 
@@ -53,65 +44,47 @@ class _ForwardOnly(soundfile.SoundFile):
         return False
 
 
-class _Tail(io.FileIO):
-    """A file that appears to begin at ``offset``."""
-
-    def __init__(self, path: FilePath, offset: int) -> None:
-        super().__init__(path)
-        self.offset = offset
-        self.seek(0)
-
-    def seek(self, position: int, whence: int = io.SEEK_SET) -> int:
-        return super().seek(position + self.offset * (whence == io.SEEK_SET), whence) - self.offset
-
-    def tell(self) -> int:
-        return super().tell() - self.offset
-
-
-def _unfinished_data(file: BinaryIO) -> int | None:
-    """Where the samples begin, if the recorder stopped before it wrote their final size in the header."""
-    length = file.seek(0, io.SEEK_END)
-    chunks = riff_chunks(file)
-    for name, offset, size in chunks:
-        if name == b"data":
-            spare = length - offset - size
-            if spare <= (4096 if size else 8) or any(at + stated <= length for _, at, stated in chunks):
-                return None
-            file.seek(offset + size)
-            after = file.read(4096)
-            is_padding_or_tag = not after.strip(b"\0") or after[:4].lstrip(b"\0")[:3].isalpha()
-            return None if size and is_padding_or_tag else offset
-    return None
-
-
 @contextmanager
 def _libsndfile(path: FilePath) -> Iterator[Decoder]:
     with open_binary(path) as raw:
         if not raw.read(1):
             raise InputError(f"{path}: the file is empty")
-        unfinished = _unfinished_data(raw)
+        unfinished, states_length = unfinished_data(raw), mp3_states_length(raw)
     with ExitStack() as stack:
         try:
-            file = stack.enter_context(_ForwardOnly(path))
+            # As bytes, a name that is not valid UTF-8 opens too.
+            file = stack.enter_context(_ForwardOnly(path if os.name == "nt" else os.fsencode(path)))
             if unfinished is not None and soundfile.check_format("RAW", file.subtype):
-                tail = stack.enter_context(_Tail(path, unfinished))
                 layout = (file.samplerate, file.channels, file.subtype, "LITTLE", "RAW")
-                file = stack.enter_context(_ForwardOnly(tail, "r", *layout))
+                file = stack.enter_context(
+                    _ForwardOnly(stack.enter_context(Tail(path, unfinished)), "r", *layout)
+                )
                 _warn(path, "the recorder did not finish the header; using all the sound in the file")
-        except (soundfile.SoundFileError, TypeError, UnicodeError) as error:
+            frames = file.frames if file.frames < 1 << 62 else 0
+            is_guess = file.format == "MP3" and not states_length
+            if is_guess:
+                file = stack.enter_context(_ForwardOnly(stack.enter_context(Stretched(path))))
+        except (soundfile.SoundFileError, TypeError) as error:
             cause = getattr(error, "error_string", "it has no header").removeprefix("Error : ").rstrip(".")
             raise InputError(f"{path}: cannot be read as audio ({cause})") from None
-        sizes = _MORE_PROMISED.search(file.extra_info)
-        # A program that writes to a pipe cannot know the size, and states about the largest there is.
-        if sizes and int(sizes[2]) + 8 < int(sizes[1]) < 0x7FFF0000 and file.frames:
-            _warn_cut_short(path, file.frames / file.samplerate)
+        if frames and _was_shortened(file.extra_info):
+            _warn_cut_short(path, frames / file.samplerate)
         lossy = file.format == "OGG" or file.subtype.startswith("MPEG")
-        frames = file.frames if file.frames < 1 << 62 else 0
         seekable = soundfile.SoundFile.seekable(file) and not lossy and frames > 0
-        yield Decoder(file.samplerate, file.channels, frames, seekable, lambda at: _chunks(file, path, at))
+        promised = frames if file.format in ("FLAC", "MP3") and not is_guess else 0
+        yield Decoder(
+            file.samplerate, file.channels, frames, seekable, partial(_chunks, file, path, promised)
+        )
 
 
-def _chunks(file: soundfile.SoundFile, path: FilePath, first: int) -> Iterator[np.ndarray]:
+def _was_shortened(log: str) -> bool:
+    """libsndfile quietly fits a header's length to what the file holds, but notes it in its log."""
+    sizes = _MORE_PROMISED.search(log)
+    # A program that writes to a pipe cannot know the size, and states about the largest there is.
+    return "lacks an end-of-stream" in log or bool(sizes and int(sizes[2]) + 8 < int(sizes[1]) < 0x7FFF0000)
+
+
+def _chunks(file: soundfile.SoundFile, path: FilePath, promised: int, first: int) -> Iterator[np.ndarray]:
     position = first
     if first:
         try:
@@ -132,7 +105,7 @@ def _chunks(file: soundfile.SoundFile, path: FilePath, first: int) -> Iterator[n
             yield chunk[:count]
         position += count
         if count < CHUNK:
-            if file.format == "FLAC" and 0 < position < file.frames < 1 << 62:
+            if 0 < position < promised - _SLACK:
                 _warn_cut_short(path, position / file.samplerate)
             return
 

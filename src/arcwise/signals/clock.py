@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from arcwise.errors import InputError
-from arcwise.signals._decoders import riff_chunks
+from arcwise.signals._headers import riff_chunks
 from arcwise.signals.event import FilePath
 from arcwise.signals.folders import open_binary
 

@@ -28,7 +28,9 @@ def find_header(rows: list[list[str]]) -> tuple[list[str], int]:
         return _with_units(rows, known.index(max(known)))
 
     full = [i for i, count in enumerate(filled) if count >= max(min(2, usual_filled), usual_filled - 1)]
-    data = [i for i in full if is_value[i] or (numeric[i] >= usual_numeric > 0 and not known[i])]
+    # A row as full of numbers as the rest is a header only as in "id,400,410", with no other above it.
+    may_head = [known[i] and (i == 0 or filled[i - 1] < filled[i]) for i in range(len(rows))]
+    data = [i for i in full if is_value[i] or (numeric[i] >= usual_numeric > 0 and not may_head[i])]
     above = [i for i in full if not data or i < data[0]]
     wordy = [i for i in above if known[i] or not (numeric[i] or _is_units(rows[i]))]
     if wordy:

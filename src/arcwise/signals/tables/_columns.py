@@ -85,9 +85,9 @@ def channels(sheet: Sheet) -> list[int | None]:
     if column is None:
         return [None] * len(sheet)
     numbers = sheet.numbers(column, optional=True)
-    for row in np.flatnonzero((numbers % 1 > 0) | (numbers < 1)):
+    for row in np.flatnonzero((numbers % 1 > 0) | (numbers < 1)).tolist():
         raise InputError(f"{sheet.where(row)}: channels are counted from 1, so none is {numbers[row]:g}")
-    return [number and int(number) for number in or_none(numbers)]
+    return [None if number is None else int(number) for number in or_none(numbers)]
 
 
 def _one_view(sheet: Sheet) -> Sheet:

@@ -1,5 +1,6 @@
 """Tell the formats apart by what they hold, and read the two that have no header."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,8 @@ from arcwise.signals.event import Event, FilePath
 from arcwise.signals.sheets import Sheet, is_number, parse_sheet, read_text
 from arcwise.signals.tables._columns import headed_events, make_events, or_none
 from arcwise.signals.tables._locate import Locator
+
+_STATED_INTERVALS = re.compile(r'"IntervalTier"\n.*\n.*\n.*\n[^\d\n]*(\d+)')
 
 
 def read_table(path: FilePath, *, audio: FilePath | None = None) -> list[Event]:
@@ -57,17 +60,18 @@ def textgrid_events(text: str, locator: Locator) -> list[Event]:
     from praatio.utilities.textgrid_io import parseTextgridStr
 
     # praatio counts lines, and drops a last one that has no end.
-    tidy = [line.strip() for line in text.split("\n") if line.strip()]
+    lines = [line.strip() for line in text.split("\n") if line.strip()]
+    tidy = "\n".join([*lines[:2], "", *lines[2:], ""])
+    rows = []
     try:
-        tiers = parseTextgridStr("\n".join([*tidy[:2], "", *tidy[2:], ""]), includeEmptyIntervals=True)[
-            "tiers"
-        ]
-        rows = []
+        tiers = parseTextgridStr(tidy, includeEmptyIntervals=True)["tiers"]
+        tiers = [tier for tier in tiers if tier["class"] == "IntervalTier"]
+        if [len(tier["entries"]) for tier in tiers] != list(map(int, _STATED_INTERVALS.findall(tidy))):
+            raise ValueError("a tier has not as many intervals as it states")
         for tier in tiers:
-            if tier["class"] == "IntervalTier":
-                intervals = [(float(start), float(end), label) for start, end, label in tier["entries"]]
-                origin = f"{locator.table}, tier {tier['name']}, interval"
-                rows += [(f"{origin} {n}", *row) for n, row in enumerate(intervals, 1) if row[2]]
+            for number, (start, end, label) in enumerate(tier["entries"], 1):
+                origin = f"{locator.table}, tier {tier['name']}, interval {number}"
+                rows += [(origin, float(start), float(end), label)] if label else []
     except (PraatioException, ValueError, LookupError) as error:
         raise InputError(f"{locator.table}: is not a whole TextGrid ({str(error)[:80]!r})") from None
     if not rows:

@@ -127,7 +127,7 @@ def _raven(events: list[Event], further: Columns, recordings: Iterable[FilePath]
 
 def _sequence_begins(events: list[Event], recordings: Iterable[FilePath]) -> dict[str, float]:
     """When each file begins if all are played in turn. One that cannot be read lasts until its last event."""
-    lengths = dict.fromkeys(map(fspath, recordings), 0.0)
+    lengths = {fspath(file): 0.0 for file in recordings}
     for event in events:
         lengths[fspath(event.path)] = max(event.end, lengths.get(fspath(event.path), 0.0))
     waiting = {fspath(event.path) for event in events}
