@@ -17,7 +17,7 @@ CURVE = Curve(np.eye(3) + 0.1)
 EACH_KIND = {
     "sound": [call("rise", 1), call("trill", 2), call("rise", 3)],
     "stroke": [Stroke(HOOK), Stroke(HOOK[::-1]), Stroke(HOOK * [1.2, 1])],
-    "series": [Stroke([0, 1, 0, 0]), Stroke([1, 0, 1, 0]), Stroke([0, 5, 0.5, 0])],
+    "series": [Stroke(np.sin(pace * np.linspace(0, 1, 99))) for pace in (4, 11, 4.2)],
     "clicks": [Clicks([0, 0.1, 0.2, 0.6]), Clicks([0, 0.3]), Clicks([5, 5.1, 5.22, 5.6])],
     "curve": [CURVE, Curve(CURVE.frames[::-1]), Curve(np.repeat(CURVE.frames + 0.02, 2, axis=0))],
 }
@@ -68,6 +68,10 @@ def test_the_recording_chain_hardly_matters(tmp_path, name, change, rate, subtyp
     found = arcwise.pairwise([sound, copy, other], pitch_range=pitch_range)
     assert found[0, 1] < 0.15 * found[0, 2]
     assert found[1, 2] == pytest.approx(found[0, 2], rel=0.05)
+
+
+def test_a_sound_too_short_for_a_cloud_still_has_every_answer():
+    assert np.isfinite(list(by_each_geometry(compare(Sound([0, 1], 8000), call("rise"))).values())).all()
 
 
 def test_bat_calls_need_no_option():
@@ -145,6 +149,9 @@ SOUND = EACH_KIND["sound"][0]
         ([SOUND], {"rotation_range": 20}, "rotation_range is for strokes"),
         ([SOUND], {"pitch_range": -1}, "pitch_range must be"),
         ([SOUND], {"hop": 0}, "hop must be"),
+        ([SOUND], {"hop": 10}, "hop is in seconds"),
+        ([SOUND], {"rate": 16}, "rate is in Hz"),
+        ([SOUND], {"rate": 1e12}, "rate must be"),
         ([SOUND], {"rate": "fast"}, "rate must be"),
         (["missing.wav"] * 50_001, {}, "over the limit"),
     ],

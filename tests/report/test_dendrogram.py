@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -14,7 +16,7 @@ def test_groups_stand_together_in_their_own_colours():
     axes = drawn([0, 50, 1, 52, 3.0], 2)
     texts = [text for _, text in sorted(zip(axes.get_yticks(), axes.get_yticklabels()))]
     colours = [text.get_color() for text in texts]
-    assert sum(a != b for a, b in zip(colours, colours[1:])) == 1
+    assert sum(a != b for a, b in pairwise(colours)) == 1
     assert {text.get_text() for text in texts if text.get_weight() == "bold"} == {
         "x=1  (cluster 1)",
         "x=50  (cluster 2)",

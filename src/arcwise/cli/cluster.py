@@ -68,9 +68,7 @@ def cluster(
         {"cluster": label + 1, "size": int((found.labels == label).sum()), "typical": names[member]}
         for label, member in enumerate(found.typical)
     ]
-    say(
-        f"{counted(len(groups), 'cluster')}, with a silhouette of {found.silhouette:.2f} (0 is arbitrary, 1 clear)"
-    )
+    say(f"{counted(len(groups), 'cluster')}, silhouette {found.silhouette:.2f} (0 is arbitrary, 1 clear)")
     if as_json:
         items = [dict(zip(header, row)) for row in rows]
         echo_json(

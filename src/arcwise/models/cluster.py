@@ -103,7 +103,7 @@ def cluster_distances(distances: np.ndarray, n_clusters: int | None = None) -> C
 
 
 def _cuts(tree: np.ndarray, finest: int) -> list[np.ndarray]:
-    """The labels with ``finest`` groups, then with one fewer, and so on. Unlike a cut by height, ties split."""
+    """The labels with ``finest`` groups, then one fewer, and so on. Unlike a cut by height, ties split."""
     count = len(tree) + 1
     merges = tree[:, :2].astype(int)
     nodes = np.arange(2 * count - finest)

@@ -56,7 +56,7 @@ class Comparison:
 
     @property
     def shift(self) -> float:
-        """The semitones by which ``b`` was raised to match ``a``, or the degrees it was turned anticlockwise."""
+        """The semitones by which ``b`` was raised to match ``a``, or its degrees of anticlockwise turn."""
         return self.alignment.shift * self.yardstick.shift_step if self.yardstick.max_shift else 0.0
 
 

@@ -59,7 +59,7 @@ def _in_time(stroke: Stroke, degrees: float) -> np.ndarray:
 
 
 def _covariance(item: Item, yardstick: Yardstick) -> np.ndarray:
-    """Among a stroke's coordinates, or among bands in decibels, where under 1 dB of change counts for little."""
+    """Among a stroke's coordinates, or among bands in decibels, of which less than 1 hardly counts."""
     if isinstance(item, Stroke):
         path = even_path(item.points)
         return spd.band_covariance(path.T, path.shape[1])
@@ -88,4 +88,4 @@ def _cloud(item: Item, yardstick: Yardstick) -> np.ndarray:
 def _topology(pair: Comparison) -> float:
     """The larger of the bottleneck distances between the clouds' clusters and between their loops."""
     a, b = (topology.persistence(_cloud(item, pair.yardstick)) for item in (pair.a, pair.b))
-    return max(map(topology.bottleneck, a, b))
+    return max(topology.bottleneck(*(bars[bars[:, 1] < np.inf] for bars in both)) for both in zip(a, b))

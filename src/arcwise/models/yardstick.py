@@ -21,6 +21,7 @@ from arcwise.views.curves import curve, levels, loud_span
 from arcwise.views.directions import COMPASS, STEPS, directions
 
 MAX_PITCH_RANGE = 48
+MAX_RATE = 1e7  # Of a rate that is asked for; sounds keep their own at any rate.
 _SAMPLE = 256  # At most this many sounds choose the analysis, so the others need not be held in memory.
 
 
@@ -55,7 +56,7 @@ def check_comparable(item: Item) -> None:
 
 
 class Sample:
-    """Evenly spaced items from a stream, and its sound of lowest rate, which limits the band that all share."""
+    """Evenly spaced items from a stream, and its sound of lowest rate, which limits the shared band."""
 
     def __init__(self, items: Iterable[Item] = ()) -> None:
         self._kept: list[Item] = []
@@ -110,7 +111,7 @@ class Yardstick:
         rotation_range: float | None = None,
     ) -> "Yardstick":
         """Suit items of one kind."""
-        rate = None if rate is None else number("rate", rate, above=0)
+        rate = None if rate is None else number("rate", rate, above=0, maximum=MAX_RATE)
         hop = None if hop is None else number("hop", hop, above=0)
         semitones = number("pitch_range", pitch_range or 0, minimum=0, maximum=MAX_PITCH_RANGE)
         degrees = number("rotation_range", rotation_range or 0, minimum=0, maximum=360)
@@ -122,12 +123,17 @@ class Yardstick:
             raise InputError(f"rotation_range is for strokes in 2D, not {kind_of(first)}")
         if not sounds:
             return cls(type(first), None, math.ceil(min(degrees, 180) * COMPASS / 360))
+        # Either would leave nothing to compare, and comes of giving kHz or milliseconds.
+        if rate and rate < (slowest := min(sound.rate for sound in sounds)) / 500:
+            raise InputError(f"rate is in Hz, and {rate:g} is too low for sounds recorded at {slowest:g} Hz")
+        if hop and hop > (longest := max(sound.duration for sound in sounds)):
+            raise InputError(f"hop is in seconds, and {hop:g} is too long for sounds of {longest:.3g} s")
         analysis = Analysis.choose(sounds, rate=rate, hop=hop)
         return cls(Sound, _in_semitones(analysis) if semitones else analysis, math.ceil(semitones))
 
     @property
     def options(self) -> Options:
-        """What `warp` is told. Strokes are evenly spaced already, and a free warp would hide their proportions."""
+        """What `warp` is told. A free warp would hide the proportions of a stroke."""
         return {"max_shift": self.max_shift, "band": STEPS // 12 if self.kind is Stroke else None}
 
     @property

@@ -97,10 +97,10 @@ class References:
         order = own.order
         while len(order) and own.lengths[order[-1]] > max(_LONG, own.lengths[order[-LANES:]].sum() / 4):
             order = order[:-1]
-        self._packed = order
+        self._packed = order  # The rest are warped pair by pair, to the same bits.
         # Empty lanes go among the shortest curves, where they waste least.
         self._members = np.concatenate([np.full(-len(order) % LANES, -1), order]).reshape(-1, LANES)
-        lengths = own.lengths[np.where(self._members < 0, order[:1].sum(), self._members)]
+        lengths = np.where(self._members < 0, own.lengths.min(), own.lengths[self._members])
         self._lengths = lengths.astype(np.float32)
         self._first_strips = np.concatenate([[0], (-(-lengths[:, -1] // STRIP)).cumsum()])
         self._strips = aligned_zeros((self._first_strips[-1], self._measure.width, STRIP, LANES))
@@ -166,15 +166,21 @@ class References:
         n_shares = min(math.ceil(work / _SHARE), max(workers, len(laned) // 8))
         n_shares = n_shares - n_shares % workers if n_shares > workers else max(1, n_shares)
 
-        def run(task: int | tuple[int, int]) -> None:
-            if isinstance(task, tuple):
-                return self._warp_alone(asked, *task, found)
-            rows, columns = (asked.frames, asked.starts, laned), (self._strips, self._first_strips)
-            lanes, how = (self._members, self._lengths), (measure.term, measure.ending, measure.band)
-            shifts, deal = (measure.windows, measure.shifts), (mirrored, task, n_shares)
-            return warp_share(*rows, *columns, *lanes, *how, *shifts, *deal, found.distances, found.shifts)
+        rows = asked.frames, asked.starts, laned
+        packs = self._strips, self._first_strips, self._members, self._lengths
+        how = measure.term, measure.ending, measure.band, measure.windows, measure.shifts, mirrored
 
-        tasks = [*range(n_shares), *_left_over(shape, laned, self._packed, mirrored)]
+        def run(task: int | tuple[int, np.ndarray]) -> None:
+            if isinstance(task, int):
+                warp_share(*rows, *packs, *how, task, n_shares, found.distances, found.shifts)
+            else:
+                for column in task[1].tolist():
+                    self._warp_alone(asked, task[0], column, found)
+
+        tasks: list[int | tuple[int, np.ndarray]] = [
+            *range(n_shares),
+            *_left_over(shape, laned, self._packed, mirrored),
+        ]
         for done, _ in enumerate(thread_imap(run, tasks, workers), 1):
             if progress:
                 progress(done / len(tasks))
@@ -200,14 +206,14 @@ class References:
 
 def _left_over(
     shape: tuple[int, int], rows: np.ndarray, columns: np.ndarray, mirrored: bool
-) -> list[tuple[int, int]]:
-    """The pairs that lie outside these rows or these columns."""
+) -> list[tuple[int, np.ndarray]]:
+    """The pairs that lie outside these rows or these columns, as a row and its columns."""
     if (len(rows), len(columns)) == shape:
         return []
-    other_rows, other_columns = np.setdiff1d(range(shape[0]), rows), np.setdiff1d(range(shape[1]), columns)
-    pairs = [(i, j) for i in other_rows.tolist() for j in range(shape[1])]
-    pairs += [(i, j) for i in rows.tolist() for j in other_columns.tolist()]
-    return [(i, j) for i, j in pairs if i < j or not mirrored]
+    every = np.arange(shape[1])
+    others, laned = np.setdiff1d(every, columns), set(rows.tolist())
+    left = [(row, others if row in laned else every) for row in range(shape[0])]
+    return [(row, rest[rest.searchsorted(row + 1) :] if mirrored else rest) for row, rest in left]
 
 
 def pairwise(

@@ -1,0 +1,39 @@
+"""Does `arcwise cluster` find the classes of labelled sets, and their number?
+
+Usage: python examples/clusters.py DATA. The score is the adjusted Rand index: 0 by chance, and 1 at best.
+"""
+
+import sys
+from pathlib import Path
+
+from labelled import letters, sounds
+from sklearn.metrics import adjusted_rand_score
+
+import arcwise
+from arcwise.models.cluster import cluster_distances
+
+
+def sets(data):
+    yield "Finch syllables", *sounds(data / "finch", 40)
+    yield "Bearings", *sounds(data / "cwru-bearing", 20)
+    yield "Handwriting", *letters(data / "character-trajectories", 20)
+    for speaker in "jackson", "lucas", "nicolas", "yweweler":
+        yield f"Digits, {speaker}", *sounds(data / "spoken-digits", 12, group=speaker)
+    yield "Digits, six speakers", *sounds(data / "spoken-digits", 40)
+    yield "ESC-10", *sounds(data / "esc10", 20)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    print("| Set | Items | Classes | Groups found | Score | Score when told the number |")
+    for name, items, labels, _ in sets(Path(sys.argv[1])):
+        distances, n_classes = arcwise.pairwise(items), len(set(labels))
+        free, told = cluster_distances(distances), cluster_distances(distances, n_classes)
+        scores = (f"{adjusted_rand_score(labels, found.labels):.2f}" for found in (free, told))
+        print(
+            "|",
+            " | ".join(map(str, (name, len(items), n_classes, len(free.typical), *scores))),
+            "|",
+            flush=True,
+        )
