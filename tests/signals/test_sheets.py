@@ -110,6 +110,16 @@ def test_a_quote_in_a_tabbed_label_swallows_no_row(write):
     assert read_sheet(write("a.txt", '0\t1\t"far\n1\t2\tnear\n2\t3\t5"\n')).text(2) == ['"far', "near", '5"']
 
 
+@pytest.mark.parametrize("odd", ["", " , ,", "short", " a , 1,2,", "```"])
+def test_long_tables_split_at_once_as_they_do_row_by_row(write, odd):
+    lines = ["label,start,end", *(f"x ,{n}, {n}.5" for n in range(300))]
+    lines[200] = odd
+    quick = read_sheet(write("a.csv", "\n".join(lines)))
+    careful = read_sheet(write("b.csv", "\n".join(lines).replace("299.5", '"299.5"')))
+    assert (quick.cells.tolist(), quick.lines.tolist()) == (careful.cells.tolist(), careful.lines.tolist())
+    assert quick.where(-1) == "a.csv, line 301"
+
+
 def test_limits(write, monkeypatch):
     with pytest.raises(InputError, match="limit of 5,000,000 rows: split"):
         read_sheet(write("long.csv", "1\n" * 5_000_002))

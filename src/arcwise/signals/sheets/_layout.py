@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, repeat
 
 import numpy as np
 from numpy.dtypes import StringDType
@@ -18,6 +18,7 @@ from arcwise.signals.sheets._text import TOO_LARGE, read_text
 Row = tuple[int, list[str]]  # The line on which it starts, and its cells.
 
 _SAMPLE = 80  # Rows that the layout is judged from.
+_BATCH_CELLS = 30_000
 _MAX_CELLS = 200_000_000
 _LONE_NUMBER = re.compile(r"[+-]?\d+(,\d+)?([eE][+-]?\d+)?")
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum):?")
@@ -30,7 +31,7 @@ def read_sheet(path: FilePath) -> Sheet:
 
 def parse_sheet(text: str, path: FilePath) -> Sheet:
     """`read_sheet` for text that is already in hand."""
-    lines = text.split("\n")
+    lines = text.rstrip("\n").split("\n")
     separator = _choose_separator(list(islice(filter(str.strip, lines), _SAMPLE)), path)
     if separator == " ":
         lines = [line.strip("# ") for line in lines]  # NumPy writes its header as a comment.
@@ -108,8 +109,13 @@ def _parse(lines: list[str], separator: str, path: FilePath, quoting: int) -> Sh
     if len(lines) * width > _MAX_CELLS:
         raise InputError(f"{path}: has more than the limit of {_MAX_CELLS:,} cells: {TOO_LARGE}")
     blocks = [_block(body, width, path)]
-    while batch := list(islice(rows, 1 + 100_000 // width)):
-        blocks.append(_block(batch, width, path))
+    size, done = 1 + _BATCH_CELLS // width, sample[-1][0]
+    if separator != " " and not any('"' in line for line in lines[done - 1 :]):
+        for at in range(done, len(lines), size):
+            blocks.append(_unquoted_block(lines[at : at + size], at, separator, width, path))
+    else:
+        while batch := list(islice(rows, size)):
+            blocks.append(_block(batch, width, path))
     cells, numbered = (np.concatenate(parts) for parts in zip(*blocks))
     header = header or [""] * width
     used = [column for column in range(width) if header[column] or (cells[:, column] != "").any()] or [0]
@@ -117,6 +123,20 @@ def _parse(lines: list[str], separator: str, path: FilePath, quoting: int) -> Sh
         path, [header[i] for i in used], cells if len(used) == width else cells[:, used], numbered, separator
     )
     return _without_summaries(sheet)
+
+
+def _unquoted_block(
+    lines: list[str], skipped: int, separator: str, width: int, path: FilePath
+) -> tuple[np.ndarray, np.ndarray]:
+    """Most of a long table is regular, and can be split at once with no list for each row."""
+    if set(map(str.count, lines, repeat(separator))) != {width - 1} or lines[-1].startswith("```"):
+        rows = _rows(lines, separator, path, csv.QUOTE_NONE)
+        return _block([(skipped + line, cells) for line, cells in rows], width, path)
+    cells = np.strings.strip(np.array(separator.join(lines).split(separator), StringDType())).reshape(
+        -1, width
+    )
+    filled = np.flatnonzero((cells != "").any(axis=1))
+    return cells if len(filled) == len(cells) else cells[filled], skipped + 1 + filled
 
 
 def _block(rows: list[Row], width: int, path: FilePath) -> tuple[np.ndarray, np.ndarray]:
