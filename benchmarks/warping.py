@@ -1,4 +1,4 @@
-"""Warping, beside dtaidistance, tslearn and librosa. The peers' cost is Euclidean, which is their cheapest."""
+"""Warping, beside dtaidistance, tslearn and librosa. The peers use their cheaper Euclidean cost."""
 
 import shutil
 import tempfile

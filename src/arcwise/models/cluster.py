@@ -80,7 +80,7 @@ def cluster_distances(distances: np.ndarray, n_clusters: int | None = None) -> C
         [row[at + 1 :] * scale[at + 1 :] * scale[at] for at, row in enumerate(distances)]
     )
     tree = linkage(condensed, "ward") if count > 1 else np.empty((0, 4))
-    distinct = 1 + np.count_nonzero(tree[:, 2])
+    distinct = 1 + int(np.count_nonzero(tree[:, 2]))
     finest = n_clusters or max(1, min(count - 1, distinct, math.floor(2 * math.sqrt(count))))
     cuts = _cuts(tree, finest)
     # Each item's summed distance to each of the finest groups gives the silhouette of every coarser cut too.

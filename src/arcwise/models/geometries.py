@@ -39,7 +39,7 @@ def by_each_geometry(pair: Comparison) -> dict[str, float]:
         "pooled": float(simplex.distance(simplex.pool(a), simplex.pool(b))),
         "elastic": shapes.total,
         "timing": shapes.timing,
-        "spd": float(spd.distance(*(_covariance(item, pair.yardstick) for item in (pair.a, pair.b)))),
+        "spd": float(spd.distance(_covariance(pair.a, pair.yardstick), _covariance(pair.b, pair.yardstick))),
         "topology": _topology(pair),
     }
 

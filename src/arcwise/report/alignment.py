@@ -40,7 +40,8 @@ def alignment_figure(pair: Comparison) -> Figure:
     if isinstance(pair.a, Clicks) and isinstance(pair.b, Clicks):
         _draw_clicks(figure, pair.a, pair.b)
         return figure
-    left, right = figure.subfigures(1, 2, width_ratios=[3, 2])
+    halves = figure.add_gridspec(1, 2, width_ratios=[3, 2])
+    left, right = figure.add_subfigure(halves[0]), figure.add_subfigure(halves[1])
     path = pair.alignment.path
     links = path[np.unique(np.linspace(0, len(path) - 1, _LINKS).round().astype(int))]
     if isinstance(pair.a, Stroke) and isinstance(pair.b, Stroke):
@@ -70,7 +71,7 @@ def _draw_frames(axes: Axes, item: Item, pair: Comparison) -> np.ndarray:
     analysis = pair.yardstick.analysis
     if analysis is None or not isinstance(item, Sound):
         roots = simplex.root(pair.yardstick.curve(item))
-        extent = (0, len(roots), -0.5, roots.shape[1] - 0.5)
+        extent = (0, float(len(roots)), -0.5, roots.shape[1] - 0.5)
         axes.imshow(roots.T, cmap=SHADES, vmin=0, origin="lower", aspect="auto", extent=extent)
         axes.set_ylabel("Bin")
         return np.arange(len(roots)) + 0.5

@@ -140,6 +140,8 @@ def _warp_pack(
 
 @kernel
 def warp_share(
+    share: int,
+    n_shares: int,
     frames: np.ndarray,
     starts: np.ndarray,
     queries: np.ndarray,
@@ -153,8 +155,6 @@ def warp_share(
     windows: np.ndarray,
     shifts: np.ndarray,
     mirrored: bool,
-    share: int,
-    n_shares: int,
     distances: np.ndarray,
     best_shifts: np.ndarray,
 ) -> None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -166,13 +166,14 @@ class References:
         n_shares = min(math.ceil(work / _SHARE), max(workers, len(laned) // 8))
         n_shares = n_shares - n_shares % workers if n_shares > workers else max(1, n_shares)
 
-        rows = asked.frames, asked.starts, laned
-        packs = self._strips, self._first_strips, self._members, self._lengths
-        how = measure.term, measure.ending, measure.band, measure.windows, measure.shifts, mirrored
+        arguments: list[Any] = [asked.frames, asked.starts, laned]
+        arguments += self._strips, self._first_strips, self._members, self._lengths
+        arguments += measure.term, measure.ending, measure.band, measure.windows, measure.shifts, mirrored
+        arguments += found.distances, found.shifts
 
         def run(task: int | tuple[int, np.ndarray]) -> None:
             if isinstance(task, int):
-                warp_share(*rows, *packs, *how, task, n_shares, found.distances, found.shifts)
+                warp_share(task, n_shares, *arguments)
             else:
                 for column in task[1].tolist():
                     self._warp_alone(asked, task[0], column, found)
