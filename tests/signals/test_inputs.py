@@ -65,6 +65,17 @@ def test_a_start_without_an_end_is_where_a_clip_came_from(write):
     assert sound.duration == 1
 
 
+def test_audio_gives_its_clicks_when_clicks_are_asked_for(write):
+    samples = np.zeros(16_000)
+    samples[[800, 4000, 12_000]] = 0.5
+    Sound(samples, 8000).write("a.wav")
+    marks = write("a.txt", "0\t1\tpair\n1.75\t2\tnothing\n")
+    (whole,) = load_entries(list_inputs(["a.wav"], kind="clicks"))
+    pair, nothing = load_entries(list_examples(marks, kind="clicks"))
+    assert (numbers(whole), numbers(pair)) == ([0.1, 0.5, 1.5], [0.1, 0.5])
+    assert "no click" in str(nothing)
+
+
 def test_verdicts_choose_the_examples(write):
     write("a.wav")
     table = write("a.csv", "start,end,verdict\n0,0.1,POS\n0.2,0.3,UNK\n0.4,0.5,NEG\n")
@@ -93,6 +104,7 @@ def test_a_folder_of_tables_and_a_list_of_signals(write):
         ("a.csv", "path\nb.wav\n", "no column of labels"),
         ("a.csv", "path,label\n", "no rows"),
         ("a.csv", "path,label,start_sample,end_sample\nb.wav,x,0,800\n", "start_s and end_s"),
+        ("a.csv", "path,label,offset,duration\nb.wav,x,0,1\n", "start_s and end_s"),
         ("a.csv", "path,label,start_s\nb.wav,x,0\nb.wav,y,1\n", "start_s and end_s"),
     ],
 )

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from arcwise.errors import InputError
+from arcwise.signals.clicks import Clicks
 from arcwise.signals.event import Event, FilePath
 from arcwise.signals.items import LONGEST_CLIP, Item, ItemLike, try_items
+from arcwise.signals.sound import Sound
 
 _BATCH = 32  # Files read at a time.
 _BATCH_SECONDS = 600.0  # Of events cut at a time.
@@ -21,6 +23,7 @@ class Entry:
     group: str | None = None
     files: tuple[FilePath, ...] = ()  # All that it is read from, which no output may overwrite.
     channel: str | None = None  # The column, for one channel of a table of samples.
+    as_clicks: bool = False  # Whether a sound stands for the clicks in it.
 
 
 def load_entries(
@@ -30,7 +33,12 @@ def load_entries(
     for batch in _batches(entries):
         readable = [entry.item for entry in batch if not isinstance(entry.item, InputError)]
         loaded = iter(try_items(readable, n_jobs=n_jobs, longest=longest))
-        yield from (entry.item if isinstance(entry.item, InputError) else next(loaded) for entry in batch)
+        for entry in batch:
+            item = entry.item if isinstance(entry.item, InputError) else next(loaded)
+            try:
+                yield Clicks.detect(item) if entry.as_clicks and isinstance(item, Sound) else item
+            except InputError as error:
+                yield error
 
 
 def _batches(entries: Sequence[Entry]) -> Iterator[list[Entry]]:

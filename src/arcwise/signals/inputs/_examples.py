@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from arcwise.errors import InputError, InputWarning
-from arcwise.geometry._checks import choice
 from arcwise.signals.audio import AUDIO_SUFFIXES
 from arcwise.signals.event import Event, FilePath
 from arcwise.signals.folders import files_in, is_file
@@ -18,7 +17,6 @@ from arcwise.signals.inputs._listing import (
     file_entries,
     table_entries,
 )
-from arcwise.signals.inputs._signals import KINDS
 
 UNNAMED_LABEL = "event"  # For a table in which no mark has a label.
 
@@ -35,7 +33,7 @@ def list_examples(
 
     Rows marked UNK are left out. So are those marked NEG, unless ``negatives`` is set or that is their label.
     """
-    options = Options(kind and choice("kind", kind, KINDS), rate, audio)
+    options = Options(kind, rate, audio)
     if Path(argument).is_dir():
         entries = _folder_examples(Path(argument), options)
     elif Path(argument).suffix.lower() in AUDIO_SUFFIXES and is_file(argument):
@@ -52,7 +50,7 @@ def list_examples(
         raise InputError(
             f"{argument}: its recording {marks[0].path} was not found: say where it is with --audio"
         )
-    return _labelled(entries, argument)
+    return options.applied(_labelled(entries, argument))
 
 
 def _folder_examples(folder: Path, options: Options) -> list[Entry]:

@@ -1,5 +1,6 @@
 """The entries that a file, folder or table stands for."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,6 +21,8 @@ from arcwise.signals.tables._read import is_audacity, is_textgrid, sheet_events,
 
 NUMBER_SUFFIXES = frozenset({".csv", ".tsv"})
 TABLE_SUFFIXES = NUMBER_SUFFIXES | {".txt", ".tab", ".dat", ".textgrid"}
+_LIKE_A_START = re.compile(r"start|begin(?!file|path)|onset|offset|from$")
+_LIKE_AN_END = re.compile(r"end|stop|duration|to$")
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,14 @@ class Options:
     kind: str | None = None
     rate: float | None = None
     audio: FilePath | None = None
+
+    def __post_init__(self) -> None:
+        if self.kind is not None:
+            choice("kind", self.kind, KINDS)
+
+    def applied(self, entries: list[Entry]) -> list[Entry]:
+        """Asked for clicks, audio gives the clicks detected in it."""
+        return [replace(entry, as_clicks=True) for entry in entries] if self.kind == "clicks" else entries
 
 
 def list_inputs(
@@ -37,14 +48,14 @@ def list_inputs(
     audio: FilePath | None = None,
 ) -> list[Entry]:
     """Audio files, folders, lists of files, tables of events, and tables of numbers, in the order given."""
-    options = Options(kind and choice("kind", kind, KINDS), rate, audio)
+    options = Options(kind, rate, audio)
     entries = []
     for argument in arguments:
         try:
             entries += [entry for file in _expand(argument) for entry in file_entries(file, options)]
         except InputError as error:
             entries.append(Entry(str(argument), error))
-    return entries
+    return options.applied(entries)
 
 
 def list_recordings(arguments: Iterable[FilePath], *, rate: float | None = None) -> list[Entry]:
@@ -98,8 +109,9 @@ def table_entries(file: FilePath, options: Options) -> list[Entry]:
     sheet = parse_sheet(text, file)
     if _lists_files(sheet):
         return _listed(sheet, options)
-    is_labels = is_audacity(sheet) and not options.kind
-    if is_labels or (has_spans(sheet) and not names_a_signal(sheet)):
+    if is_audacity(sheet, surely=bool(options.kind or options.rate)) or (
+        has_spans(sheet) and not names_a_signal(sheet)
+    ):
         return _events(sheet, locator)
     return _signals(sheet, options)
 
@@ -128,12 +140,9 @@ def _signals(sheet: Sheet, options: Options, *, apart: bool = False) -> list[Ent
 
 def _check_lists_whole_files(sheet: Sheet) -> None:
     """Refuse what looks like marks whose times cannot be read, rather than take each row's whole file."""
-    starts = any(
-        name.startswith(("start", "begin")) and name not in ("beginfile", "beginpath") for name in sheet.names
-    )
-    ends = any(name.startswith(("end", "stop")) for name in sheet.names)
+    starts, ends = (any(map(pattern.match, sheet.names)) for pattern in (_LIKE_A_START, _LIKE_AN_END))
     repeats = len(set(written_paths(sheet))) < len(sheet)
-    if (starts and ends) or ((starts or ends) and (repeats or sheet.columns("selection"))):
+    if (starts and (ends or repeats)) or sheet.columns("selection"):
         raise InputError(f"{sheet.path}: seems to mark parts of files: head their times start_s and end_s")
 
 

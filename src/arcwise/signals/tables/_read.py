@@ -41,13 +41,16 @@ def sheet_events(sheet: Sheet, locator: Locator) -> list[Event]:
     return headed_events(sheet, locator) if any(sheet.header) else _audacity_events(sheet, locator)
 
 
-def is_audacity(sheet: Sheet) -> bool:
-    """Whether a table with no header holds labels rather than a signal's numbers."""
+def is_audacity(sheet: Sheet, *, surely: bool) -> bool:
+    """Whether a table with no header holds labels rather than a signal's numbers.
+
+    Tabbed numbers whose second is never below their first are likely to be labels, but not ``surely``.
+    """
     if any(sheet.header) or len(sheet.header) not in (2, 3) or not len(sheet):
         return False
     if not all(sheet.is_numeric(column) for column in range(len(sheet.header))) or "\\" in sheet.cells[:, 0]:
         return True
-    return sheet.separator == "\t" and bool((sheet.numbers(0) <= sheet.numbers(1)).all())
+    return not surely and sheet.separator == "\t" and bool((sheet.numbers(0) <= sheet.numbers(1)).all())
 
 
 def is_textgrid(text: str) -> bool:
