@@ -19,8 +19,9 @@ def test_never_worse_than_the_medoid(rng, ground):
         )
 
 
-def test_a_round_agrees_with_its_twin(rng):
-    start, *curves = twins.curves(rng, [6, 5, 9, 60])
+@pytest.mark.parametrize(("bins", "sharpness"), [(5, 1), (16, 1), (19, 12)])
+def test_a_round_agrees_with_its_twin(rng, bins, sharpness):
+    start, *curves = (curve**sharpness for curve in twins.curves(rng, [6, 5, 9, 60], bins))
     curves[2][10:50] = start[3]  # One frame then matches far more than the others.
     paths = [warp.align(start, curve).path for curve in curves]
     right = []
@@ -48,3 +49,12 @@ def test_bad_arguments_are_named():
         warp.barycentre([np.ones((2, 2))], weights=[1, 2])
     with pytest.raises(InputError, match="start has 3 bins"):
         warp.barycentre([np.ones((2, 2))], start=np.ones((2, 3)))
+
+
+@pytest.mark.parametrize("ground", ["fisher_rao", "hellinger", "euclidean"])
+def test_single_frames_give_their_mean(ground):
+    frames, weights = np.eye(9), np.arange(1, 10) / 45
+    start = np.full((1, 9), 3.0) if ground == "euclidean" else np.eye(9)[:1]
+    found = warp.barycentre(frames[:, None], weights=weights, start=start, ground=ground, max_rounds=1)
+    right = weights if ground == "euclidean" else simplex.karcher_mean(frames, weights)
+    np.testing.assert_allclose(found.curve[0], right, atol=1e-11)

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from arcwise.compute.lanes import DOUBLE_LANES, aligned_zeros
 from arcwise.geometry import simplex
 from arcwise.geometry._checks import shares, whole_number
 from arcwise.geometry.warp._dtw import Pair
 from arcwise.geometry.warp._measure import as_curve, as_curves, make_measure
 from arcwise.geometry.warp._references import pairwise
+from arcwise.geometry.warp._rounds import average, match_all
 
 _LEAST_GAIN = 1e-6
 
@@ -69,46 +71,31 @@ def barycentre(
         start = members[(pairwise(members, ground=ground, band=band, n_jobs=n_jobs) @ share).argmin()]
     centre = as_curve("start", start)
     embedded = measure.embed([centre, *members], ["start", *named], np.float64)
-    size, ends = len(centre), np.cumsum([len(member) for member in members]).tolist()
-    pairs = [
-        Pair(embedded, size, size + end - len(member), len(member), measure)
-        for member, end in zip(members, ends)
-    ]
-    # Directions are averaged as unit vectors, so that a long one counts for no more.
-    frames = embedded[size:, :-1] * 2**0.5 if ground == "cosine" else np.concatenate(members)
+    size, lengths = len(centre), [len(member) for member in members]
+    room = Pair(embedded, size, size, max(lengths), measure).table(np.uint8, 1).ravel()
+    starts, on_sphere = np.cumsum([0, *lengths]), ground in simplex.GROUNDS
+    most = starts[-1] + len(members) * size + DOUBLE_LANES
+    matches, masses = np.empty((most, 2), np.intp), np.zeros(most)
+
+    bins, stored = measure.n_bins, embedded[size : size + starts[-1], : measure.n_bins]
+    points = aligned_zeros((starts[-1], bins + -bins % DOUBLE_LANES), np.float64)
+    if ground in ("fisher_rao", "euclidean"):
+        points[:, :bins] = stored
+    else:  # Directions are averaged as unit vectors, so that a long one counts for no more.
+        points[:, :bins] = simplex.root(np.concatenate(members)) if on_sphere else stored * 2**0.5
+    means = aligned_zeros((size, points.shape[1]), np.float64)
 
     best = Barycentre(centre, np.inf, 0)
-    centre = simplex.normalise(centre) if ground in simplex.GROUNDS else centre.copy()
+    centre = simplex.normalise(centre) if on_sphere else centre.copy()
+    how = measure.term, measure.ending, measure.band, measure.windows[0]
     for n_rounds in range(max_rounds + 1):
-        embedded[:size] = measure.embed([centre], ["start"], np.float64)[:size]
-        alignments = [pair.align() for pair in pairs]
-        spread = float(share @ [alignment.distance for alignment in alignments])
+        spread, count = match_all(embedded, size, starts, share, *how, room, matches, masses)
         if spread >= best.spread:
             break
         gain, best = best.spread - spread, Barycentre(centre, spread, n_rounds)
         if gain < _LEAST_GAIN * spread or n_rounds == max_rounds:
             break
-        lengths = [alignment.length for alignment in alignments]
-        rows, columns = np.concatenate([alignment.path for alignment in alignments]).T
-        columns = columns + np.repeat([0, *ends[:-1]], lengths)
-        centre = _means(frames, rows, columns, np.repeat(share / lengths, lengths), ground in simplex.GROUNDS)
+        average(points, matches[:count], masses, on_sphere, means)
+        centre = means[:, :bins] ** (2 if on_sphere else 1)
+        embedded[:size] = measure.embed([centre], ["start"], np.float64)[:size]
     return best
-
-
-def _means(
-    frames: np.ndarray, rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, on_simplex: bool
-) -> np.ndarray:
-    """For each row, the weighted mean of the frames in its columns."""
-    order, counts = rows.argsort(kind="stable"), np.bincount(rows)
-    firsts, means = counts.cumsum() - counts, np.empty((len(counts), frames.shape[1]))
-    # Rows are padded to one size with weights of 0, so one that matched far more than the rest goes apart.
-    classes = np.log2(counts / counts.min()) // 2
-    for chosen in (np.flatnonzero(classes == size) for size in np.unique(classes)):
-        places = np.arange(counts[chosen].max())
-        picks = order.take(firsts[chosen, None] + places, mode="clip")
-        matched, share = frames[columns[picks]], weights[picks] * (places < counts[chosen, None])
-        share /= share.sum(axis=1, keepdims=True)
-        means[chosen] = (
-            simplex.karcher_mean(matched, share) if on_simplex else (share[:, None] @ matched)[:, 0]
-        )
-    return means
