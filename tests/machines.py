@@ -1,5 +1,6 @@
 """Synthesised machines, and changes to plant in any sound."""
 
+import io
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,9 +19,9 @@ class Machine:
     knocks_per_turn: float = 0.37
 
     def run(self, seconds, rng, *, speed=1.0, gain=0.0, tilt=0.0):
-        """``speed`` is a factor; ``gain`` and ``tilt`` (of the hiss) are in dB. Each may vary by the sample."""
+        """``speed`` is a factor; ``gain`` and ``tilt`` (of the hiss) are in dB. Each may be an array."""
         build, count = np.random.default_rng(self.seed), round(seconds * self.rate)
-        turns = rng.uniform() + np.cumsum(np.broadcast_to(speed * self.shaft / self.rate, count))
+        turns = rng.uniform(0, 1000) + np.cumsum(np.broadcast_to(speed * self.shaft / self.rate, count))
         orders = np.arange(1, min(25, int(0.4 * self.rate / self.shaft)))
         weights = build.lognormal(0, 0.8, len(orders)) / orders**0.7
         cycle = np.fft.irfft(
@@ -39,6 +40,34 @@ class Machine:
             ring = _ring(build.uniform(0.3, 0.7)) * (self.rate / self.shaft / self.knocks_per_turn) ** 0.5
             sound += self.knock * np.convolve(strikes * rng.uniform(0.8, 1.2, count), ring)[:count]
         return (0.03 * 10 ** (gain / 20) * sound).astype(np.float32)
+
+    def drifting(self, seconds, rng, *, periods, since=0):
+        """Speed swings by 2%, level by 1.5 dB and hiss by 2 dB, each with its own period in seconds."""
+        times = since + np.arange(round(seconds * self.rate), dtype=np.float32) / self.rate
+        speed, gain, tilt = (np.sin(2 * np.pi / period * times) for period in periods)
+        return self.run(seconds, rng, speed=1 + 0.02 * speed.astype(float), gain=1.5 * gain, tilt=2 * tilt)
+
+
+class Pipe(io.BufferedReader):
+    """Hands over pieces of bytes no sooner than they are asked for, and counts them in ``raw.given``."""
+
+    def __init__(self, pieces):
+        super().__init__(_Pieces(pieces))
+
+
+class _Pieces(io.RawIOBase):
+    def __init__(self, pieces):
+        self.pieces, self.piece, self.given = iter(pieces), b"", 0
+
+    def readable(self):
+        return True
+
+    def readinto(self, buffer):
+        self.piece = self.piece or memoryview(next(self.pieces, b""))
+        count = min(len(buffer), len(self.piece))
+        buffer[:count], self.piece = self.piece[:count], self.piece[count:]
+        self.given += count
+        return count
 
 
 def _ring(pitch):

@@ -123,9 +123,9 @@ class Watch:
         meter, peak, change = self._judge.meter, episode.peak, episode.change(brief=brief)
         reason = Reason(0, episode.fault) if episode.fault else explain(change, brief=brief)
         start, end = self._offset + episode.start, self._offset + episode.end
-        low, high = reason.band or (None, None)
+        low, high = (round(hertz, 2) for hertz in reason.band) if reason.band else (None, None)
         return Alarm(
-            Event(self._path, start, end, reason.text, low, high, peak.surprise, self._channel),
+            Event(self._path, start, end, reason.text, low, high, round(peak.surprise, 2), self._channel),
             ongoing,
             Sound(peak.samples.copy(), self._rate),
             self._judge.typical[peak.state],
@@ -159,7 +159,7 @@ class _Episode:
         return self._count <= (1 if ongoing else 2)
 
     def is_ready_at(self, step: Step) -> bool:
-        """Wait for a second window if there is time, since the change may have filled only part of the first."""
+        """Wait for a second window if there is time, since the change may fill only part of the first."""
         return step.end - self._trigger.start > 0.75
 
     def is_over_at(self, step: Step) -> bool:
@@ -184,7 +184,7 @@ class _Episode:
             self._calm += step.end - step.start
 
     def change(self, *, brief: bool) -> Change:
-        """The mean of the windows, without the first and last, which the change may have filled only in part."""
+        """The mean of the windows but the first and last, which the change may fill only in part."""
         inner = self._count - 2
         if inner > 0:
             now, normal, spreads = self._inner / inner
@@ -205,7 +205,7 @@ class _Episode:
 
 
 def _lead_up(recent: deque[Step]) -> list[Step]:
-    """The windows that set an alarm off: of those that were averaged, the latest that were unusual together."""
+    """The windows that set an alarm off: the latest of those averaged that were unusual together."""
     steps = list(recent)[-recent[-1].span :]
     evidence = np.cumsum([step.alone - 0.5 for step in steps[::-1]])
     return steps[-max(int(evidence.argmax()) + 1, len(steps) // 2) :]

@@ -75,8 +75,10 @@ class Gauge:
     little, and a change across it costs much. Normal residuals give values near 1 and a few respectively.
     """
 
-    def __init__(self, residuals: np.ndarray, views: dict[str, slice], least: float) -> None:
-        self._views = views
+    def __init__(self, residuals: np.ndarray, views: dict[str, slice], span: int) -> None:
+        self._views, least = views, np.full(residuals.shape[1], span**-0.5)
+        # The speed decides which band holds a harmonic, and a speed that lingers does not average away.
+        least[views["tones"]] = 1
         self._spreads = np.maximum(np.sqrt(np.square(residuals).mean(axis=0)), least)
         scaled = np.clip(residuals / self._spreads, -_CAP, _CAP)
         self._precisions = [np.linalg.inv(_shrunk_correlation(scaled[:, at])) for at in views.values()]
@@ -102,18 +104,18 @@ def averaged(residuals: np.ndarray, span: int) -> np.ndarray:
 
 
 def _misfit(offsets: np.ndarray, spreads: np.ndarray) -> np.ndarray:
-    """Minus the log likelihood under Student's t, so that a change in a few bands cannot choose the state."""
+    """Minus the log likelihood under Student's t, so that a few changed bands cannot choose the state."""
     return np.sum(2.5 * np.log1p(np.square(offsets / spreads) / 4) + np.log(spreads), axis=2)
 
 
 def _steadiest_mean(offsets: np.ndarray) -> np.ndarray:
-    """Weights for the bands' levels, so that a few which rattle at random cannot hide a change in them all."""
+    """Weights for the bands' levels, so that a few that rattle at random cannot hide a change in all."""
     weights = 1 / (np.square(offsets).mean(axis=0) + _LEAST_SPREAD["shape"] ** 2)
     return weights / weights.sum()
 
 
 def _shrunk_correlation(scaled: np.ndarray) -> np.ndarray:
-    """Shrunk towards the identity by the share of its off-diagonal that chance would explain, or more."""
+    """Shrunk towards the identity by the share of its off-diagonal that chance would explain."""
     count, width = scaled.shape
     correlation = scaled.T @ scaled / count
     np.fill_diagonal(correlation, 0)

@@ -50,6 +50,8 @@ class Monitor(OutlierMixin, BaseEstimator):
         The score under which a clip has changed: the log of ``false_positive_rate``.
     n_states_ : int
         The normal states that were found; with several sensors, the most in any.
+    rate_ : float
+        The lowest sample rate of the normal sound.
     window_ : float
         The seconds that are judged at a time.
     sensors_ : list of str
@@ -103,12 +105,10 @@ class Monitor(OutlierMixin, BaseEstimator):
                 if sounds
                 else "there is no normal sound: at least 10 s is needed, and a minute or more is better"
             )
-        self._sensors = {
-            name: _learn(name, [sound for sound, own in zip(sounds, names) if own == name])
-            for name in dict.fromkeys(names)
-        }
+        self._sensors = {name: _learn(name, own) for name, own in _by_sensor(sounds, names).items()}
         self.sensors_ = list(self._sensors)
         self.n_states_ = max(len(sensor.own.typical) for sensor in self._sensors.values())
+        self.rate_ = min(sensor.rate for sensor in self._sensors.values())
         self.window_ = max(sensor.window for sensor in self._sensors.values())
         return self
 
@@ -254,6 +254,22 @@ def _length(item: ItemLike) -> int:
     if isinstance(item, str | PathLike):
         return audio.audio_info(item).frames
     return len(item.samples) if isinstance(item, Sound) else 0
+
+
+def _by_sensor(sounds: list[Sound], names: list[str]) -> dict[str, list[Sound]]:
+    """Leave out what a dead sensor recorded, which would teach that silence is normal."""
+    alive: dict[str, list[Sound]] = {}
+    dead = []
+    for index, (sound, name) in enumerate(zip(sounds, names)):
+        if sound.samples.min() < sound.samples.max():
+            alive.setdefault(name, []).append(sound)
+        else:
+            dead.append(f"{sound.name or f'item {index}'}: never varies, as if its sensor were dead")
+    if not alive:
+        raise InputError(dead[0])
+    for message in dead:
+        warnings.warn(f"{message}, and is left out", InputWarning, stacklevel=3)
+    return alive
 
 
 def _learn(name: str, sounds: list[Sound]) -> Sensor:

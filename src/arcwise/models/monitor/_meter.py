@@ -32,7 +32,7 @@ class Meter:
     bursts
         In each band, how far the loudest short frame stands above the mean, in dB.
     impacts
-        In each band, and in the waveform itself, the kurtosis in dB.
+        In each band, the kurtosis in dB.
     rhythm
         How deeply each third of the spectrum pulses, at each rate.
     """
@@ -45,12 +45,13 @@ class Meter:
         self.impact_edges = self._edges(brief, 9)
         self._long = Spectrogram.from_edges(self.line_edges, rate, long, max(long // 5, 1))
         self._short = Spectrogram.from_edges(self.burst_edges, rate, short, short // 3)
-        self._brief = Spectrogram.from_edges(self.impact_edges, rate, brief, brief // 2)
+        self._brief = Spectrogram.from_edges(self.impact_edges, rate, brief, brief // 3)
 
         self.centres, self.widths = self.line_edges[1:-1], (self.line_edges[2:] - self.line_edges[:-2]) / 2
         self._wide = _runs(len(self.centres), 24)
         bands, frames = len(self.impact_edges) - 2, (size - brief) // self._brief.hop + 1
         self._thirds = _runs(bands, 3)
+        self._fade = np.minimum(6 * np.sin(np.pi * (np.arange(frames)[:, None] + 0.5) / frames), 1) ** 2
         frame_rate = rate / self._brief.hop
         rates = mel_edges(0, frame_rate / 2, min(40, frames // 4), corner=16 / self.seconds)
         self.pulse_rates, self._pulses = rates[1:-1], triangles(rates, frame_rate, frames).T
@@ -66,7 +67,7 @@ class Meter:
             "tones": len(self.tone_edges) - 1,
             "covariance": bands * (bands + 1) // 2,
             "bursts": len(self.burst_edges) - 2,
-            "impacts": bands + 1,
+            "impacts": bands,
             "rhythm": len(self._thirds) * len(self.pulse_rates),
         }
         ends = accumulate(widths.values())
@@ -90,7 +91,9 @@ class Meter:
         )
         lines = long.mean(axis=1) * power
         share = lines * self.widths
-        kurtosis = np.mean(np.square(np.square(unit)), axis=1, keepdims=True, dtype=np.float64)
+        # An impact cut by the window's edge would be a rare sight. Faded, it is one of many weak ones.
+        middle = np.median(brief, axis=1, keepdims=True)
+        brief = middle + (brief - middle) * self._fade
         brief /= brief.mean(axis=1, keepdims=True)
         return np.hstack(
             [
@@ -101,7 +104,6 @@ class Meter:
                 self._covariance(brief),
                 decibels(short.max(axis=1) / short.mean(axis=1)),
                 decibels(np.square(brief).mean(axis=1)),
-                decibels(np.maximum(kurtosis, 1)),
                 self._rhythm(brief),
             ]
         )

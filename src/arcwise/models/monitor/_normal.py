@@ -63,7 +63,7 @@ class Normal:
         baseline = Baseline(readings, states, self.views)
         residuals = baseline.residuals(readings, np.unique(states, return_inverse=True)[1])
         return baseline, {
-            span: Gauge(averaged(residuals, span)[_unbroken(runs, span)], self.views, span**-0.5)
+            span: Gauge(averaged(residuals, span)[_unbroken(runs, span)], self.views, span)
             for span in self.spans
         }
 

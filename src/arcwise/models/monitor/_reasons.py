@@ -123,8 +123,8 @@ def _others(change: Change, spectral: list[Reason]) -> Iterator[Reason]:
 
 
 def _impacts(change: Change) -> Reason:
-    offsets, scores = (values[:-1] for values in change.of("impacts"))
-    excess = change.normal[change.meter.views["impacts"]][:-1] - _GAUSSIAN
+    offsets, scores = change.of("impacts")
+    excess = change.normal[change.meter.views["impacts"]] - _GAUSSIAN
     sharpest = excess.argmax()
     lost = -scores[sharpest] if excess[sharpest] > 0.5 else 0.0
     if lost > scores.max():

@@ -86,10 +86,6 @@ class Judge:
         self.meter = meter
         parts, places = [], []
         for clip, sound in enumerate(sounds):
-            if np.ptp(sound.samples) == 0:
-                raise InputError(
-                    f"{sound.name or f'normal sound {clip}'}: never varies, as from a dead sensor"
-                )
             size = self.size_at(sound.rate)
             for samples, starts in cut([sound.samples[: len(sound.samples) // size * size]], size):
                 parts.append(self._measure(samples))
@@ -98,8 +94,8 @@ class Judge:
         alive = flat < 1
         if np.count_nonzero(alive) < FEWEST_WINDOWS:
             raise InputError(
-                f"too little normal sound: {np.count_nonzero(alive) * meter.seconds:.3g} s can be used, and at "
-                f"least {FEWEST_WINDOWS * meter.seconds:.3g} s is needed; a minute or more is better"
+                f"too little normal sound: {np.count_nonzero(alive) * meter.seconds:.3g} s can be used, and "
+                f"at least {FEWEST_WINDOWS * meter.seconds:.3g} s is needed; a minute or more is better"
             )
         readings, (clips, starts) = readings[alive], np.array(places)[alive].T
         self.normal = Normal(readings, clips, meter.views)

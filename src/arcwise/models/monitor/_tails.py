@@ -3,7 +3,7 @@
 import numpy as np
 
 _SHAPES = np.linspace(-0.095, 0.605, 15)[:, None, None]
-_SHAPE_MEAN, _SHAPE_SPREAD = 0.0, 0.07
+_SHAPE_MEAN, _SHAPE_SPREAD = 0.04, 0.07
 _SCALES = np.geomspace(1 / 30, 4, 32)[None, :, None]
 _EXCESSES = np.geomspace(0.02, 1e5, 72)
 
@@ -13,7 +13,7 @@ class Tail:
 
     The largest values are given a generalised Pareto tail. So few cannot fix its shape and scale, and a best
     fit would promise too few false alarms half the time, so the chance is averaged over every shape and scale
-    by how well each explains them. Squared Gaussian noise has shape 0, which is where the prior lies.
+    by how well each explains them. The prior lies a little above shape 0, that of squared Gaussian noise.
 
     Parameters
     ----------
