@@ -32,7 +32,7 @@ def match_all(
     matches: np.ndarray,
     weights: np.ndarray,
 ) -> tuple[float, int]:
-    """Align the first ``size`` frames to each later curve. Returns the mean distance, and the matches made."""
+    """Align the first ``size`` frames to each later curve. Returns the mean distance and a count."""
     spread, count, unwanted = 0.0, 0, np.empty((0, 0))
     for curve in range(len(shares)):
         start, n_frames = starts[curve], starts[curve + 1] - starts[curve]
