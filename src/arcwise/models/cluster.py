@@ -13,9 +13,8 @@ from arcwise.models.compare import pairwise
 from arcwise.models.yardstick import Settings
 from arcwise.signals.items import ItemLike
 
-_NEARLY_BEST = (
-    0.95  # The silhouette favours a few coarse groups, so the finest cut that comes this close wins.
-)
+# The silhouette favours a few coarse groups, so the finest cut that comes this close to the best wins.
+_NEARLY_BEST = 0.97
 
 
 @dataclass(frozen=True, eq=False)
