@@ -53,6 +53,14 @@ def test_a_bad_file_costs_only_its_own_row(run, sound):
     assert "broken.wav" in result.stderr
 
 
+def test_an_item_that_is_no_sound_does_not_sway_the_settings(run, rng):
+    Sound(rng.normal(size=48000) / 9, 48000).write("hiss.wav")
+    Path("pen.csv").write_text("x,y\n0,0\n1,2\n3,1\n")
+    result = run("features", "hiss.wav", "pen.csv", status=1)
+    assert "1 row of 156 features at 48000 Hz" in result.stderr
+    assert "need a sound" in result.stderr
+
+
 def test_a_long_recording_needs_windows(run, rng):
     Sound(rng.normal(size=700 * 100) / 9, 100).write("long.wav")
     assert "--window" in run("features", "long.wav", "-o", "out.csv", status=2).stderr

@@ -19,6 +19,13 @@ def test_a_glide_is_followed_even_without_its_fundamental(rate, harmonics, rng):
     np.testing.assert_allclose(found.values[3:-4], 70 * 3.4 ** found.times[3:-4], rtol=0.02)
 
 
+def test_a_strong_second_harmonic_is_not_taken_for_the_pitch():
+    samples = 0.2 * voice(lambda t: 105 + 0 * t, harmonics=(1,)) + voice(
+        lambda t: 210 + 0 * t, harmonics=(1,)
+    )
+    np.testing.assert_allclose(contours.pitch(Sound(samples, 16000)).values[4:-4], 105, rtol=0.01)
+
+
 def test_noise_and_silence_have_no_pitch(rng):
     for samples in (rng.normal(size=8000), np.zeros(8000), np.full(8000, 0.3), [1.0]):
         found = contours.pitch(Sound(samples, 8000))

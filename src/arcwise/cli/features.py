@@ -1,6 +1,7 @@
 """arcwise features: the 156 features, one row a clip or window."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -112,15 +113,15 @@ def features(
 def _survey(entries: list["Entry"], window: float | None) -> tuple[list["Entry"], list[float], list[float]]:
     """The entries whose headers can be read, with their rates and durations."""
     from arcwise.signals.items import LONGEST_CLIP
-    from arcwise.views.features import extents
+    from arcwise.views.features import extent, rates_and_durations
 
     usable, found = [], []
     for entry in entries:
         try:
             if isinstance(entry.item, InputError):
                 raise entry.item
-            rates, durations = extents([entry.item])
-            if not window and durations[0] > LONGEST_CLIP:
+            size = extent(entry.item)
+            if not window and size and size[1] > LONGEST_CLIP:
                 raise InputError(f"{entry.name}: is over {LONGEST_CLIP / 60:g} minutes long: give --window")
         except InputError as error:
             if len(entries) == 1:
@@ -128,10 +129,10 @@ def _survey(entries: list["Entry"], window: float | None) -> tuple[list["Entry"]
             skip(error)
         else:
             usable.append(entry)
-            found.append((rates[0], durations[0]))
+            found.append(size)
     if not usable:
         raise InputError("none of the inputs could be used")
-    return usable, [rate for rate, _ in found], [duration for _, duration in found]
+    return usable, *rates_and_durations(found)
 
 
 def _clips(entries: list["Entry"], n_jobs: int | None) -> Iterator[Piece]:
@@ -151,19 +152,21 @@ def _windows(entries: list["Entry"], rate: float, window: float, step: float) ->
     from arcwise.signals.sound import Sound
     from arcwise.views.windows import sliding
 
+    size = round(window * rate)
+    read = partial(stream, rate=rate, block=size + 2**16)
     for entry in entries:
         item, offset = entry.item, 0.0
         try:
             if isinstance(item, Event):
                 offset = item.start
-                blocks = stream(item.path, rate=rate, channel=item.channel, start=item.start, end=item.end)
+                blocks = read(item.path, channel=item.channel, start=item.start, end=item.end)
             elif isinstance(item, str | Path):
-                blocks = stream(item, rate=rate)
+                blocks = read(item)
             elif isinstance(item, Sound):
                 blocks = iter([item.resampled(rate).samples])
             else:
                 raise InputError(f"{entry.name}: is not a sound, so it has no windows")
-            for start, samples in sliding(blocks, round(window * rate), step * rate):
+            for start, samples in sliding(blocks, size, step * rate):
                 span = [round(offset + place / rate, 9) for place in (start, start + len(samples))]
                 yield entry, span, Sound(samples, rate, name=entry.name)
         except InputError as error:

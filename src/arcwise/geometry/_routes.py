@@ -39,7 +39,8 @@ def _steps(max_step: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     are its weight in the cost, its weight in the gain, and how even its step is.
     """
     sizes = range(1, max_step + 1)
-    steps, terms, shares = [(0, 1, 0, 0), (1, 0, 0, 0)], [], []
+    steps, shares = [(0, 1, 0, 0), (1, 0, 0, 0)], []
+    terms: list[tuple[int, int]] = []
     for down, across in ((a, b) for a in sizes for b in sizes if math.gcd(a, b) == 1):
         first, evenness = len(terms), math.sqrt(down * across)
         for i, j in np.ndindex(down, across):

@@ -53,7 +53,7 @@ class Comparison:
 
 
 def srvf(curve: ArrayLike, *, ground: str = "fisher_rao") -> np.ndarray:
-    """Each segment's direction times the square root of its length. The squares add up to the curve's.
+    """The square-root velocities: each segment's direction times the square root of its length.
 
     Parameters
     ----------
@@ -75,8 +75,8 @@ def distance(a: ArrayLike, b: ArrayLike, *, ground: str = "fisher_rao", max_step
     ----------
     a, b : arrays of shape (n_frames, n_bins)
     ground : {"fisher_rao", "euclidean"}, default="fisher_rao"
-        "fisher_rao" takes non-negative frames such as spectra. "euclidean" takes signed positions: a stroke in
-        the plane or in space, or a series as one column.
+        "fisher_rao" takes non-negative frames such as spectra. "euclidean" takes signed positions: a stroke
+        in the plane or in space, or a series as one column.
     max_step : int, default=4
         The steepest slope of the warp, pauses apart, from 1 to 10.
 
@@ -88,7 +88,8 @@ def distance(a: ArrayLike, b: ArrayLike, *, ground: str = "fisher_rao", max_step
     """
     first, second = _Curves({"a": a}, ground), _Curves({"b": b}, ground)
     parts, nodes = first.compare(0, second, 0, max_step)
-    return Comparison(*(float(parts[part][0]) for part in _PARTS[1:]), warp=nodes / nodes[-1])
+    shape, timing, start = (float(parts[part][0]) for part in _PARTS[1:])
+    return Comparison(shape, timing, start, nodes / nodes[-1])
 
 
 def pairwise(

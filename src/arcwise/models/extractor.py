@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from arcwise.geometry import topology
 from arcwise.signals.items import ItemLike
-from arcwise.views.features import BLOCKS, Recipe, extents, listed
+from arcwise.views.features import BLOCKS, Recipe, extent, listed, rates_and_durations
 
 
 class FeatureExtractor(TransformerMixin, BaseEstimator):
@@ -77,7 +77,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Iterable[ItemLike], y: object = None) -> Self:
         """Choose the settings. Only the headers of files are read."""
-        rates, durations = extents(listed(X))
+        rates, durations = rates_and_durations(map(extent, listed(X)))
         shape = {name: getattr(self, name) for name in ("delay", "dim", "max_points", "max_dim")}
         topology.signal_statistics([], **shape)  # A bad option should fail here, not at the first transform.
         preset = Recipe.preset(min(rates) if self.rate is None else self.rate, self.blocks)

@@ -46,7 +46,7 @@ def _draw_cloud(axes: Axes, cloud: np.ndarray) -> None:
         labels = "widest direction", "next widest"
     across, up = np.pad(cloud, [(0, 0), (0, 2 - cloud.shape[1])]).T
     axes.scatter(across, up, s=9, color=INK, alpha=0.5, linewidths=0, rasterized=count > _MANY_MARKS)
-    axes.set(title=f"{count:,} points in {dimensions}-D", xlabel=labels[0], ylabel=labels[1], box_aspect=1)
+    axes.set(title=f"{count:,} points in {dimensions}-D", xlabel=labels[0], ylabel=labels[1])
     axes.set_aspect("equal", adjustable="datalim")
 
 
@@ -59,7 +59,7 @@ def _draw_diagram(axes: Axes, diagrams: list[np.ndarray]) -> None:
         "never dies", (top / 2, never), (0, 3), textcoords="offset points", color=MUTED, ha="center"
     )
     for bars, (name, colour, marker) in zip(diagrams, _KINDS):
-        look = {"color": colour, "marker": marker, "label": f"{name}: {len(bars):,}", "alpha": 0.7}
-        axes.plot(*np.minimum(bars, never).T, linestyle="", markersize=5, markeredgewidth=0, **look)
-    axes.set(title="Persistence", xlabel="birth", ylabel="death", xlim=limits, ylim=limits, box_aspect=1)
+        label = f"{name}: {len(bars):,}"
+        axes.plot(*np.minimum(bars, never).T, marker, color=colour, label=label, alpha=0.7, ms=5, mew=0)
+    axes.set(title="Persistence", xlabel="birth", ylabel="death", xlim=limits, ylim=limits)
     axes.legend(loc="lower right")

@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
+from arcwise.compute.jit import kernel
+from arcwise.compute.lanes import LANES, broadcast, fma, lane_sum, load, splat, store
 from arcwise.errors import InputError
 from arcwise.geometry._checks import number
 from arcwise.signals.event import Event, FilePath
@@ -13,10 +14,10 @@ from arcwise.signals.items import as_item
 from arcwise.signals.sound import Sound
 
 _SAMPLES_A_PERIOD = 16  # At the highest pitch. More would cost time and add nothing.
-_CLEAR, _VOICED = 0.1, 0.3  # The share of a frame's power that fails to repeat.
+_CLEAR, _VOICED = 0.025, 0.3  # Shares of a frame's power that fail to repeat.
 _QUIET = 1e-4  # A frame with less than this share of the loudest one's power has no pitch.
 _FLOOR = 1e-6
-_FRAMES_AT_ONCE = 512
+_BLOCK = 3 * LANES  # Lags tried at once, in sums that do not wait for each other.
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +59,14 @@ def pitch(
     rate = _SAMPLES_A_PERIOD * high
     longest = math.ceil(rate / low) + 1
     times, starts = _grid(clip, hop, rate)
-    samples = Sound(clip.samples - clip.samples.mean(dtype=float), clip.rate).resampled(rate).samples
-    frames = sliding_window_view(np.pad(samples.astype(float), (longest, 3 * longest)), 3 * longest)
-    batches = (frames[starts[at : at + _FRAMES_AT_ONCE]] for at in range(0, len(starts), _FRAMES_AT_ONCE))
-    periods, power = np.concatenate([_periods(batch, longest) for batch in batches], axis=1)
+    centred = clip.samples - clip.samples.mean(dtype=float)
+    samples = Sound(centred / (np.abs(centred).max() or 1), clip.rate).resampled(rate).samples
+    padded, work = (
+        np.pad(samples, (longest, 3 * longest + _BLOCK)),
+        np.empty((2, longest + _BLOCK), np.float32),
+    )
+    periods, power = np.empty((2, len(starts)))
+    _find_periods(padded, starts, longest, work, periods, power)
     hertz = np.where(power > _QUIET * power.max(), rate / periods, np.nan)
 
     voiced = np.flatnonzero(~np.isnan(hertz))
@@ -103,22 +108,40 @@ def _grid(sound: Sound, hop: float, rate: float) -> tuple[np.ndarray, np.ndarray
     return times, (times * rate).round().astype(np.intp)
 
 
-def _periods(frames: np.ndarray, longest: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each frame's period in samples, or NaN, and its power. Its first two thirds are slid along the rest."""
-    span, size = 2 * longest, 1 << (3 * longest).bit_length()
-    spectra = np.fft.rfft(frames, size) * np.fft.rfft(frames[:, :span], size).conj()
-    running = np.pad(np.cumsum(frames**2, axis=1), [(0, 0), (1, 0)])
-    power = running[:, span:] - running[:, : longest + 1]
-    change = np.maximum(power[:, :1] + power - 2 * np.fft.irfft(spectra)[:, : longest + 1], 0)
-    so_far = np.cumsum(change, axis=1)
-    misfit = np.divide(change * np.arange(longest + 1), so_far, out=np.ones_like(change), where=so_far > 0)
-
-    # Every multiple of the period fits, so take the first dip that is nearly as deep as any.
-    before, here, after = (misfit[:, _SAMPLES_A_PERIOD + k : longest + k] for k in (-1, 0, 1))
-    dips = np.where((here <= before) & (here < after), here, np.inf)
-    deepest = dips.min(axis=1, keepdims=True)
-    lags = _SAMPLES_A_PERIOD + np.argmax(dips <= deepest + _CLEAR, axis=1)
-    left, middle, right = (change[np.arange(len(lags)), lags + k] for k in (-1, 0, 1))
-    bend = left - 2 * middle + right
-    vertex = np.divide(left - right, 2 * bend, out=np.zeros_like(bend), where=bend > 0).clip(-1, 1)
-    return np.where(deepest[:, 0] < _VOICED, lags + vertex, np.nan), power[:, 0]
+@kernel
+def _find_periods(
+    samples: np.ndarray,
+    starts: np.ndarray,
+    longest: int,
+    work: np.ndarray,
+    periods: np.ndarray,
+    power: np.ndarray,
+) -> None:
+    """Each frame's period in samples, or NaN, and its power. A frame is two of the longest periods."""
+    change, misfit = work[0], work[1]
+    for frame in range(len(starts)):
+        for lag in range(0, longest + 1, _BLOCK):
+            first = second = third = squares = splat(np.float32(0))
+            for at in range(starts[frame], starts[frame] + 2 * longest):
+                own = broadcast(samples, at)
+                a, b = load(samples, at + lag) - own, load(samples, at + lag + LANES) - own
+                c = load(samples, at + lag + 2 * LANES) - own
+                first, second, third = fma(a, a, first), fma(b, b, second), fma(c, c, third)
+                squares = fma(own, own, squares)
+            store(change, lag, first)
+            store(change, lag + LANES, second)
+            store(change, lag + 2 * LANES, third)
+            power[frame] = lane_sum(squares)
+        so_far, deepest = 1e-30, np.inf
+        for lag in range(1, longest + 1):
+            so_far += change[lag]
+            misfit[lag] = change[lag] * lag / so_far
+        for lag in range(_SAMPLES_A_PERIOD, longest):
+            deepest = min(deepest, misfit[lag])
+        periods[frame] = np.nan
+        # Every multiple of the period fits, so take the first dip that is nearly as deep as any.
+        for lag in range(_SAMPLES_A_PERIOD, longest if deepest < _VOICED else 0):
+            if misfit[lag] <= min(deepest + _CLEAR, misfit[lag - 1]) and misfit[lag] < misfit[lag + 1]:
+                left, right = change[lag - 1] - change[lag], change[lag + 1] - change[lag]
+                periods[frame] = lag + (left - right) / (2 * (abs(left) + abs(right)) + 1e-30)
+                break

@@ -21,6 +21,8 @@ from arcwise.views.spectra import Spectrogram, mel_edges, triangles
 
 BLOCKS = "spd", "trajectory", "topology"
 
+Extent = tuple[float, float]
+
 _TRAJECTORY = "path_length", "geodesic_distance", "deviation", "n_steps"
 _HOP, _MELS, _WINDOW, _EPS, _FLOOR = 0.016, 128, 64, 1e-4, 1e-8
 _OVERLAP = 4  # Hops in a frame.
@@ -149,8 +151,8 @@ def features(
     """The 156 features of each sound, with the published settings.
 
     These settings are blind to clips under 80 ms, and leave mel bins empty at low rates.
-    `FeatureExtractor` chooses ones that suit the clips, and names the columns. Standardise the columns before
-    any distance or linear model.
+    `FeatureExtractor` chooses ones that suit the clips, and names the columns. Standardise the columns
+    before any distance or linear model.
 
     Parameters
     ----------
@@ -169,11 +171,11 @@ def features(
     """
     items = listed(items)
     if rate is None:
-        rates = sorted(extents(items)[0])
+        rates = sorted(rates_and_durations(map(extent, items))[0])
         if rates[0] != rates[-1]:
             raise InputError(
-                f"the sounds' rates run from {rates[0]:g} to {rates[-1]:g} Hz, so their features would not be "
-                f"comparable: pass rate={rates[0]:g}"
+                f"the sounds' rates run from {rates[0]:g} to {rates[-1]:g} Hz, so their features would not "
+                f"be comparable: pass rate={rates[0]:g}"
             )
         rate = rates[0]
     return Recipe.preset(rate, blocks).rows(items, n_jobs)
@@ -188,21 +190,19 @@ def listed(items: Iterable[ItemLike]) -> list[ItemLike]:
     return found
 
 
-def extents(items: Iterable[ItemLike]) -> tuple[list[float], list[float]]:
-    """The rate and duration of each sound, from a file's header alone.
+def extent(item: ItemLike) -> Extent | None:
+    """A sound's rate and duration, from a file's header alone. Other items have neither."""
+    if isinstance(item, Event):
+        return audio_info(item.path).rate, item.duration
+    if isinstance(item, str | PathLike):
+        return (info := audio_info(item)).rate, info.duration
+    return (sound.rate, sound.duration) if isinstance(sound := as_item(item, longest=None), Sound) else None
 
-    Other items have neither. If there are only those, one nominal sound stands in that suits the preset.
-    """
-    found = []
-    for item in items:
-        if isinstance(item, Event):
-            found.append((audio_info(item.path).rate, item.duration))
-        elif isinstance(item, str | PathLike):
-            found.append(((info := audio_info(item)).rate, info.duration))
-        elif isinstance(sound := as_item(item, longest=None), Sound):
-            found.append((sound.rate, sound.duration))  # type: ignore[arg-type]
-    rates, durations = zip(*found or [(32_000, 5.0)])
-    return list(rates), list(durations)
+
+def rates_and_durations(extents: Iterable[Extent | None]) -> tuple[list[float], list[float]]:
+    """Curves need no settings, so if there is no sound, one that suits the preset stands in."""
+    found = list(filter(None, extents)) or [(32_000, 5.0)]
+    return [rate for rate, _ in found], [duration for _, duration in found]
 
 
 def _in_order(blocks: str | Iterable[str]) -> tuple[str, ...]:

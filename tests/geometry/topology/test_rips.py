@@ -145,8 +145,9 @@ def test_diagrams_move_by_at_most_twice_the_hausdorff_distance(rng):
             assert 0 < topology.bottleneck(*pair) <= 2 * max(gaps.min(0).max(), gaps.min(1).max())
 
 
-def test_an_empty_cloud_has_no_bars():
-    assert [bars.shape for bars in topology.persistence(np.empty((0, 3)))] == [(0, 2), (0, 2)]
+@pytest.mark.parametrize("points", [[], np.empty((0, 3))])
+def test_an_empty_cloud_has_no_bars(points):
+    assert [bars.shape for bars in topology.persistence(points)] == [(0, 2), (0, 2)]
 
 
 def test_a_matrix_may_carry_rounding_and_is_left_untouched(rng):
@@ -162,7 +163,7 @@ def test_a_matrix_may_carry_rounding_and_is_left_untouched(rng):
         ([[0, np.nan]], {}, "points holds NaN"),
         ([1, 2, 3], {}, "points must be 2-D"),
         (3, {}, "points must be 2-D"),
-        ([[], []], {}, "no coordinates"),
+        ([[], []], {}, "points is empty"),
         (np.broadcast_to(np.int8(0), (10**6, 10**6)), {}, "limit of 10,000.*subsample"),
         ([[0]], {"max_dim": 2}, "max_dim"),
         ([[0]], {"threshold": -1}, "threshold"),

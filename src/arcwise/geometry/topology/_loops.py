@@ -8,6 +8,8 @@ A class is a place in ``pool``, which holds a count and then that many loops, yo
 class of no loops, which nearly every edge has; the rest are *marked*.
 """
 
+from typing import Any
+
 import numpy as np
 
 from arcwise.compute.jit import inlined, kernel
@@ -18,6 +20,7 @@ from arcwise.geometry.topology._sieve import sieve
 
 _USED, _BORN, _ALIVE = range(3)  # Places in the tally.
 _SIGN = -(2**31)
+_NOTHING: Any = np.intp(0)  # A plain 0 would have numba compile `_add` a second time.
 _SUMS = 4  # The most classes that one triangle adds to the pool.
 _FIRST_ROOM = 16  # Places in the pool for each point, until more are needed.
 
@@ -67,7 +70,8 @@ class Loops:
 
     def _make_room(self) -> None:
         if self._tally[_BORN] == len(self._fates):
-            self._fates, self._bars, self._parity = map(_doubled, (self._fates, self._bars, self._parity))
+            self._fates, self._bars = _doubled(self._fates), _doubled(self._bars)
+            self._parity = _doubled(self._parity)
         while self._tally[_USED] + _SUMS * (self.alive + 1) > len(self._pool):
             self._pool = _doubled(self._pool)
 
@@ -135,7 +139,7 @@ def _forget_dead(
             while bits:
                 b, bits = 64 * word + lowest_bit(bits), bits & bits - 1
                 p = classes[a, b] ^ _SIGN
-                if _is_stale(p, pool, fates) and _add(p, np.intp(0), pool, fates, parity, tally) == 0:
+                if _is_stale(p, pool, fates) and _add(p, _NOTHING, pool, fates, parity, tally) == 0:
                     flip(marked, a, b)
                 tally[_USED] = used
 
@@ -182,7 +186,7 @@ def _sweep(
                 while lune[word]:
                     if tally[_USED] + _SUMS * (tally[_ALIVE] + 1) > len(pool):
                         return index
-                    apex, found = 64 * word + lowest_bit(lune[word]), 0
+                    apex, found = 64 * word + lowest_bit(lune[word]), _NOTHING
                     lune[word] &= lune[word] - 1
                     for rest in range(word, words):  # The apex's neighbours in the lune would say the same.
                         lune[rest] &= ~graph[apex, rest]
@@ -192,7 +196,7 @@ def _sweep(
                             continue
                         p = classes[end, apex] ^ _SIGN
                         if _is_stale(p, pool, fates):
-                            p = _add(p, np.intp(0), pool, fates, parity, tally)
+                            p = _add(p, _NOTHING, pool, fates, parity, tally)
                             classes[end, apex] = classes[apex, end] = p ^ _SIGN
                             if p == 0:
                                 flip(marked, end, apex)

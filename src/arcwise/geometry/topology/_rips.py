@@ -13,6 +13,7 @@ Five ideas make it quick:
 """
 
 import math
+from collections.abc import Sized
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -58,13 +59,11 @@ def persistence(
     precomputed = choice("metric", metric, ("euclidean", "precomputed")) == "precomputed"
     max_dim = whole_number("max_dim", max_dim, maximum=1)
     reach = math.inf if threshold in (None, math.inf) else number("threshold", threshold, minimum=0)
-    if np.iterable(points):  # Before a huge matrix is converted or scanned.
-        within_limit("points", len(points), MAX_POINTS, "rows", "keep fewer with topology.subsample")  # type: ignore[arg-type]
-    source = finite_array("points", points, ndim=2, allow_empty=True)
-    if len(source) == 0:
-        return [np.empty((0, 2)) for _ in range(max_dim + 1)]
-    if source.size == 0:
-        raise InputError("points has no coordinates")
+    if isinstance(points, Sized) and np.iterable(points):  # Before a huge matrix is converted or scanned.
+        within_limit("points", len(points), MAX_POINTS, "rows", "keep fewer with topology.subsample")
+        if len(points) == 0:
+            return [np.empty((0, 2)) for _ in range(max_dim + 1)]
+    source = finite_array("points", points, ndim=2)
 
     edges = Edges(_distances(source) if precomputed else _distinct(source), precomputed=precomputed)
     openers = edges.without_witness()
