@@ -31,9 +31,12 @@ class Sweep(NamedTuple):
     after: np.ndarray  # and forwards.
 
 
-def tiled(rows: int, count: int) -> np.ndarray:
-    """Zeros for ``count`` frames as columns. An odd number of tiles spreads the rows over the cache."""
-    return aligned_zeros((rows, (-(-count // TILE) | 1) * TILE))
+def tiled(columns: np.ndarray, *, spare_rows: int = 0) -> np.ndarray:
+    """A copy padded with zeros to whole tiles: an odd number, which spreads its rows over the cache."""
+    rows, count = columns.shape
+    scene = aligned_zeros((rows + spare_rows, (-(-count // TILE) | 1) * TILE))
+    scene[:rows, :count] = columns
+    return scene
 
 
 def products(rows: np.ndarray, scene: np.ndarray) -> np.ndarray:
@@ -81,7 +84,14 @@ def similarities(patches: np.ndarray, packs: np.ndarray, penalty: float) -> np.n
 
 @inlined
 def _eight_products(
-    rows: np.ndarray, row: int, scene: np.ndarray, first: int, across: int, down: int, out: np.ndarray, to: int
+    rows: np.ndarray,
+    row: int,
+    scene: np.ndarray,
+    first: int,
+    across: int,
+    down: int,
+    out: np.ndarray,
+    to: int,
 ) -> None:
     """One row with eight vectors of frames, which lie ``across`` apart and have their dimensions ``down``."""
     a = b = c = d = e = f = g = h = splat(np.float32(0))
@@ -145,11 +155,17 @@ def _similarities(
             for row in range(frames):
                 here, above, higher = row % 3 * stride, (row + 2) % 3 * stride, (row + 1) % 3 * stride
                 first = (group * packs.shape[1] + row) * across
-                _eight_products(patches, patch * frames + row, packs, first, across, LANES, gains, here + LANES)
+                _eight_products(
+                    patches, patch * frames + row, packs, first, across, LANES, gains, here + LANES
+                )
                 for at in range(LANES, (last + 1) * LANES, LANES):
                     gain = load(gains, here + at)
-                    slower = fma(load(gains, here + at - LANES) + gain, 0.75, load(totals, above + at - LANES))
-                    faster = fma(load(gains, above + at + LANES) + gain, 0.75, load(totals, higher + at + LANES))
+                    slower = fma(
+                        load(gains, here + at - LANES) + gain, 0.75, load(totals, above + at - LANES)
+                    )
+                    faster = fma(
+                        load(gains, above + at + LANES) + gain, 0.75, load(totals, higher + at + LANES)
+                    )
                     best = maximum(load(totals, above + at) + gain, maximum(slower, faster) - penalty)
                     store(totals, here + at, best)
             best = splat(_BARRED)

@@ -11,11 +11,12 @@ from arcwise.views.spectra import Spectrogram, mel_edges
 SURVEY_BANDS = 48
 SURVEYED = 16
 USABLE = 0.97  # Of half the sample rate: anti-aliasing filters bend the rest.
-ABOVE=4
-BELOW=1000
+ABOVE, BELOW = 4, 3  # How many times higher and lower than an unboxed call the search goes.
 
 
-def bands(examples: Sequence[Example], ceiling: float) -> tuple[tuple[float, float], tuple[float, float]]:
+def choose_bands(
+    examples: Sequence[Example], ceiling: float
+) -> tuple[tuple[float, float], tuple[float, float]]:
     """The calls' limits, and the limits of the search, in Hz.
 
     Where most examples are boxed, both are the boxes' limits. Otherwise the search takes in plenty on each
@@ -29,10 +30,10 @@ def bands(examples: Sequence[Example], ceiling: float) -> tuple[tuple[float, flo
         low, high = float(np.quantile(boxes[:, 0], 0.1)), float(np.quantile(boxes[:, 1], 0.9))
         spare = max(0.05 * (high - low), 4 / length)
         highest = min(high + spare, top)
-        return (low, high), (float(np.clip(low - spare, highest / 100, 0.9 * highest)), highest)
+        return (low, min(high, ceiling)), (float(np.clip(low - spare, highest / 100, 0.9 * highest)), highest)
     low, high = _occupied(examples[:: -(-len(examples) // SURVEYED)], length, top)
     highest = min(ABOVE * high, top)
-    return (low, high), (max(highest / 100, low/BELOW), highest)
+    return (low, high), (max(highest / 100, low / BELOW), highest)
 
 
 def _occupied(examples: Sequence[Example], length: float, top: float) -> tuple[float, float]:
@@ -43,7 +44,9 @@ def _occupied(examples: Sequence[Example], length: float, top: float) -> tuple[f
         rate = example.scene.rate
         spectrogram = _survey(tuple(edges), rate, max(16, 1 << int(np.log2(max(length * rate / 4, 1)))))
         first = round(max(example.start - 2 * example.duration, 0) * rate)
-        power = spectrogram.of_clip(example.scene.samples[first : round((example.end + 2 * example.duration) * rate)])
+        power = spectrogram.of_clip(
+            example.scene.samples[first : round((example.end + 2 * example.duration) * rate)]
+        )
         start, end = ((np.array([example.start, example.end]) * rate - first) / spectrogram.hop).astype(int)
         call = power[start : end + 1].mean(axis=0)
         noise = np.quantile(power, 0.3, axis=0) if len(power) > 2 * (end - start) else np.median(call)
@@ -51,7 +54,7 @@ def _occupied(examples: Sequence[Example], length: float, top: float) -> tuple[f
     rise = np.mean(rises, axis=0)
     rise -= min(rise.min(), np.log10(2))
     occupied = np.flatnonzero(rise >= max(rise.max() / 2, rise.max() - 2.5))
-    return float(edges[occupied[0]]), float(edges[occupied[-1] + 2])
+    return float(f"{edges[occupied[0]]:.3g}"), float(f"{edges[occupied[-1] + 2]:.3g}")
 
 
 @lru_cache(maxsize=16)

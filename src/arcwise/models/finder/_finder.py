@@ -1,83 +1,240 @@
 """The `Finder` model: its examples, its detectors, and a search from section to section."""
 
 import hashlib
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import fields
+from functools import partial
 from os import PathLike
 from typing import Any, Self
 
 import numpy as np
 
-from arcwise.compute.threads import thread_imap
-from arcwise.errors import InputError
+from arcwise.compute.threads import count_workers, thread_imap, thread_map
+from arcwise.errors import InputError, InputWarning
 from arcwise.geometry._checks import number
-from arcwise.models.finder._detector import COHORT, Detector
-from arcwise.models.finder._examples import Example, read_examples
+from arcwise.models.finder._detector import Detector, by_length
+from arcwise.models.finder._examples import Example, by_label, read_examples
 from arcwise.models.finder._proposer import unrivalled
-from arcwise.models.finder._sections import Section, cut
+from arcwise.models.finder._sections import Recording, Section, cut
 from arcwise.models.storage import save_model
 from arcwise.signals.event import Event, FilePath
 from arcwise.signals.items import ItemLike
-from arcwise.signals.sound import Sound
+
+METHOD = 1  # Goes up whenever the same examples would give other hits, so that no old work is resumed.
 
 
 class Finder:
-    """Find a sound in long recordings from a few examples."""
+    """Find sounds in long recordings, from a few examples of each.
+
+    The examples are warped along each recording, inside their band and against its running background.
+    The peaks are then rescored against the sounds that lie around the examples.
+
+    Parameters
+    ----------
+    n_jobs : int, optional
+        Threads to use; by default, every core. The hits do not depend on it.
+
+    Attributes
+    ----------
+    classes_ : list
+        The labels, in the order in which they came.
+    examples_ : list of Example
+        The calls that were learnt from, without the counter-examples.
+    digest_ : str
+        Differs between any two finders that could give different hits.
+
+    Examples
+    --------
+    >>> from arcwise.signals.synthesis import calls, recording
+    >>> sound, truth = recording(10, 4, kinds=["trill"])
+    >>> finder = Finder().fit(*calls(5, kinds=["trill"]))
+    >>> len(list(finder.find(sound)))
+    4
+    """
 
     def __init__(self, *, encoder: Any = None, n_jobs: int | None = None) -> None:
         self.encoder = encoder
         self.n_jobs = n_jobs
 
     def fit(self, examples: Iterable[ItemLike], labels: Iterable[Any] | None = None) -> Self:
+        """Learn from marked events, or from clips and their labels.
+
+        Parameters
+        ----------
+        examples : list of Event, Sound or path
+            Events are best, since the sound around them shows what is not the call. One whose verdict is
+            ``"UNK"`` is ignored. One whose verdict is ``"NEG"`` is a counter-example of its label, or of
+            every label if its own has no calls. Frequency limits narrow the search to that band.
+        labels : list, optional
+            One for each example; by default, the events' own.
+
+        Returns
+        -------
+        Finder
+            This finder.
+        """
         return self._learn(read_examples(examples, labels, self.n_jobs))
 
+    def find(
+        self,
+        recordings: Recording | Iterable[Recording],
+        threshold: float = 0.5,
+        *,
+        channel: int | None = None,
+    ) -> Iterator[Event]:
+        """Search recordings of any length and rate, in flat memory.
+
+        Parameters
+        ----------
+        recordings : path or Sound, or a list of them
+            What to search.
+        threshold : float, default 0.5
+            The least score of a hit. At 0.5 a hit is about as likely right as wrong.
+        channel : int, optional
+            Counted from 1. By default the channels are mixed.
+
+        Yields
+        ------
+        Event
+            One for each call, in file and time order, with its band, its score and the nearest example.
+        """
+        self._check_fitted()
+        number("threshold", threshold, minimum=0, maximum=1)
+        count_workers(self.n_jobs)
+        if isinstance(recordings, str | PathLike) or not isinstance(recordings, Iterable):
+            recordings = [recordings]
+        sections = (section for each in recordings for section in self.sections(each, channel=channel))
+        searches = thread_imap(partial(self.search, threshold=threshold), sections, self.n_jobs)
+        return (hit for hits in searches for hit in hits)
+
+    def sections(self, recording: Recording, *, channel: int | None = None) -> Iterator[Section]:
+        """Cut a recording into units of work for `search`, on a grid that depends on nothing else.
+
+        Parameters
+        ----------
+        recording : path or Sound
+            A file that cannot seek, such as an MP3, is decoded here, once, and its sections carry samples.
+        channel : int, optional
+            Counted from 1. By default the channels are mixed.
+
+        Yields
+        ------
+        Section
+            In time order. Their hits, joined in that order, are the recording's.
+        """
+        self._check_fitted()
+        return cut(recording, channel, self._margin)
+
+    def search(self, section: Section, threshold: float = 0.5) -> list[Event]:
+        """Search one section, on the calling thread.
+
+        Parameters
+        ----------
+        section : Section
+            From `sections`, of this finder or of a copy.
+        threshold : float, default 0.5
+            The least score of a hit.
+
+        Returns
+        -------
+        list of Event
+            The hits that start in the section, in time order.
+        """
+        detectors, samples, rate = self._detectors_at(section.rate), section.samples(), section.rate
+        found = [detector.search(samples, rate, section.wanted.start) for detector in detectors]
+        owners = np.repeat(np.arange(len(found)), [each.shape[1] for each in found])
+        order = np.argsort((table := np.hstack(found))[0], kind="stable")
+        table, owners = table[:, order], owners[order]
+        labels = np.array([self.classes_.index(detector.label) for detector in detectors])
+        lows, highs = np.full(len(self.classes_), np.inf), np.zeros(len(self.classes_))
+        np.minimum.at(lows, labels, [detector.band[0] for detector in detectors])
+        np.maximum.at(highs, labels, [detector.band[1] for detector in detectors])
+        kept = unrivalled(table[:3], labels[owners], (lows[:, None] < highs) & (lows < highs[:, None]))
+        scores = np.round((1 + np.tanh(table[2] / 2)) / 2, 6)
+        kept &= (scores >= threshold) & (section.core.start <= table[0]) & (table[0] < section.core.stop)
+        hits = []
+        for start, end, score, nearest, owner in np.c_[table[:2].T, scores, table[3], owners][kept].tolist():
+            detector = detectors[int(owner)]
+            place = section.path, start / rate, end / rate, detector.label, *detector.band
+            hits.append(Event(*place, score, section.channel, example=detector.calls[int(nearest)].name))
+        return hits
+
+    def save(self, path: FilePath) -> None:
+        """Write the finder, with the audio around its examples, for `arcwise.load`.
+
+        Parameters
+        ----------
+        path : str or path
+            The model file.
+        """
+        self._check_fitted()
+        save_model(path, "Finder", self._state())
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's arguments. Inheriting this from scikit-learn would add a second to each search."""
+        return {"encoder": self.encoder, "n_jobs": self.n_jobs}
+
+    def set_params(self, **params: Any) -> Self:
+        """Change some of the constructor's arguments."""
+        if unknown := set(params) - set(self.get_params()):
+            raise InputError(f"a Finder has no parameter {min(unknown)!r}")
+        vars(self).update(params)
+        return self
+
+    @classmethod
+    def _restore(cls, state: Mapping[str, Any]) -> Self:
+        scenes = state["scenes"]
+        return cls()._learn([Example(**{**mark, "scene": scenes[mark["scene"]]}) for mark in state["marks"]])
+
     def _learn(self, marks: list[Example]) -> Self:
-        self._marks = marks
-        self.examples_ = [example for example in marks if example.positive]
-        if not self.examples_:
+        calls = {label: [m for m in own if m.positive] for label, own in by_label(marks).items()}
+        groups = [group for own in calls.values() if own for group in by_length(own)]
+        if not groups:
             raise InputError("there is no example to search for: mark at least one call")
-        self.classes_ = list(dict.fromkeys(example.label for example in self.examples_))
-        self._detectors = [Detector([e for e in marks if e.label == label], [], np.inf) for label in self.classes_]
+        self._detectors = thread_map(partial(Detector, marks=marks), groups, self.n_jobs)
+        self._slower: dict[float, list[Detector]] = {}
+        self._marks = marks
+        self.classes_ = [label for label, own in calls.items() if own]
+        self.examples_ = [mark for mark in marks if mark.positive]
         return self
 
     @property
     def digest_(self) -> str:
-        digest = hashlib.sha256()
-        for e in self._marks:
-            digest.update(repr((e.name, e.label, e.start, e.end, e.low, e.high, e.positive)).encode() + e.sound.samples.tobytes())
+        state = self._state()
+        digest = hashlib.sha256(repr((METHOD, state["marks"])).encode())
+        for scene in state["scenes"]:
+            digest.update(repr((scene.rate, len(scene.samples))).encode())
+            digest.update(np.ascontiguousarray(scene.samples).data)
         return digest.hexdigest()
 
-    def find(self, recordings: Any, threshold: float = 0.5, *, channel: int | None = None) -> Iterator[Event]:
-        if isinstance(recordings, str | PathLike | Sound):
-            recordings = [recordings]
-        sections = (section for path in recordings for section in self.sections(path, channel=channel))
-        for hits in thread_imap(lambda section: self.search(section, threshold), sections, self.n_jobs):
-            yield from hits
-
-    def sections(self, recording: FilePath | Sound, *, channel: int | None = None) -> Iterator[Section]:
-        length = COHORT * max(detector.view.length for detector in self._detectors)
-        return cut(recording, channel, length, max(detector.margin for detector in self._detectors))
-
-    def search(self, section: Section, threshold: float = 0.5) -> list[Event]:
-        samples = section.samples()
-        found = [detector.search(samples, section.rate, section.wanted.start) for detector in self._detectors]
-        owners = np.repeat(np.arange(len(found)), [each.shape[1] for each in found])
-        table = np.hstack(found)
-        order = np.argsort(table[0], kind="stable")
-        (starts, ends, own, scores, nearest), owners = table[:, order], owners[order]
-        bands = np.array([detector.band for detector in self._detectors])[owners]
-        kept = unrivalled(starts, ends, own, bands) & (scores >= threshold) & (starts >= section.core.start) & (starts < section.core.stop)
-        return [
-            Event(section.path, round(starts[i]) / section.rate, round(ends[i]) / section.rate, (d := self._detectors[owners[i]]).label, *d.band, scores[i], section.channel, example=d.examples[int(nearest[i])].name)
-            for i in np.flatnonzero(kept)
-        ]
-
-    def save(self, path: FilePath) -> None:
-        scenes = {id(example.scene): example.scene for example in self._marks}
+    def _state(self) -> dict[str, Any]:
+        scenes = {id(mark.scene): mark.scene for mark in self._marks}
         places = {key: place for place, key in enumerate(scenes)}
-        marks = [{**vars(example), "scene": places[id(example.scene)]} for example in self._marks]
-        save_model(path, "Finder", {"scenes": list(scenes.values()), "examples": marks})
+        marks = [{**vars(mark), "scene": places[id(mark.scene)]} for mark in self._marks]
+        return {"scenes": list(scenes.values()), "marks": marks}
 
-    @classmethod
-    def _restore(cls, state: Mapping[str, Any]) -> Self:
-        return cls()._learn([Example(**{**mark, "scene": state["scenes"][mark["scene"]]}) for mark in state["examples"]])
+    def _detectors_at(self, rate: float) -> list[Detector]:
+        """Those that a recording can serve, learnt again within its band where that is narrower."""
+        if rate not in self._slower:
+            self._slower[rate] = [
+                each if each.view.high <= rate / 2 else Detector(each.calls, self._marks, rate / 2)
+                for each in self._detectors
+                if each.band[0] + (each.band[1] - each.band[0]) / 4 < rate / 2
+            ]
+        return self._slower[rate]
+
+    def _margin(self, name: FilePath, rate: float) -> int:
+        """The samples that a section must hear on each side. Says so if a label is out of the file's reach."""
+        detectors = self._detectors_at(rate)
+        served = {detector.label for detector in detectors}
+        if missed := [each for each in self._detectors if each.label not in served]:
+            (low, high), label = missed[0].band, missed[0].label
+            cause = f"{name}: at {rate:g} Hz it cannot hold {label!r}, at {low:.0f} to {high:.0f} Hz"
+            if not detectors:
+                raise InputError(cause)
+            warnings.warn(f"{cause}; searching for the lower calls", InputWarning, stacklevel=2)
+        return max(detector.margin(rate) for detector in detectors)
+
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "classes_"):
+            raise InputError("this Finder has no examples yet: call fit first")

@@ -1,16 +1,21 @@
 """A recording cut into sections that can be searched apart, in any order and on any machine."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
+from os import PathLike
+from typing import TypeAlias
 
 import numpy as np
 
+from arcwise.errors import InputError
 from arcwise.signals import audio
 from arcwise.signals.event import FilePath
 from arcwise.signals.sound import Sound
 
-SAMPLES = 1 << 22  # In a section, unless the calls are so long that its margins would outweigh it.
+Recording: TypeAlias = FilePath | Sound
+
+SAMPLES = 1 << 21  # In a section, unless the calls are so long that its margins would outweigh it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,19 +54,25 @@ class Section:
         """The wanted samples, or as many as the recording holds."""
         if self.carried is not None:
             return self.carried
-        return audio.read(self.path, self.wanted.start / self.rate, self.wanted.stop / self.rate, self.channel)[0]
+        return audio.read(
+            self.path, self.wanted.start / self.rate, self.wanted.stop / self.rate, self.channel
+        )[0]
 
 
-def cut(recording: FilePath | Sound, channel: int | None, length: float, margin: float) -> Iterator[Section]:
-    """Sections of up to ``length`` seconds, which hear ``margin`` seconds more on each side."""
+def cut(
+    recording: Recording, channel: int | None, margin: Callable[[FilePath, float], int]
+) -> Iterator[Section]:
+    """Sections that hear ``margin(path, rate)`` samples more on each side than they answer for."""
     if isinstance(recording, Sound):
         path: FilePath = recording.name or ""
         rate, total = recording.rate, len(recording.samples)
-    else:
+    elif isinstance(recording, str | PathLike):
         info = audio.audio_info(recording)
         path, rate, total = recording, info.rate, info.frames * info.seekable
-    side = int(np.ceil(margin * rate))
-    size = max(min(round(length * rate), SAMPLES), 2 * side)
+    else:
+        raise InputError(f"a recording is a Sound or the path of a file, not {type(recording).__name__}")
+    side = margin(path, rate)
+    size = max(SAMPLES, min(8 * side, 4 * SAMPLES), 2 * side)
     blocks = None if total else audio.stream(path, channel=channel)
     held, held_from = np.empty(0, np.float32), 0
     for index in count():

@@ -1,0 +1,86 @@
+"""What a matcher learns from: the sound around some examples, laid end to end, and then decoys."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from arcwise.models.finder._context import REACH
+from arcwise.models.finder._examples import Example, merged, surroundings
+from arcwise.signals.sound import Sound
+from arcwise.views.foreground import Foreground
+
+DISGUISED = 5  # How many examples lend their shape to decoys.
+BARE = 20  # Calls' lengths of unmarked sound, under which a lesson shows too little of what else there is.
+
+
+class Stretch(NamedTuple):
+    """A piece of a scene, its first frame in the lesson, and the frame at which its last mark ends."""
+
+    sound: Sound
+    first: int
+    last_mark: float
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """``levels`` is ``(bands, frames)``. ``spans`` is ``(2, marks)`` in frames, and has the calls first."""
+
+    levels: np.ndarray
+    decoys: np.ndarray
+    spans: np.ndarray
+    n_positive: int
+    stretches: list[Stretch]
+    call: int  # Frames in a typical call.
+    bare: bool
+
+    @classmethod
+    def gather(cls, view: Foreground, calls: Sequence[Example], others: Sequence[Example]) -> "Lesson":
+        """Calls bring as much of their surroundings as was kept, and counter-examples just a background."""
+        examples = [*calls, *others]
+        scenes = defaultdict(list)
+        for index, example in enumerate(examples):
+            scenes[id(example.scene)].append(index)
+        sides = np.full(len(examples), view.reach * view.hop)
+        sides[: len(calls)] = max(surroundings(view.length, len(calls)), sides[0])
+        marks = np.array([(example.start, example.end) for example in examples]).T
+        # Gaps keep one stretch from being taken for the context of the next.
+        gap = np.zeros((view.bands, REACH * view.call), np.float32)
+        pieces, stretches, spans, count = [gap], [], np.empty_like(marks), gap.shape[1]
+        for own in map(np.array, scenes.values()):
+            scene, (starts, ends) = examples[own[0]].scene, marks[:, own]
+            for start, end in merged(zip(np.maximum(starts - sides[own], 0), ends + sides[own])):
+                first, inside = round(start * scene.rate), own[(start <= starts) & (starts < end)]
+                sound = Sound(scene.samples[first : round(end * scene.rate)], scene.rate)
+                spans[:, inside] = count + (marks[:, inside] * scene.rate - first) / view.step(scene.rate)
+                stretches.append(Stretch(sound, count, spans[1, inside].max()))
+                pieces += [view.levels(sound.samples, sound.rate), gap]
+                count += pieces[-2].shape[1] + gap.shape[1]
+        levels, side = np.hstack(pieces), view.call // 2
+        models = spans[:, : len(calls) : -(-len(calls) // DISGUISED)].T.astype(int)
+        decoys = [
+            decoy for start, end in models for decoy in _decoys(levels[:, start - side : end + side + 1])
+        ]
+        unmarked = sum(stretch.sound.duration for stretch in stretches) - np.diff(marks, axis=0).sum()
+        bare = bool(unmarked < BARE * view.length)
+        return cls(levels, np.hstack(decoys), spans, len(calls), stretches, view.call, bare)
+
+    def joined(self, levels: np.ndarray) -> "Lesson":
+        """With more unmarked sound."""
+        return replace(self, levels=np.hstack([self.levels, levels]))
+
+    def passed_over(self, frames: np.ndarray) -> np.ndarray:
+        """Whether each frame is a decoy's, or precedes a mark, so that its maker had probably heard it."""
+        firsts, last_marks = np.array([stretch[1:] for stretch in self.stretches]).T
+        return (frames < last_marks[np.searchsorted(firsts[1:], frames)]) | (frames >= self.levels.shape[1])
+
+
+def _decoys(call: np.ndarray) -> Iterator[np.ndarray]:
+    """A call at quite another pitch, backwards and upside down: it stands for sounds not yet heard."""
+    bands = len(call)
+    for shift in (-bands // 4, -bands // 8, bands // 8, bands // 4):
+        yield np.roll(call, shift, axis=0)
+    yield call[:, ::-1]
+    yield call[::-1]
