@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from arcwise.errors import InputError as InputError
     from arcwise.errors import InputWarning as InputWarning
+    from arcwise.models.cluster import cluster as cluster
+    from arcwise.models.compare import compare as compare
+    from arcwise.models.compare import compare_all as compare_all
     from arcwise.models.compare import distance as distance
     from arcwise.models.compare import pairwise as pairwise
     from arcwise.models.extractor import FeatureExtractor as FeatureExtractor
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
     from arcwise.signals.tables import read_table as read_table
     from arcwise.signals.tables import write_table as write_table
     from arcwise.views.features import features as features
+    from arcwise.views.view import View as View
 
 _HOMES = {
     "Clicks": "signals.clicks",
@@ -39,6 +43,10 @@ _HOMES = {
     "Recognizer": "models.recognizer",
     "Sound": "signals.sound",
     "Stroke": "signals.stroke",
+    "View": "views.view",
+    "cluster": "models.cluster",
+    "compare": "models.compare",
+    "compare_all": "models.compare",
     "distance": "models.compare",
     "features": "views.features",
     "load": "models.storage",

@@ -5,6 +5,7 @@ and the functions here mix lanes with plain numbers, and also work on plain numb
 code can serve both a single pair and a batch. Nothing here can be called outside a kernel.
 """
 
+import math
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -25,7 +26,7 @@ Lanes = Any  # How kernels annotate a vector; the type itself exists only in com
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> np.ndarray:
     """Zeros that start on a cache line: a vector that straddles two lines costs two loads."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + BYTES, np.uint8)
     start = -raw.ctypes.data % BYTES
     return raw[start : start + size].view(dtype).reshape(shape)

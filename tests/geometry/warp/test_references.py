@@ -130,3 +130,29 @@ def test_a_processor_without_avx512_agrees(rng, tmp_path):
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=older, check=True)
     here = [warp.pairwise(curves, **case) for case in cases]
     np.testing.assert_allclose(np.load(tmp_path / "out.npy"), here, rtol=3e-6)
+
+
+def slow_stiff_distance(costs, stiffness):
+    totals = np.full(np.add(costs.shape, 1), np.inf)
+    totals[0, 0] = 0
+    for (i, j), cost in np.ndenumerate(costs):
+        totals[i + 1, j + 1] = cost + min(
+            totals[i, j] + cost, min(totals[i, j + 1], totals[i + 1, j]) + stiffness
+        )
+    return totals[-1, -1] / sum(costs.shape)
+
+
+@pytest.mark.parametrize("stiffness", [0, 0.3])
+def test_a_stiff_warp_matches_its_twin_on_every_path(rng, stiffness):
+    curves = [rng.random((length, 5)) for length in (1, 2, 9, 14, 70)]
+    right = [[slow_stiff_distance(warp.cost_matrix(a, b), stiffness) for b in curves] for a in curves]
+    np.testing.assert_allclose(warp.pairwise(curves, stiffness=stiffness), right, atol=1e-5)
+    aligned = warp.align(curves[2], curves[4], stiffness=stiffness)
+    assert (
+        aligned.distance
+        == warp.distance(curves[4], curves[2], stiffness=stiffness)
+        == pytest.approx(right[2][4])
+    )
+    diagonal = np.r_[True, np.diff(aligned.path, axis=0).all(axis=1)]
+    costs = warp.cost_matrix(curves[2], curves[4])[tuple(aligned.path.T)]
+    assert aligned.total == pytest.approx(np.where(diagonal, 2 * costs, costs + stiffness).sum())

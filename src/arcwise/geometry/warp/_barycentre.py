@@ -87,7 +87,7 @@ def barycentre(
 
     best = Barycentre(centre, np.inf, 0)
     centre = simplex.normalise(centre) if on_sphere else centre.copy()
-    how = measure.term, measure.ending, measure.band, measure.windows[0]
+    how = measure.term, measure.ending, measure.band, measure.stiffness, measure.windows[0]
     for n_rounds in range(max_rounds + 1):
         spread, count = match_all(embedded, size, starts, share, *how, room, matches, masses)
         if spread >= best.spread:

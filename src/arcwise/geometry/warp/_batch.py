@@ -12,6 +12,7 @@ from arcwise.compute.lanes import LANES, Lanes, load, maximum, minimum, splat, s
 from arcwise.geometry.warp._costs import (
     ARC_SINGLE,
     BLOCK,
+    LIMP,
     STRIP,
     Cell,
     finish,
@@ -72,6 +73,7 @@ def _descend(
     column: int,
     ending: int,
     band: int,
+    stiffness: float,
     excess: Lanes,
     cells: np.ndarray,
 ) -> None:
@@ -86,10 +88,10 @@ def _descend(
             w, x = _within(w, offset, low, high), _within(x, offset + 1.0, low, high)
             y, z = _within(y, offset + 2.0, low, high), _within(z, offset + 3.0, low, high)
         left = _load_cell(cells, EDGE + 1 + first + row)
-        a, corner = step(w, corner, a, left), a
-        b, corner = step(x, corner, b, a), b
-        c, corner = step(y, corner, c, b), c
-        d, corner = step(z, corner, d, c), left
+        a, corner = step(w, corner, a, left, stiffness), a
+        b, corner = step(x, corner, b, a, stiffness), b
+        c, corner = step(y, corner, c, b, stiffness), c
+        d, corner = step(z, corner, d, c, stiffness), left
         _store_cell(cells, EDGE + 1 + first + row, d)
     _store_cell(cells, 0, a)
     _store_cell(cells, 1, b)
@@ -109,6 +111,7 @@ def _warp_pack(
     term: int,
     ending: int,
     band: int,
+    stiffness: float,
     windows: np.ndarray,
     sums: np.ndarray,
     cells: np.ndarray,
@@ -130,7 +133,11 @@ def _warp_pack(
         for block in range(top, stop, BLOCK):
             count = min(BLOCK, stop - block)
             sum_block(frames, first + block, count, strips, strip_at, LANES, term, windows, sums)
-            _descend(sums, block, count, column, ending, band, load(lengths, 0) - n_rows, cells)
+            excess = load(lengths, 0) - n_rows
+            if stiffness < 0:  # As a constant, it costs the inner loop nothing.
+                _descend(sums, block, count, column, ending, band, LIMP, excess, cells)
+            else:
+                _descend(sums, block, count, column, ending, band, stiffness, excess, cells)
         if column + STRIP >= shortest:
             for j in range(STRIP):
                 ends = load(lengths, 0) == column + j + 1
@@ -152,6 +159,7 @@ def warp_share(
     term: int,
     ending: int,
     band: int,
+    stiffness: float,
     windows: np.ndarray,
     shifts: np.ndarray,
     mirrored: bool,
@@ -175,11 +183,25 @@ def warp_share(
             first, n_rows = starts[query], starts[query + 1] - starts[query]
             for trial in range(len(windows)):
                 _warp_pack(
-                    frames, first, n_rows, strips, strip, own, term, ending, band, windows[trial], sums, cells
+                    frames,
+                    first,
+                    n_rows,
+                    strips,
+                    strip,
+                    own,
+                    term,
+                    ending,
+                    band,
+                    stiffness,
+                    windows[trial],
+                    sums,
+                    cells,
                 )
                 for lane in range(max(0, place + vacant + 1 - pack * LANES) if mirrored else 0, LANES):
                     member, at = members[pack, lane], 2 * LANES * ANSWER + lane
-                    found = np.float64(cells[at]) / cells[at + LANES]
+                    found = np.float64(cells[at]) / (
+                        cells[at + LANES] if stiffness < 0 else n_rows + own[lane]
+                    )
                     if member < 0 or (trial and found >= distances[query, member]):
                         continue
                     if trial and best_shifts.size and found < distances[query, member] * _CLEARLY_LESS:

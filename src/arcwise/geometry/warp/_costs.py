@@ -18,6 +18,7 @@ BLOCK = 64  # Frames whose sums are taken before the recurrence follows.
 # Every ground is a sum over bins of one of three terms, and then one of three endings.
 SQUARES, FRACTIONS, GAPS, GIVEN = range(4)
 PLAIN, ROOT, ARC = range(3)
+LIMP = -1.0  # In place of a stiffness: every step weighs the same.
 
 Four = tuple[Lanes, Lanes, Lanes, Lanes]
 
@@ -175,7 +176,16 @@ def least(diagonal: Cell, up: Cell, left: Cell) -> Cell:
 
 
 @inlined
-def step(cost: Lanes, diagonal: Cell, up: Cell, left: Cell) -> Cell:
+def offers(cost: Lanes, diagonal: Cell, up: Cell, left: Cell, stiffness: float) -> tuple[Cell, Cell, Cell]:
+    """A stiff warp charges a diagonal step for both frames that it uses up, and any other step a penalty."""
+    if stiffness < 0:
+        return diagonal, up, left
+    return (diagonal[0] + cost, diagonal[1]), (up[0] + stiffness, up[1]), (left[0] + stiffness, left[1])
+
+
+@inlined
+def step(cost: Lanes, diagonal: Cell, up: Cell, left: Cell, stiffness: float) -> Cell:
+    diagonal, up, left = offers(cost, diagonal, up, left, stiffness)
     total, length = least(diagonal, up, left)
     return total + cost, length + 1.0
 

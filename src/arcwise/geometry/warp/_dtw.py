@@ -27,11 +27,14 @@ class Alignment:
         Matched frames of the first curve and the second, in order.
     shift : int
         The bins by which the second curve was moved up. It is 0 if each frame had a shift of its own.
+    stiff : bool
+        Whether the warp had a ``stiffness``, so that the total is over the frames of both curves.
     """
 
     total: float
     path: np.ndarray
     shift: int = 0
+    stiff: bool = False
 
     @property
     def length(self) -> int:
@@ -41,7 +44,7 @@ class Alignment:
     @property
     def distance(self) -> float:
         """The mean cost along the path."""
-        return self.total / self.length
+        return self.total / (int(self.path[-1].sum()) + 2 if self.stiff else self.length)
 
     @property
     def start(self) -> int:
@@ -78,7 +81,8 @@ class Pair:
     def of(cls, a: ArrayLike, b: ArrayLike | None, options: Options) -> "Pair":
         if b is None:
             costs = as_curve("costs", finite_array("costs", a, ndim=2))
-            return cls(costs, len(costs), 0, costs.shape[1], make_measure(2, band=options.get("band")), True)
+            measure = make_measure(2, band=options.get("band"), stiffness=options.get("stiffness"))
+            return cls(costs, len(costs), 0, costs.shape[1], measure, True)
         a = as_curve("a", a)
         return cls.embed(a, as_curve("b", b), make_measure(a.shape[1], **options))
 
@@ -101,6 +105,7 @@ class Pair:
             term,
             ending,
             measure.band,
+            measure.stiffness,
             measure.windows[trial],
             costs,
             moves,
@@ -109,13 +114,13 @@ class Pair:
 
     def best(self) -> tuple[float, int]:
         """The least distance over the shifts, and the first trial that gives it."""
-        total, length = self.run()
-        least, best = total / length, 0
-        for trial in range(1, len(self.measure.shifts)):
+        least, best = np.inf, 0
+        for trial in range(len(self.measure.shifts)):
             total, length = self.run(trial)
-            if total / length < least * (1 - TIE * float(np.finfo(self.frames.dtype).eps)):
+            found = total / (length if self.measure.stiffness < 0 else self.n_rows + self.n_columns)
+            if trial and found < least * (1 - TIE * float(np.finfo(self.frames.dtype).eps)):
                 best = trial
-            least = min(least, total / length)
+            least = min(least, found)
         return least, best
 
     def table(self, dtype: type, bytes_a_cell: int) -> np.ndarray:
@@ -129,9 +134,8 @@ class Pair:
         moves = self.table(np.uint8, 1)
         trial = self.best()[1] if len(self.measure.shifts) > 1 else 0
         total, length = self.run(trial, moves=moves)
-        return Alignment(
-            total, trace(moves, self.n_columns - 1, int(length)), int(self.measure.shifts[trial])
-        )
+        path = trace(moves, self.n_columns - 1, int(length))
+        return Alignment(total, path, int(self.measure.shifts[trial]), self.measure.stiffness >= 0)
 
     def costs(self, bytes_a_cell: int = 8) -> np.ndarray:
         costs = self.table(np.float64, bytes_a_cell)
@@ -155,6 +159,9 @@ def distance(a: ArrayLike, b: ArrayLike, **options: Unpack[Options]) -> float:
         ``cosine`` a frame of zeros is at 1 from any other.
     band : int, optional
         How many frames the path may stray from the diagonal, beyond the difference in length.
+    stiffness : float, optional
+        Count a diagonal step twice, add this to every other step, and divide by the frames of both curves.
+        The distance is then continuous, and makes a much better kernel.
     max_shift : int or None, default=0
         Slide ``b`` by up to this many bins either way, and keep the best. None tries every shift. On
         `log_bins` that discounts pitch, and on directions it discounts rotation.
@@ -178,7 +185,7 @@ def align(a: ArrayLike, b: ArrayLike | None = None, **options: Unpack[Options]) 
     Parameters
     ----------
     a, b : arrays of shape (n_frames, n_bins)
-        Without ``b``, ``a`` is a matrix of costs, and of the options only ``band`` applies.
+        Without ``b``, ``a`` is a matrix of costs, and of the options only ``band`` and ``stiffness`` apply.
     **options
         As for `distance`.
     """

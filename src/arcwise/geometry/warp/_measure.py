@@ -11,8 +11,16 @@ from numpy.typing import ArrayLike
 
 from arcwise.compute.jit import kernel
 from arcwise.errors import InputError
-from arcwise.geometry._checks import MAX_ITEMS, choice, finite_array, real_array, whole_number, within_limit
-from arcwise.geometry.warp._costs import ARC, FRACTIONS, GAPS, PLAIN, ROOT, SQUARES, STRIP
+from arcwise.geometry._checks import (
+    MAX_ITEMS,
+    choice,
+    finite_array,
+    number,
+    real_array,
+    whole_number,
+    within_limit,
+)
+from arcwise.geometry.warp._costs import ARC, FRACTIONS, GAPS, LIMP, PLAIN, ROOT, SQUARES, STRIP
 
 ROOTS, SHARES, RUNNING_SUMS, VALUES, DIRECTIONS = range(5)
 
@@ -38,6 +46,7 @@ class Options(TypedDict, total=False):
 
     ground: str
     band: int | None
+    stiffness: float | None
     max_shift: int | None
     mode: str
     per_frame: bool
@@ -50,6 +59,7 @@ class Measure:
     ground: str
     n_bins: int
     band: int
+    stiffness: float
     cyclic: bool
     margin: int  # Bins before each stored frame, into which a shift reaches.
     width: int  # Of a stored frame.
@@ -107,6 +117,7 @@ def _make_measure(
     *,
     ground: str = "fisher_rao",
     band: int | None = None,
+    stiffness: float | None = None,
     max_shift: int | None = 0,
     mode: str = "cyclic",
     per_frame: bool = False,
@@ -114,6 +125,7 @@ def _make_measure(
     form, _, term, ending = _RECIPES[choice("ground", ground, GROUNDS)]
     cyclic = choice("mode", mode, ("cyclic", "zero")) == "cyclic"
     band = NO_BAND if band is None else min(whole_number("band", band), NO_BAND)
+    stiffness = LIMP if stiffness is None else number("stiffness", stiffness, minimum=0, maximum=1e30)
     if n_bins == 1 and form not in (VALUES, DIRECTIONS):
         raise InputError(
             f'frames of one bin are all alike under {ground}: use ground="euclidean" for a series'
@@ -133,7 +145,7 @@ def _make_measure(
         shifts[2 * shifts == -n_bins] *= -1
     shifts, windows = (shifts[:1], windows[None]) if per_frame else (shifts, windows[:, None].copy())
     width = stored + margin * (1 if cyclic else 2)
-    return Measure(ground, n_bins, band, cyclic, margin, width, shifts, windows, term, ending)
+    return Measure(ground, n_bins, band, stiffness, cyclic, margin, width, shifts, windows, term, ending)
 
 
 def _tamed(curve: np.ndarray, name: str, form: int) -> np.ndarray:

@@ -14,6 +14,7 @@ from arcwise.geometry.warp._costs import (
     finish,
     least,
     load_four,
+    offers,
     scratch,
     step,
     store_four,
@@ -24,8 +25,9 @@ DIAGONAL, UP, LEFT = range(3)
 
 
 @inlined
-def _move(diagonal: Cell, up: Cell, left: Cell) -> int:
+def _move(offered: tuple[Cell, Cell, Cell]) -> int:
     """Which predecessor `step` extends. A full tie goes to the diagonal, and then upward."""
+    diagonal, up, left = offered
     best = least(diagonal, up, left)
     not_diagonal = (diagonal[0] != best[0]) | (diagonal[1] != best[1])
     not_up = (up[0] != best[0]) | (up[1] != best[1])
@@ -41,6 +43,7 @@ def warp_pair(
     term: int,
     ending: int,
     band: int,
+    stiffness: float,
     windows: np.ndarray,
     costs: np.ndarray,
     moves: np.ndarray,
@@ -54,7 +57,7 @@ def warp_pair(
     of paths that may start in any column.
     """
     lanes, width = BYTES // frames.itemsize, frames.shape[1]
-    span = STRIP * lanes
+    span, penalty = STRIP * lanes, frames.dtype.type(stiffness)
     strip, sums = scratch(frames, 0 if term == GIVEN else width * span), scratch(frames, BLOCK * span)
     totals, lengths = np.empty(span, frames.dtype), np.empty(span)
     edge_totals, edge_lengths = np.empty(n_rows + 1, frames.dtype), np.empty(n_rows + 1)
@@ -98,9 +101,10 @@ def warp_pair(
                 corner = left
                 for j in range(filled):
                     up = totals[j], lengths[j]
-                    cell = step(sums[base + np.uintp(j)], diagonal, up, left)
+                    cost = sums[base + np.uintp(j)]
+                    cell = step(cost, diagonal, up, left, penalty)
                     if moves.size:
-                        moves[i, offset + np.uintp(j)] = _move(diagonal, up, left)
+                        moves[i, offset + np.uintp(j)] = _move(offers(cost, diagonal, up, left, penalty))
                     totals[j], lengths[j] = cell
                     diagonal, left = up, cell
                 edge_totals[row + 1], edge_lengths[row + 1] = left

@@ -168,7 +168,8 @@ class References:
 
         arguments: list[Any] = [asked.frames, asked.starts, laned]
         arguments += self._strips, self._first_strips, self._members, self._lengths
-        arguments += measure.term, measure.ending, measure.band, measure.windows, measure.shifts, mirrored
+        arguments += measure.term, measure.ending, measure.band, measure.stiffness
+        arguments += measure.windows, measure.shifts, mirrored
         arguments += found.distances, found.shifts
 
         def run(task: int | tuple[int, np.ndarray]) -> None:

@@ -27,6 +27,7 @@ def match_all(
     term: int,
     ending: int,
     band: int,
+    stiffness: float,
     windows: np.ndarray,
     room: np.ndarray,
     matches: np.ndarray,
@@ -38,7 +39,18 @@ def match_all(
         start, n_frames = starts[curve], starts[curve + 1] - starts[curve]
         moves = room[: size * n_frames].reshape(size, n_frames)
         total, length = warp_pair(
-            frames, size, size + start, n_frames, term, ending, band, windows, unwanted, moves, unwanted
+            frames,
+            size,
+            size + start,
+            n_frames,
+            term,
+            ending,
+            band,
+            stiffness,
+            windows,
+            unwanted,
+            moves,
+            unwanted,
         )
         spread += shares[curve] * (total / length)
         path = trace(moves, n_frames - 1, int(length))
