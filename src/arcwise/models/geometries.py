@@ -13,8 +13,8 @@ from arcwise.signals.items import Item
 from arcwise.signals.sound import Sound
 from arcwise.signals.stroke import Stroke
 from arcwise.views import codas
-from arcwise.views.analysis import pooled
 from arcwise.views.curves import loud_span
+from arcwise.views.filters import pooled
 from arcwise.views.directions import even_path
 
 _MOST_FRAMES = 500  # The elastic alignment keeps a table of frames by frames, so longer curves are pooled.

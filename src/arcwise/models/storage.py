@@ -55,13 +55,18 @@ def save_model(path: FilePath, kind: str, state: Mapping[str, Any]) -> None:
                     member.write(np.ascontiguousarray(array, POOLED[name]).reshape(-1).view(np.uint8).data)
 
 
-def load(path: FilePath) -> Any:
+def load(path: FilePath, *, encoder: Any = None, views: Any = None) -> Any:
     """Open a saved model. No code in the file is run, so a stranger's model is safe to load.
 
     Parameters
     ----------
     path : str or path
         A file written by the ``save`` method of a model, or by a command.
+    encoder : str, path or callable, optional
+        The encoder that the model was fitted with. A function must be given again. A name need only be given
+        to allow its download, and a folder if it has moved.
+    views : list of View, optional
+        For a recogniser that was fitted with views of your own.
 
     Returns
     -------
@@ -70,9 +75,12 @@ def load(path: FilePath) -> Any:
     """
     kind, state = read_model(path)
     model_class = getattr(import_module("arcwise"), kind)
+    given = {name: part for name, part in (("encoder", encoder), ("views", views)) if part is not None}
     with blaming(path):
+        if unused := given.keys() - model_class().get_params().keys():
+            raise InputError(f"a {kind} takes no {unused.pop()}")
         try:
-            return model_class._restore(state)
+            return model_class._restore(state, **given)
         except InputError:
             raise
         except _DAMAGE as error:

@@ -55,13 +55,17 @@ def as_items(
     return loaded
 
 
+def listed(items: Iterable[ItemLike]) -> list[ItemLike]:
+    if isinstance(items, str | PathLike) or not isinstance(items, Iterable):
+        raise InputError(f"expected a list of items, not a single {type(items).__name__}: put it in a list")
+    return list(items)
+
+
 def try_items(
     items: Iterable[ItemLike], *, n_jobs: int | None = None, longest: float | None = LONGEST_CLIP
 ) -> list[Item | InputError]:
     """Each item, or why it cannot be had. A file that cannot seek is decoded once for all its events."""
-    if isinstance(items, str | PathLike) or not isinstance(items, Iterable):
-        raise InputError(f"expected a list of items, not a single {type(items).__name__}: put it in a list")
-    results: list = list(items)
+    results: list = listed(items)
     tasks: dict[object, list[int]] = defaultdict(list)
     for index, given in enumerate(results):
         if isinstance(given, Event):

@@ -1,18 +1,24 @@
 """The rate, band and hop at which a set of sounds is best looked at."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TypeVar
 
 import numpy as np
 
-from arcwise.errors import InputError
+from arcwise.geometry._checks import number
 from arcwise.signals.sound import Sound
+from arcwise.views.curves import loud_span
+from arcwise.views.filters import pooled
 from arcwise.views.spectra import Spectrogram, mel_edges
 
-SURVEYED = 64  # Sounds enough to find the band.
-SURVEY_BANDS = 64
-EMPTY = 1e-6  # A band this far under the strongest holds only a codec's or a resampler's residue.
+Anything = TypeVar("Anything")
+
+_SURVEYED = 48
+_SURVEY_BANDS = 256
+_EMPTY = 1e-7  # A band this far under the strongest holds only a codec's or a resampler's residue.
 
 
 @dataclass(frozen=True)
@@ -33,62 +39,72 @@ class Analysis:
     def choose(
         cls, sounds: Sequence[Sound], *, rate: float | None = None, hop: float | None = None
     ) -> "Analysis":
-        """Suit the sounds: the band that they share and use, and some 45 frames to the typical one."""
-        for name, value in (("rate", rate), ("hop", hop)):
-            if value is not None and not 0 < value < np.inf:
-                raise InputError(f"{name} must be a positive number, not {value!r}")
-        slowest = min(sound.rate for sound in sounds)
-        rate = rate or slowest
-        picks = np.unique(np.linspace(0, len(sounds) - 1, SURVEYED).astype(int))
-        high = _top_of_band([sounds[pick] for pick in picks], min(rate, slowest) / 2)
-        length = float(np.median([len(sound.samples) / sound.rate for sound in sounds]))
-        hop = hop or length / np.interp(length, [1.0, 2.0], [45, 100])
-        return cls(rate, high / 100, high, high / 6, max(float(hop), 4 / rate))
+        """Suit the sounds: the band that they share and use, and some 45 frames to the typical call."""
+        slowest, sample = min(sound.rate for sound in sounds), spread(sounds)
+        chosen = slowest if rate is None else number("rate", rate, above=0)
+        corner, high = _middle_and_top(sample, min(chosen, slowest) / 2)
+
+        def with_hop(seconds: float) -> "Analysis":
+            return cls(chosen, corner / 10, high, corner, max(seconds, 4 / chosen))
+
+        if hop is not None:
+            return with_hop(number("hop", hop, above=0))
+        rough = with_hop(float(np.median([sound.duration for sound in sample])) / 100)
+        spans = [loud_span(rough.power(sound)) for sound in sample]
+        length = rough.hop * float(np.median([span.stop - span.start for span in spans]))
+        return with_hop(length / float(np.interp(length, [0.8, 1.6], [45, 70])))
 
     @property
     def window(self) -> float:
-        """Long enough to resolve the band, and never so long as to blur a brief event."""
-        return max(min(3.2 * self.hop, max(0.032, 128 / self.high)), 32 / self.high)
+        """Long enough to resolve the band, and never so long as to blur a brief call."""
+        return max(min(4 * self.hop, max(0.024, 16 / self.corner)), 32 / self.high)
+
+    @property
+    def run(self) -> int:
+        """The windows in a hop. They overlap by half or more, so that no sound falls between them."""
+        return max(math.ceil(2 * self.hop / self.window), min(4, round(6 * self.hop / self.window)))
 
     def edges(self, bands: int) -> np.ndarray:
         """The edges of this many bands; all but the first and last are the bands' centres."""
         return mel_edges(self.low, self.high, bands, corner=self.corner)
 
+    def detail(self, sound: Sound, bands: int) -> np.ndarray:
+        """``(windows, bands)`` power, with a peak of 1."""
+        power = _spectrogram(self, bands).of_clip(sound.resampled(self.rate).samples) + np.float32(1e-20)
+        return power / power.max()
+
     def power(self, sound: Sound, bands: int = 32) -> np.ndarray:
-        """``(frames, bands)`` power, one frame a hop, with a peak of 1. Windows overlap, so none is missed."""
-        spectrogram, windows = _spectrogram(self, bands)
-        power = pooled(spectrogram.of_clip(sound.resampled(self.rate).samples), windows) + np.float32(1e-20)
+        """``(frames, bands)`` power, one frame a hop, with a peak of 1."""
+        power = pooled(self.detail(sound, bands), self.run)
         return power / power.max()
 
     def __str__(self) -> str:
         return f"{self.rate:g} Hz, band {self.low:.0f} to {self.high:.0f} Hz, hop {1000 * self.hop:.3g} ms"
 
 
-def pooled(frames: np.ndarray, run: int) -> np.ndarray:
-    """The mean of each run of frames; the last run may be shorter."""
-    starts = np.arange(0, len(frames), run)
-    counts = np.minimum(run, len(frames) - starts).astype(frames.dtype)
-    return np.add.reduceat(frames, starts) / counts[:, None]
+def spread(things: Sequence[Anything], most: int = _SURVEYED) -> list[Anything]:
+    """A few of them, evenly spaced: enough to tell what they are like."""
+    return [things[at] for at in np.linspace(0, len(things) - 1, min(most, len(things))).astype(int)]
 
 
 @lru_cache(maxsize=32)
-def _spectrogram(analysis: Analysis, bands: int) -> tuple[Spectrogram, int]:
-    windows = int(np.ceil(2 * analysis.hop / analysis.window))
-    window, hop = (
-        round(analysis.window * analysis.rate),
-        max(1, round(analysis.hop * analysis.rate / windows)),
-    )
-    return Spectrogram.from_edges(analysis.edges(bands), analysis.rate, window, hop), windows
+def _spectrogram(analysis: Analysis, bands: int) -> Spectrogram:
+    window, step = analysis.window * analysis.rate, analysis.hop * analysis.rate / analysis.run
+    return Spectrogram.from_edges(analysis.edges(bands), analysis.rate, round(window), max(1, round(step)))
 
 
 @lru_cache(maxsize=32)
 def _survey(rate: float, limit: float) -> Spectrogram:
-    window = round(2 * SURVEY_BANDS * rate / limit)
-    return Spectrogram.from_edges(np.linspace(0, limit, SURVEY_BANDS + 2), rate, window, window // 2)
+    window = round(_SURVEY_BANDS * rate / limit)
+    return Spectrogram.from_edges(np.linspace(0, limit, _SURVEY_BANDS + 2), rate, window, window // 2)
 
 
-def _top_of_band(sounds: Sequence[Sound], limit: float) -> float:
+def _middle_and_top(sounds: Sequence[Sound], limit: float) -> tuple[float, float]:
+    """The frequency that halves the sounds' amplitude, and the highest that any of them uses."""
     spectra = np.array([_survey(sound.rate, limit).of_clip(sound.samples).mean(axis=0) for sound in sounds])
-    typical = (spectra / (spectra.max(axis=1, keepdims=True) + 1e-30)).mean(axis=0)
-    top = np.flatnonzero(typical >= EMPTY * typical.max())[-1]
-    return float(limit * (top + 2) / (SURVEY_BANDS + 1))
+    amplitudes = np.sqrt(spectra.astype(float) + 1e-30)
+    typical = (amplitudes / amplitudes.sum(axis=1, keepdims=True)).mean(axis=0)
+    step = limit / (_SURVEY_BANDS + 1)
+    top = step * float(np.flatnonzero(typical**2 >= _EMPTY * typical.max() ** 2)[-1] + 2)
+    middle = step * float(np.interp(0.5, typical.cumsum(), np.arange(_SURVEY_BANDS) + 1.5))
+    return min(middle, top / 2), top

@@ -9,10 +9,11 @@ COMPASS = 24  # Bins round the circle.
 _FOCUS = 2.0  # How tightly a direction's mass gathers on the nearest bins.
 
 
-def even_path(points: np.ndarray, steps: int = STEPS) -> np.ndarray:
+def even_path(points: np.ndarray, steps: int = STEPS, *, pace: float = 0.0) -> np.ndarray:
     """``steps + 1`` points at equal distances along a stroke, from the origin, on a path of length 1.
 
     A stroke of one coordinate could only go up or down, so it becomes its own graph against time.
+    As ``pace`` goes from 0 to 1, the points go from equal distances to equal times.
     """
     path = points - points[0]
     if not path.any():
@@ -20,9 +21,10 @@ def even_path(points: np.ndarray, steps: int = STEPS) -> np.ndarray:
     path = path / np.abs(path).max()
     if path.shape[1] == 1:
         path = np.c_[np.linspace(0, 1, len(path)), path / np.ptp(path)]
-    travelled = np.r_[0, np.linalg.norm(np.diff(path, axis=0), axis=1).cumsum()]
-    marks = np.linspace(0, travelled[-1], steps + 1)
-    return np.column_stack([np.interp(marks, travelled, axis) for axis in path.T]) / travelled[-1]
+    moves = np.linalg.norm(np.diff(path, axis=0), axis=1)
+    clock = np.concatenate([[0], (moves ** (1 - pace)).cumsum()])
+    marks = np.linspace(0, clock[-1], steps + 1)
+    return np.column_stack([np.interp(marks, clock, axis) for axis in path.T]) / moves.sum()
 
 
 def directions(points: np.ndarray, steps: int = STEPS) -> np.ndarray:

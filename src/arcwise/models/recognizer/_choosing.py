@@ -1,0 +1,31 @@
+"""Turn a recogniser's ``views`` and ``encoder`` into the views of some examples."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from arcwise.errors import InputError
+from arcwise.geometry._checks import choice, number
+from arcwise.signals.sound import Sound
+from arcwise.views.analysis import Analysis
+from arcwise.views.defaults import default_views
+from arcwise.views.view import View
+
+ViewChoice = Sequence[View | str] | None
+
+
+def choose_views(
+    examples: Sequence[Any], wanted: ViewChoice, encoder: Any
+) -> tuple[Analysis | None, list[View]]:
+    analysis = Analysis.choose(examples) if isinstance(examples[0], Sound) else None
+    built_in = default_views(examples, analysis)
+    named = {"default": built_in} | {view.name: [view] for view in built_in}
+    if wanted is not None and (not isinstance(wanted, list | tuple) or not wanted):
+        raise InputError("views must be a list of Views, or of the names of built-in ones")
+    views: list[View] = []
+    for each in wanted or ["default"]:
+        views += [each] if isinstance(each, View) else named[choice("views", each, tuple(named))]
+    for view in views:
+        number(f"the weight of view {view.name!r}", view.weight, above=0)
+        if sum(other.name == view.name for other in views) > 1:
+            raise InputError(f"views holds {view.name!r} twice")
+    return analysis, views

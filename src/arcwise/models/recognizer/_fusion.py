@@ -1,0 +1,103 @@
+"""From each view's distances to one answer."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from arcwise.models.recognizer._confidence import Calibration, Familiarity, strangeness
+from arcwise.models.recognizer._ridge import balance, regress, similarity
+from arcwise.models.recognizer._weights import MOST_EXAMPLES, learn_weights, recurring
+from arcwise.models.storage import stored_array
+
+MOST_LANDMARKS = 1000
+
+
+def choose_landmarks(codes: np.ndarray) -> np.ndarray:
+    """The examples that items are compared with: all of a few, or an even share of each class."""
+    order = np.random.default_rng(0).permutation(len(codes))
+    by_class = order[codes[order].argsort(kind="stable")]
+    turns = np.arange(len(codes)) - np.searchsorted(codes[by_class], codes[by_class])
+    return np.sort(by_class[turns.argsort(kind="stable")[: max(MOST_LANDMARKS, codes.max() + 1)]])
+
+
+@dataclass(frozen=True, eq=False)
+class Fusion:
+    """Everything that is learnt from the labels."""
+
+    weights: np.ndarray  # Of the views; they sum to 1.
+    scales: np.ndarray  # Each view's mean distance among the landmarks.
+    coefficients: np.ndarray  # (landmarks, classes)
+    calibration: Calibration
+    familiarity: Familiarity
+
+    @classmethod
+    def fit(
+        cls,
+        among: np.ndarray,
+        beyond: Iterable[np.ndarray],
+        landmarks: np.ndarray,
+        start: np.ndarray,
+        codes: np.ndarray,
+        groups: np.ndarray,
+        kin: np.ndarray | None,
+    ) -> "Fusion":
+        """``among`` is by view, landmark and landmark. ``beyond`` yields the other examples' rows, in order."""
+        count = len(landmarks)
+        scales = among.sum(axis=(1, 2), dtype=float) / (count * (count - 1))
+        scales[scales < 1e-6] = 1e30  # A view in which all examples look alike has nothing to say.
+        few = _few_of_each(codes[landmarks])
+        sample = among[:, few[:, None], few] / scales[:, None, None]
+        weights = learn_weights(sample, start / start.sum(), codes[landmarks[few]], groups[landmarks[few]])
+
+        distances = np.empty((len(codes), count), np.float32)
+        distances[landmarks] = _fused(weights / scales, among)
+        others, done = np.setdiff1d(np.arange(len(codes)), landmarks), 0
+        for block in beyond:
+            distances[others[done : done + block.shape[1]]] = _fused(weights / scales, block)
+            done += block.shape[1]
+        coefficients, scores = regress(similarity(distances), landmarks, codes, groups)
+
+        distances[np.equal.outer(groups, groups[landmarks])] = np.inf
+        fair = recurring(codes, groups) & np.isfinite(distances.min(axis=1))
+        calibration = Calibration.fit(scores[fair], codes[fair], balance(codes)[fair], kin)
+        familiarity = Familiarity.fit(strangeness(distances[fair], scores[fair]))
+        return cls(weights, scales, coefficients, calibration, familiarity)
+
+    @classmethod
+    def restore(cls, stored: Any, views: int, landmarks: int, classes: int) -> "Fusion":
+        """From the ``astuple`` of one, as a model file gives it back."""
+        shapes = (views,), (views,), (landmarks, classes), (2,), (3,)
+        weights, scales, coefficients, calibration, familiarity = (
+            stored_array(np.array(part), float, shape) for part, shape in zip(stored, shapes, strict=True)
+        )
+        if min(*weights, *scales, *familiarity[1:]) <= 0:
+            raise ValueError("a weight or scale is not positive")
+        return cls(weights, scales, coefficients, Calibration(*calibration), Familiarity(*familiarity))
+
+    def fuse(self, distances: np.ndarray) -> np.ndarray:
+        """One distance from each item to each landmark, from those of the views."""
+        return _fused(self.weights / self.scales, distances)
+
+    def scores(self, fused: np.ndarray) -> np.ndarray:
+        return similarity(fused) @ self.coefficients
+
+    def shares(self, distances: np.ndarray, best: int, rival: int) -> np.ndarray:
+        """Each view's part in one item's margin between two classes, to first order in its distances."""
+        parts = (self.weights / self.scales)[:, None] * distances
+        leverage = (self.coefficients[:, best] - self.coefficients[:, rival]) * similarity(parts.sum(axis=0))
+        support = ((parts.mean(axis=1, keepdims=True) - parts) @ leverage).clip(0)
+        return support / support.sum() if support.any() else self.weights
+
+
+def _fused(factors: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    return np.einsum("v,vij->ij", factors.astype(np.float32), distances)
+
+
+def _few_of_each(codes: np.ndarray) -> np.ndarray:
+    """Examples to learn weights from. Of very many classes only some are taken, so that each keeps a few."""
+    rng = np.random.default_rng(0)
+    classes = rng.permutation(np.unique(codes))[: MOST_EXAMPLES // 4]
+    share = MOST_EXAMPLES // len(classes)
+    return np.concatenate([rng.permutation(np.flatnonzero(codes == code))[:share] for code in classes])

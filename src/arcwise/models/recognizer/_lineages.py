@@ -1,0 +1,39 @@
+"""What a taxonomy adds: relatives that vouch for one another, and broader answers when unsure."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from arcwise.errors import InputError
+from arcwise.geometry import poincare
+
+Taxonomy = Mapping[Any, Sequence[str]]
+SURE = 0.5
+
+
+class Lineages:
+    """The ancestors of each class, broadest first."""
+
+    def __init__(self, taxonomy: Taxonomy, classes: np.ndarray) -> None:
+        if not isinstance(taxonomy, Mapping):
+            raise InputError("taxonomy must map each label to its ancestors, broadest first")
+        if missing := [label for label in classes.tolist() if label not in taxonomy]:
+            more = f", nor are {len(missing) - 1} more" if len(missing) > 1 else ""
+            raise InputError(f"the label {missing[0]!r} is not in the taxonomy{more}")
+        given = (taxonomy[label] for label in classes.tolist())
+        self._lineages = [(lineage,) if isinstance(lineage, str) else tuple(lineage) for lineage in given]
+        apart = poincare.pairwise(poincare.taxonomy_embedding(poincare.taxonomy_distance(self._lineages)))
+        # 1 for the closest relatives that there are, falling to 0 for the most distant classes.
+        closeness = (apart.max() - apart) * ~np.eye(len(apart), dtype=bool)
+        self.kin = closeness / max(closeness.max(), 1e-6)
+
+    def back_off(self, chances: np.ndarray, labels: np.ndarray, confidence: np.ndarray) -> None:
+        """Replace each unsure label by the narrowest taxon that is sure, or else by the broadest."""
+        for depth in range(len(self._lineages[0]), 0, -1):
+            taxa = list(dict.fromkeys(lineage[:depth] for lineage in self._lineages))
+            sums = chances @ np.array([[own[:depth] == taxon for taxon in taxa] for own in self._lineages])
+            # A taxon of one class would be a vaguer name for the same answer.
+            better = (confidence < SURE) & (sums.max(axis=1) > confidence + 1e-9)
+            labels[better] = [taxa[best][-1] for best in sums[better].argmax(axis=1)]
+            confidence[better] = sums[better].max(axis=1)

@@ -1,0 +1,101 @@
+"""Describe items through several views, and measure the distances between descriptions."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from arcwise.compute.threads import thread_map
+from arcwise.errors import InputError
+from arcwise.geometry import warp
+from arcwise.geometry._pairs import euclidean_pairs
+from arcwise.signals.items import Item
+from arcwise.views.analysis import spread
+from arcwise.views.view import View
+
+Portrait = list[np.ndarray]  # An item's description in each view.
+
+BATCH = 256  # Items in memory at once.
+_TASK = 16  # Items that a thread describes at once.
+_ADAPTING = 200
+
+
+class Panel:
+    """Views, with what each has learnt of the examples without their labels."""
+
+    def __init__(self, views: Sequence[View]) -> None:
+        self.views = list(views)
+        self._adapters: list[Callable[[np.ndarray], np.ndarray]] = [np.asarray] * len(views)
+
+    def adapt(self, examples: Sequence[Item], n_jobs: int | None) -> list[Portrait]:
+        """Fit the views that adapt, and describe these examples, each of them once."""
+        positions = spread(range(len(examples)), _ADAPTING)
+        sample = self.describe([examples[at] for at in positions], n_jobs)
+        self._adapters = [
+            view.adapt([portrait[at] for portrait in sample]) if view.adapt else np.asarray
+            for at, view in enumerate(self.views)
+        ]
+        portraits = dict(zip(positions, map(self._adapted, sample)))
+        rest = [at for at in range(len(examples)) if at not in portraits]
+        portraits.update(zip(rest, self.describe([examples[at] for at in rest], n_jobs)))
+        return [portraits[at] for at in range(len(examples))]
+
+    def describe(self, items: Sequence[Item], n_jobs: int | None) -> list[Portrait]:
+        tasks = [items[first : first + _TASK] for first in range(0, len(items), _TASK)]
+        return [portrait for done in thread_map(self._describe, tasks, n_jobs) for portrait in done]
+
+    def _describe(self, items: Sequence[Item]) -> list[Portrait]:
+        sources = dict.fromkeys(view.source for view in self.views)
+        shared = {source: source(items) if source else items for source in sources}
+        return [
+            self._adapted(
+                [_checked(view, view.describe(shared[view.source][at]), item) for view in self.views]
+            )
+            for at, item in enumerate(items)
+        ]
+
+    def _adapted(self, portrait: Portrait) -> Portrait:
+        return [np.asarray(adapter(part), np.float32) for adapter, part in zip(self._adapters, portrait)]
+
+
+class Gallery:
+    """Portraits, packed once to be compared with any number of others."""
+
+    def __init__(self, views: Sequence[View], portraits: Sequence[Portrait]) -> None:
+        self._views = views
+        self._packs = [
+            _stacked(view, parts, parts[0].shape)
+            if parts[0].ndim == 1
+            else warp.References(parts, ground=view.ground, stiffness=view.stiffness)
+            for view, parts in zip(views, zip(*portraits))
+        ]
+
+    def distances(self, others: Sequence[Portrait] | None, n_jobs: int | None) -> np.ndarray:
+        """By view, other portrait and own portrait. With None, among its own."""
+
+        def measure(at: int) -> np.ndarray:
+            pack, parts = self._packs[at], others and [portrait[at] for portrait in others]
+            if isinstance(pack, warp.References):
+                return pack.distances(parts, n_jobs=n_jobs).astype(np.float32)
+            rows = _stacked(self._views[at], parts, pack.shape[1:]) if parts else pack
+            blocks = np.array_split(rows, 1 + len(rows) // 128)
+            found = thread_map(lambda block: euclidean_pairs(block, pack), blocks, n_jobs)
+            return np.concatenate(found, dtype=np.float32)
+
+        return np.stack([measure(at) for at in range(len(self._packs))])
+
+
+def _checked(view: View, description: Any, item: Item) -> np.ndarray:
+    array = np.asarray(description, np.float32)
+    if array.ndim not in (1, 2) or not array.size or not np.isfinite(array).all():
+        raise InputError(
+            f"{item.name or 'an item'}: view {view.name!r} must give a finite vector or (frames, bins) "
+            f"curve, but gave shape {array.shape}"
+        )
+    return array
+
+
+def _stacked(view: View, vectors: Sequence[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+    if any(vector.shape != shape for vector in vectors):
+        raise InputError(f"view {view.name!r} must give vectors of one length, {shape[0]}, for every item")
+    return np.array(vectors, float)

@@ -1,0 +1,78 @@
+"""Fit and test on many splits of the same items, describing each item once."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from arcwise.models.recognizer._choosing import choose_views
+from arcwise.models.recognizer._estimator import Recognizer
+from arcwise.models.recognizer._fusion import Fusion, choose_landmarks
+from arcwise.models.recognizer._inputs import coded, column, group_codes
+from arcwise.models.recognizer._lineages import Lineages
+from arcwise.models.recognizer._panel import BATCH, Gallery, Panel
+from arcwise.signals.items import Item
+
+_MOST_TABULATED = 4000  # Up to this many items, all their distances are worked out once and kept.
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """What one split gave. ``nearest`` holds positions among all the items."""
+
+    classes: np.ndarray
+    probabilities: np.ndarray
+    weights: dict[str, float]
+    nearest: np.ndarray
+
+
+class Trials:
+    """The band, hop and views are chosen once from all the items, but never from their labels."""
+
+    def __init__(
+        self,
+        recognizer: Recognizer,
+        items: Sequence[Item],
+        labels: Sequence[Any],
+        groups: Sequence[Hashable] | None = None,
+    ) -> None:
+        self._recognizer, self._items = recognizer, items
+        self._labels = column("y", labels, len(items))
+        self._groups = None if groups is None else column("groups", groups, len(items))
+        self._kin(coded(self._labels)[0])  # A gap in the taxonomy is refused before the work.
+        self.views = choose_views(items, recognizer.views, recognizer.encoder)[1]
+        self._portraits = Panel(self.views).adapt(items, recognizer.n_jobs)
+        self._table = None
+        if len(items) <= _MOST_TABULATED:
+            self._table = Gallery(self.views, self._portraits).distances(None, recognizer.n_jobs)
+
+    def run(self, train: np.ndarray, test: np.ndarray) -> Trial:
+        classes, codes = coded(self._labels[train])
+        given = None if self._groups is None else self._groups[train]
+        groups = group_codes([self._items[at] for at in train], given)
+        landmarks, kin = choose_landmarks(codes), self._kin(classes)
+        columns = train[landmarks]
+        gallery = (
+            Gallery(self.views, [self._portraits[at] for at in columns]) if self._table is None else None
+        )
+
+        def measure(rows: np.ndarray) -> np.ndarray:
+            if self._table is not None:
+                return self._table[:, rows[:, None], columns]
+            assert gallery is not None
+            return gallery.distances([self._portraits[at] for at in rows], self._recognizer.n_jobs)
+
+        def batches(rows: np.ndarray) -> list[np.ndarray]:
+            return [rows[first : first + BATCH] for first in range(0, len(rows), BATCH)]
+
+        start, beyond = np.array([view.weight for view in self.views]), batches(np.delete(train, landmarks))
+        fusion = Fusion.fit(measure(columns), map(measure, beyond), landmarks, start, codes, groups, kin)
+        fused = np.concatenate([fusion.fuse(measure(rows)) for rows in batches(test)])
+        weights = {view.name: float(weight) for view, weight in zip(self.views, fusion.weights)}
+        probabilities = fusion.calibration.probabilities(fusion.scores(fused), kin)
+        return Trial(classes, probabilities, weights, columns[fused.argmin(axis=1)])
+
+    def _kin(self, classes: np.ndarray) -> np.ndarray | None:
+        taxonomy = self._recognizer.taxonomy
+        return None if taxonomy is None else Lineages(taxonomy, classes).kin
