@@ -16,7 +16,7 @@ from arcwise import InputError, InputWarning
 from arcwise.cli import _common, main
 from arcwise.cli._console import echo, echo_table, progress, terminal_safe
 from arcwise.cli._paths import INPUT, protect
-from arcwise.signals.csv_items import KINDS
+from arcwise.signals.inputs import KINDS
 from arcwise.signals.output import write_rows
 
 

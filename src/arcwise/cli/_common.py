@@ -10,7 +10,7 @@ import click
 
 from arcwise.cli._console import progress
 from arcwise.cli._outcome import explain
-from arcwise.cli._paths import OUTPUT, Command
+from arcwise.cli._paths import INPUT, OUTPUT, Command
 from arcwise.errors import InputError, InputWarning
 
 Source = TypeVar("Source")
@@ -45,6 +45,9 @@ rate_option = click.option(
 )
 audio_option = click.option(
     "--audio", type=click.Path(), help="The recording or folder that a table refers to, if not beside it."
+)
+taxonomy_option = click.option(
+    "--taxonomy", type=INPUT, metavar="FILE", help="A table of each label's genus, family and so on."
 )
 encoder_option = click.option(
     "--encoder", metavar="NAME", help="Also listen through a pretrained network, such as openai/whisper-base."

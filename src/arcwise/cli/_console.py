@@ -29,6 +29,12 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def shares_line(shares: dict[str, float]) -> str:
+    """Each view's part in a decision, largest first."""
+    ranked = sorted(shares.items(), key=lambda pair: -pair[1])
+    return "Views: " + ", ".join(f"{view} {share:.0%}" for view, share in ranked)
+
+
 def echo_table(rows: Iterable[Sequence[object]]) -> None:
     """Print rows in aligned columns, however wide the terminal."""
     from rich.cells import cell_len, set_cell_size

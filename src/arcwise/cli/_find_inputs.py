@@ -8,7 +8,7 @@ from typing import Any
 
 from arcwise.cli._common import skip
 from arcwise.cli._console import progress
-from arcwise.cli._examples import usable
+from arcwise.cli._examples import entries_of, usable
 from arcwise.cli._paths import protect
 from arcwise.errors import InputError
 from arcwise.models.finder import Finder
@@ -27,7 +27,7 @@ def split_arguments(examples: str, rest: tuple[str, ...]) -> tuple[list[str], tu
     def is_marks(argument: str) -> bool:
         if Path(argument).suffix.lower() not in TABLE_SUFFIXES:
             return False
-        return any(isinstance(entry.item, InputError) for entry in list_recordings([argument])[:1])
+        return any(isinstance(entry.item, Event | InputError) for entry in list_recordings([argument])[:1])
 
     tables = list(takewhile(is_marks, rest))
     return [examples, *tables], rest[len(tables) :]
@@ -76,34 +76,34 @@ def make_finder(
     n_jobs: int | None,
 ) -> tuple[Finder, list[Event], list[FilePath]]:
     """A finder, its examples as marks on audio files (none unless all are), and the files that it needed."""
-    if is_model_file(sources[0]):
-        finder = load(sources[0])
-        if not isinstance(finder, Finder):
-            raise InputError(
-                f"{sources[0]}: is a {type(finder).__name__}; find needs one saved by find --save"
-            )
-        if sources[1:] or encoder:
-            raise InputError(
-                f"{sources[0]}: a saved finder is used as it is: to change it, give its tables again"
-            )
-        return finder, [], [sources[0]]
-    entries = [entry for source in sources for entry in list_examples(source, audio=audio, negatives=True)]
+    entries: list[Entry] = []
+    for source in sources:
+        if not is_model_file(source):
+            entries += list_examples(source, audio=audio, negatives=True)
+        elif not isinstance(model := load(source, encoder=encoder), Finder):
+            entries += entries_of(model, source)
+        elif len(sources) == 1:
+            return model, [], [source]
+        else:
+            raise InputError(f"{source}: a saved finder takes no more examples: give its own tables instead")
     files = [file for entry in entries for file in entry.files]
     protect(files)
     if labels:
         chosen_labels(
             [entry.label for entry in entries if entry.label not in (None, "NEG")], labels, sources[0]
         )
-        entries = [entry for entry in entries if entry.label in (*labels, "NEG", None)]
+        entries = [entry for entry in entries if entry.label is None or str(entry.label) in (*labels, "NEG")]
     kept = list(usable(_latest(entries), _check, "Reading the examples", n_jobs))
     # An event brings the sound around it, which a clip that has been cut out no longer has.
     items = [entry.item if isinstance(entry.item, Event) else item for entry, item in kept]
     with progress("Learning", None):
         finder = Finder(encoder=encoder, n_jobs=n_jobs).fit(items, [entry.label for entry, _ in kept])
+    if not all(isinstance(entry.item, Event | str) for entry, _ in kept):
+        return finder, [], files
     marks = [
         replace(mark, label=entry.label) for entry, item in kept if (mark := getattr(item, "source", None))
     ]
-    return finder, marks if len(marks) == len(kept) else [], files
+    return finder, marks, files
 
 
 def _latest(entries: list[Entry]) -> list[Entry]:

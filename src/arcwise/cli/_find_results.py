@@ -1,48 +1,24 @@
-"""Run a search for ``find``, and write what came of it."""
+"""What ``find`` writes and prints."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict, dataclass, replace
-from datetime import datetime, timedelta
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from arcwise.cli._common import batch, echo_json
+from arcwise.cli._common import echo_json
 from arcwise.cli._console import counted, echo, progress, say, terminal_safe
 from arcwise.cli._find_inputs import shared_folder
+from arcwise.cli._find_search import Found
 from arcwise.errors import InputError
-from arcwise.jobs import workers
 from arcwise.jobs.clips import write_clips
-from arcwise.jobs.journal import Journal, journal_for
-from arcwise.jobs.search import Query, search
 from arcwise.jobs.summary import Count, summarise
 from arcwise.models.finder import Finder
 from arcwise.models.hit_scores import HitScores, score_hits
-from arcwise.signals.audio import audio_info
-from arcwise.signals.clock import start_time
 from arcwise.signals.event import Event, FilePath
 from arcwise.signals.output import refuse_overwriting, write_rows
 from arcwise.signals.tables import write_table
 
 _HIT_FIELDS = "path", "start", "end", "label", "low", "high", "score", "channel", "example", "clock"
-
-
-@dataclass(frozen=True)
-class Found:
-    query: Query
-    hits: list[Event]
-    candidates: list[Event]  # With --truth, everything that scored at all.
-    searched: list[tuple[FilePath, float, float]]
-    clocks: dict[FilePath, datetime | None]  # For each recording that was searched, in order.
-    resumed_hours: float
-
-    @property
-    def hours(self) -> float:
-        return sum(end - start for _, start, end in self.searched) / 3600
-
-    def __str__(self) -> str:
-        length = f"{self.hours:,.2f} hours" if self.hours >= 1 else f"{60 * self.hours:.3g} min"
-        return f"{counted(len(self.hits), 'hit')} in {length} of {counted(len(self.clocks), 'recording')}."
 
 
 def table_paths(output: Path | None, format: str, paths: Sequence[FilePath]) -> dict[FilePath, Path]:
@@ -63,48 +39,6 @@ def protect_from(tables: Iterable[Path], inputs: Sequence[FilePath]) -> None:
     marks = [file for file in set(inputs) if Path(file).suffix == ".txt"]
     for table in tables:
         refuse_overwriting(table, marks)
-
-
-def resuming(output: Path | None) -> AbstractContextManager[Journal | None]:
-    """A journal, unless the table goes to a pipe or device, which has no folder to keep one in."""
-    is_stored = output and (output.is_file() or output.is_dir() or not output.exists())
-    return journal_for(output.resolve()) if output and is_stored else nullcontext()
-
-
-def run(
-    finder: Finder,
-    paths: Sequence[FilePath],
-    query: Query,
-    journal: Journal | None,
-    scheduler: str | None,
-    n_jobs: int | None,
-    *,
-    keep_all: bool,
-) -> Found:
-    lengths = dict(batch(lambda path: audio_info(path).duration, paths, "Listing", n_jobs=n_jobs))
-    asked = replace(query, threshold=0, top=None) if keep_all else query
-    candidates: list[Event] = []
-    searched, clocks, resumed = [], {}, 0.0
-    with (
-        workers.cluster(scheduler) if scheduler else workers.threads(n_jobs) as pool,
-        progress("Searching", sum(lengths.values()) / 3600, unit="hours") as advance,
-    ):
-        for stretch in search(finder, lengths, asked, pool, journal):
-            if stretch.path not in clocks:
-                clocks[stretch.path] = start_time(stretch.path)
-            clock = clocks[stretch.path]
-            candidates += [
-                replace(h, clock=clock and clock + timedelta(seconds=h.start)) for h in stretch.hits
-            ]
-            if asked.top and len(candidates) > 2 * asked.top:
-                candidates = asked.select(candidates)
-            searched.append((stretch.path, stretch.start, stretch.end))
-            hours = (stretch.end - stretch.start) / 3600
-            resumed += hours * stretch.resumed
-            advance(hours)
-    if not searched:
-        raise InputError("none of the recordings could be searched")
-    return Found(query, query.select(candidates), candidates, searched, clocks, resumed)
 
 
 def write_tables(

@@ -78,6 +78,7 @@ def find(
     """
     from arcwise.cli import _find_inputs as inputs
     from arcwise.cli import _find_results as results
+    from arcwise.cli._find_search import resuming, run
     from arcwise.jobs.search import Query
     from arcwise.signals.tables import format_for
 
@@ -102,8 +103,16 @@ def find(
     if true_events is not None:
         true_events = inputs.relabelled(true_events, wanted, str(truth))
     query = Query((0 if top else THRESHOLD) if threshold is None else threshold, top, wanted, channel)
-    with results.resuming(output) as journal:
-        found = results.run(finder, paths, query, journal, scheduler, n_jobs, keep_all=bool(truth))
+    with resuming(output) as journal:
+        found = run(
+            finder,
+            paths,
+            query,
+            journal,
+            scheduler,
+            n_jobs,
+            scored={event.path for event in true_events or ()},
+        )
         results.write_tables(found, output, format, table_paths, as_json)
         results.write_extras(found, finder, marks, report, clips, inputs=files, n_jobs=n_jobs)
     results.tell(found, marks, true_events, output, summary, as_json)

@@ -108,6 +108,11 @@ def _search_section(finder: Finder, section: Section, query: Query) -> _Outcome:
             hits = query.select(finder.search(section, query.threshold))
         except InputError as error:
             return _Outcome(None, [*problems, str(error)])
+        except Exception as error:  # It would recur on every resumption, and so hold up all the other files.
+            fault = (
+                f"{section.path}: arcwise failed from {section.start:g} s to {section.end:g} s ({error!r})"
+            )
+            return _Outcome(None, [*problems, fault])
     place = finder.classes_.index
     rows = [[h.start, h.end, place(h.label), h.low, h.high, h.score, h.channel, h.example] for h in hits]
     return _Outcome(rows, problems)

@@ -48,7 +48,7 @@ def cluster(address: str) -> Iterator[Workers]:
         from distributed import Client, KilledWorker
 
     try:
-        client = Client(address, set_as_default=False)
+        client = Client(address, set_as_default=False, timeout=15)
     except (OSError, ValueError) as error:
         raise InputError(f"{address}: no Dask scheduler answers here ({error})") from None
     with client:

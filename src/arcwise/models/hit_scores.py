@@ -66,10 +66,13 @@ class HitScores:
     average_precision: float
 
     def __str__(self) -> str:
-        return (
-            f"precision {self.precision:.3f}, recall {self.recall:.3f}, average precision "
-            f"{self.average_precision:.3f} ({self.right} right, {self.false} false, {self.missed} missed)"
-        )
+        ratios = {
+            "precision": self.precision,
+            "recall": self.recall,
+            "average precision": self.average_precision,
+        }
+        shown = ", ".join(f"{name} {ratio:.3f}".replace("nan", "undefined") for name, ratio in ratios.items())
+        return f"{shown} ({self.right} right, {self.false} false, {self.missed} missed)"
 
 
 def score_hits(
