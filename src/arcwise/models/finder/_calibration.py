@@ -1,16 +1,30 @@
+"""From a candidate's evidence to the odds that it is a call.
+
+The coefficients are a logistic regression's, over searches for birds, words, everyday sounds and
+synthesised calls, from one example to twenty, with recordings that lack the call among them. The offset
+was then lowered a little, to keep false hits under five an hour.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
 
 
 class Evidence(NamedTuple):
-    warped: np.ndarray
-    rescored: np.ndarray
-    context: np.ndarray
-    alike: np.ndarray
-    kinship: float
-    level: float
-    tail: float
+    """What speaks for each candidate, and how well the examples themselves hold together."""
 
-    def log_odds(self) -> np.ndarray:
-        return 12 * (self.rescored + 0.3 * self.warped + 0.03 * self.context - 0.42)
+    rescored: np.ndarray
+    warped: np.ndarray
+    context: np.ndarray
+    kinship: float  # The examples' mean likeness to each other.
+    level: float  # Their mean score when each is left out of the rescorer.
+    count: int
+
+    def log_odds(self, length: float) -> np.ndarray:
+        """For calls of ``length`` seconds: an hour holds more chances to be wrong about a brief one.
+
+        A level that kinship does not explain comes from poor counter-examples, and flatters any sound.
+        """
+        support = self.rescored + 0.3 * self.warped + 0.03 * self.context
+        trust = 6.3 * self.kinship - 4.9 * self.level - 1.7 / self.count
+        return 14 * support + trust + 0.57 * np.log(min(length, 1)) - 5.8

@@ -1,6 +1,7 @@
 """The search for one kind of call, in samples and Hz."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -48,7 +49,7 @@ class Detector:
         step, grid, margin = self.view.step(rate), self.view.grid(rate), self.margin(rate)
         count = -(-len(samples) // max(PIECE * step, 4 * margin))
         edges = offset + np.arange(count + 1) * len(samples) // count
-        for low, high in zip(edges, edges[1:]):
+        for low, high in pairwise(edges):
             first = -(-max(low - margin, offset) // grid) * grid
             piece = samples[first - offset : high + margin - offset]
             if not len(piece):
@@ -58,11 +59,11 @@ class Detector:
             spans = np.round(np.array([starts, ends]) * step).clip(0, len(piece)) + first
             inside = 2 * (spans[1] - spans[0]) > (ends - starts) * step
             own = inside & (low <= spans[0]) & (spans[0] < high)
-            found.append(np.array([*spans, evidence.log_odds(), nearest])[:, own])
+            found.append(np.array([*spans, evidence.log_odds(self.view.length), nearest])[:, own])
         return np.hstack(found)
 
     def _counter_examples(self, marks: Sequence[Example]) -> list[Example]:
-        """Those marked as such, for this label or for none, and other labels' calls that might be confused."""
+        """Those marked as such, for this label or for none, and other labels' calls of a like size."""
         searched, view = {mark.label for mark in marks if mark.positive}, self.view
         usable = [mark for mark in marks if mark.scene.rate >= 2 * view.high]
         denied = [m for m in usable if not m.positive and (m.label == self.label or m.label not in searched)]

@@ -171,7 +171,7 @@ class Finder:
         save_model(path, "Finder", self._state())
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The constructor's arguments. Inheriting this from scikit-learn would add a second to each search."""
+        """The constructor's arguments. Inheriting this from scikit-learn would slow every start."""
         return {"encoder": self.encoder, "n_jobs": self.n_jobs}
 
     def set_params(self, **params: Any) -> Self:
@@ -224,7 +224,7 @@ class Finder:
         return self._slower[rate]
 
     def _margin(self, name: FilePath, rate: float) -> int:
-        """The samples that a section must hear on each side. Says so if a label is out of the file's reach."""
+        """The samples that a section must hear on each side. Says if a label is beyond the file."""
         detectors = self._detectors_at(rate)
         served = {detector.label for detector in detectors}
         if missed := [each for each in self._detectors if each.label not in served]:

@@ -77,17 +77,13 @@ class Matcher:
         seen = self._see(with_changes(levels), levels.shape)
         found = propose(self._templates, seen.scene, len(seen.frames), self._call)
         sounding = np.r_[0, np.cumsum(levels.max(axis=0) > 0)]
-        first, last = sounding[(found[:2] + [[0], [1]]).clip(0, len(seen.frames)).astype(int)]
+        first, last = sounding[(found[:2] + np.c_[0:2]).clip(0, len(seen.frames)).astype(int)]
         starts, ends, warped = found[:, (found[2] > PROMISING) & (last > first)]
         rescored, alike = self._rescorer(self._portraits(seen, starts, ends))
         context = self._context(seen.frames, starts, ends)
-        r = self._rescorer
-        return Candidates(
-            starts,
-            ends,
-            alike.argmax(axis=1),
-            Evidence(warped, rescored, context, alike, r.kinship, r.level, r.tail),
-        )
+        kinship, level = self._rescorer.kinship, self._rescorer.level
+        evidence = Evidence(rescored, warped, context, kinship, level, alike.shape[1])
+        return Candidates(starts, ends, alike.argmax(axis=1), evidence)
 
     def _see(self, scene: np.ndarray, shape: tuple[int, ...]) -> _Seen:
         (bands, count), whitened = shape, self._whitening(scene)

@@ -62,7 +62,6 @@ class Rescorer:
         )
         left_out = (np.arange(len(kept)) < n_positive) - self._weights / inverse.diagonal()
         self.level = left_out[:n_positive].mean()
-        self.tail = np.sort(np.r_[0, 0, 0, left_out[n_positive:]])[-3:].mean()
 
     def __call__(self, portraits: Portraits) -> tuple[np.ndarray, np.ndarray]:
         """Each portrait's score, near 1 for an example and 0 for the rest, and its likeness to each call."""
