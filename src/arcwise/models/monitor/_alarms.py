@@ -69,6 +69,7 @@ class Watch:
         self.threshold, self.seconds = threshold, 0.0
         self._judge, self._rate, self._steps = judge, rate, judge.steps(blocks, rate, threshold)
         self._path, self._offset, self._channel = path, offset, channel
+        self._times: list[float] = []
         self._peaks: list[float] = []
         self._stride, self._count = 1, 0
         self._open: _Episode | None = None
@@ -76,8 +77,7 @@ class Watch:
     @property
     def trace(self) -> tuple[np.ndarray, np.ndarray]:
         """Times, and the greatest surprise from each to the next. It coarsens so as never to grow long."""
-        starts = np.arange(len(self._peaks)) * self._stride * self._judge.meter.seconds
-        return self._offset + starts, np.array(self._peaks)
+        return self._offset + np.array(self._times), np.array(self._peaks)
 
     def __iter__(self) -> Iterator[Alarm]:
         recent: deque[Step] = deque(maxlen=self._judge.normal.spans[-1])
@@ -111,10 +111,12 @@ class Watch:
 
     def _record(self, step: Step) -> None:
         if self._count == self._stride * _TRACE_POINTS:
-            self._peaks, self._stride = list(map(max, self._peaks[::2], self._peaks[1::2])), 2 * self._stride
+            self._times, self._stride = self._times[::2], 2 * self._stride
+            self._peaks = list(map(max, self._peaks[::2], self._peaks[1::2]))
         if self._count % self._stride:
             self._peaks[-1] = max(self._peaks[-1], step.surprise)
         else:
+            self._times.append(step.start)
             self._peaks.append(step.surprise)
         self._count, self.seconds = self._count + 1, step.end
 
@@ -122,7 +124,7 @@ class Watch:
         brief = episode.is_brief(ongoing=ongoing)
         meter, peak, change = self._judge.meter, episode.peak, episode.change(brief=brief)
         reason = Reason(0, episode.fault) if episode.fault else explain(change, brief=brief)
-        start, end = self._offset + episode.start, self._offset + episode.end
+        start, end = round(self._offset + episode.start, 3), round(self._offset + episode.end, 3)
         low, high = (round(hertz, 2) for hertz in reason.band) if reason.band else (None, None)
         return Alarm(
             Event(self._path, start, end, reason.text, low, high, round(peak.surprise, 2), self._channel),

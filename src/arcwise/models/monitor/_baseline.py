@@ -79,6 +79,8 @@ class Gauge:
         self._views, least = views, np.full(residuals.shape[1], span**-0.5)
         # The speed decides which band holds a harmonic, and a speed that lingers does not average away.
         least[views["tones"]] = 1
+        # Slow, regular impacts even out faster than noise does.
+        least[views["impacts"]] = 1 / span
         self._spreads = np.maximum(np.sqrt(np.square(residuals).mean(axis=0)), least)
         scaled = np.clip(residuals / self._spreads, -_CAP, _CAP)
         self._precisions = [np.linalg.inv(_shrunk_correlation(scaled[:, at])) for at in views.values()]

@@ -138,7 +138,9 @@ class Monitor(OutlierMixin, BaseEstimator):
             with blaming(sound.name or f"a clip of {sound.duration:.3g} s"):
                 judge = own.judge(sound.rate, sound.duration)
             surprises = [step.surprise for step in judge.steps([sound.samples], sound.rate)]
-            return math.log(judge.normal.tries(len(surprises))) - max(surprises)
+            return math.log(judge.normal.tries(max(1, round(sound.duration / judge.meter.seconds)))) - max(
+                surprises
+            )
 
         return np.array(thread_map(score, self._sounds(X), self.n_jobs))
 

@@ -23,8 +23,10 @@ class Meter:
 
     level
         Power in dB.
-    lines, shape
-        Power in dB in narrow and in wide bands.
+    lines
+        Power in dB in narrow bands.
+    shape
+        The mean over short frames of wide bands in dB, which a stray knock hardly moves.
     tones
         In each band, how far the strongest single frequency stands above the mean, in dB.
     covariance
@@ -40,7 +42,7 @@ class Meter:
     def __init__(self, rate: float, size: int, high: float) -> None:
         self.rate, self.size, self.high, self.seconds = rate, size, high, size / rate
         long, short, brief = max(size // 4, min(size // 2, 512)), max(size // 16, 8), max(size // 128, 8)
-        self.line_edges = self._edges(long, 160)
+        self.line_edges = self._edges(long, 256)
         self.burst_edges = self._edges(short, 24)
         self.impact_edges = self._edges(brief, 9)
         self._long = Spectrogram.from_edges(self.line_edges, rate, long, max(long // 5, 1))
@@ -48,9 +50,8 @@ class Meter:
         self._brief = Spectrogram.from_edges(self.impact_edges, rate, brief, brief // 3)
 
         self.centres, self.widths = self.line_edges[1:-1], (self.line_edges[2:] - self.line_edges[:-2]) / 2
-        self._wide = _runs(len(self.centres), 24)
         bands, frames = len(self.impact_edges) - 2, (size - brief) // self._brief.hop + 1
-        self._thirds = _runs(bands, 3)
+        self._thirds = np.linspace(0, bands, min(bands, 3), endpoint=False).astype(int)
         self._fade = np.minimum(6 * np.sin(np.pi * (np.arange(frames)[:, None] + 0.5) / frames), 1) ** 2
         frame_rate = rate / self._brief.hop
         rates = mel_edges(0, frame_rate / 2, min(40, frames // 4), corner=16 / self.seconds)
@@ -63,7 +64,7 @@ class Meter:
         widths = {
             "level": 1,
             "lines": len(self.centres),
-            "shape": len(self._wide),
+            "shape": len(self.burst_edges) - 2,
             "tones": len(self.tone_edges) - 1,
             "covariance": bands * (bands + 1) // 2,
             "bursts": len(self.burst_edges) - 2,
@@ -90,16 +91,15 @@ class Meter:
             for spectrogram in (self._long, self._short, self._brief)
         )
         lines = long.mean(axis=1) * power
-        share = lines * self.widths
         # An impact cut by the window's edge would be a rare sight. Faded, it is one of many weak ones.
         middle = np.median(brief, axis=1, keepdims=True)
         brief = middle + (brief - middle) * self._fade
         brief /= brief.mean(axis=1, keepdims=True)
         return np.hstack(
             [
-                decibels(share.sum(axis=1, keepdims=True) * 2 / self.rate),
+                decibels(power),
                 decibels(lines),
-                decibels(np.add.reduceat(share, self._wide, axis=1)),
+                decibels(short).mean(axis=1) + decibels(power),
                 self._tones(unit),
                 self._covariance(brief),
                 decibels(short.max(axis=1) / short.mean(axis=1)),
@@ -128,8 +128,3 @@ class Meter:
         spectra = fft.rfft(envelopes / envelopes.mean(axis=2, keepdims=True) - 1, norm="forward")
         depth = (spectra.real**2 + spectra.imag**2) @ self._pulses
         return np.cbrt(depth + 1e-6).reshape(len(brief), -1)  # The cube root of a power is nearly Gaussian.
-
-
-def _runs(count: int, most: int) -> np.ndarray:
-    """Where each of at most ``most`` near-equal runs of ``count`` things starts."""
-    return np.linspace(0, count, min(count, most), endpoint=False).astype(int)

@@ -6,7 +6,7 @@ from arcwise.models.monitor._baseline import Baseline, Gauge, averaged
 from arcwise.models.monitor._states import SMALLEST_STATE, between_states, find_states
 from arcwise.models.monitor._tails import Tail
 
-SPANS = (1, 4, 16)  # Windows averaged: the longer the span, the smaller the lasting change that shows.
+SPANS = (1, 4, 9, 25)  # Windows averaged: the longer the span, the smaller the lasting change that shows.
 _FEWEST_SPANS = 12  # Lengths of normal sound that a longer span needs.
 _FOLDS = 6
 
@@ -36,10 +36,11 @@ class Normal:
         runs = np.cumsum(~follows | ~np.roll(kept, 1))
         readings, states, clips, runs = readings[kept], states[kept], clips[kept], runs[kept]
 
-        self.spans = [s for s in SPANS if s == 1 or np.sum(np.bincount(runs) // s) >= _FEWEST_SPANS]
+        folds = _folds(states, clips)
+        pieces = np.cumsum((runs != np.roll(runs, 1)) | (folds != np.roll(folds, 1)))
+        self.spans = [span for span in SPANS if span == 1 or _can_calibrate(span, runs, pieces, folds)]
         self.baseline, self._gauges = self._learn(readings, states, runs)
-        held_out = self._hold_out(readings, states, runs, _folds(states, clips))
-        self.spans = [span for span in self.spans if np.isfinite(held_out[span][:, 0]).sum() >= _FEWEST_SPANS]
+        held_out = self._hold_out(readings, states, pieces, folds)
         least = np.array([[0.5 / (at.stop - at.start) ** 0.5, 1.0] for at in views.values()]).ravel()
         self._tails = {
             span: [Tail(column[np.isfinite(column)], floor) for column, floor in zip(held_out[span].T, least)]
@@ -72,16 +73,21 @@ class Normal:
     ) -> dict[int, np.ndarray]:
         """For each span, the distances of the run that starts at each window; NaN if no fold holds it."""
         distances = {span: np.full((len(runs), 2 * len(self.views)), np.nan) for span in self.spans}
-        runs = np.cumsum((runs != np.roll(runs, 1)) | (folds != np.roll(folds, 1)))
         for fold in np.unique(folds):
             out = folds == fold
-            baseline, gauges = self._learn(readings[~out], states[~out], np.cumsum(out)[~out] + runs[~out])
+            baseline, gauges = self._learn(readings[~out], states[~out], runs[~out])
             residuals = baseline.residuals(readings[out], baseline.nearest(readings[out]))
             for span, gauge in gauges.items():
                 starts = _unbroken(runs[out], span)
                 found = gauge(averaged(residuals, span)[starts])
                 distances[span][np.flatnonzero(out)[starts]] = found.reshape(-1, 2 * len(self.views))
         return distances
+
+
+def _can_calibrate(span: int, runs: np.ndarray, pieces: np.ndarray, folds: np.ndarray) -> bool:
+    """Whether there are enough lengths of ``span`` windows, and enough that the folds leave whole."""
+    whole = folds[_unbroken(pieces, span)]
+    return min(np.sum(np.bincount(runs) // span), len(whole)) >= _FEWEST_SPANS and len(set(whole)) > 2
 
 
 def _unbroken(runs: np.ndarray, span: int) -> np.ndarray:

@@ -109,7 +109,7 @@ def _others(change: Change, spectral: list[Reason]) -> Iterator[Reason]:
     meter = change.meter
     moved = max((remark.strength for remark in spectral if remark.band), default=0)
     impacts, rhythm = _impacts(change), _rhythm(change)
-    if impacts.strength >= max(_CLEAR, moved / 6):
+    if impacts.strength >= max(_CLEAR, moved if impacts.text == "impacts weaker" else moved / 6):
         yield impacts._replace(strength=max(impacts.strength, rhythm.strength, moved + 1))
     elif rhythm.strength > moved or not spectral:
         yield max(impacts, rhythm, key=lambda remark: remark.strength)
@@ -129,7 +129,8 @@ def _impacts(change: Change) -> Reason:
     lost = -scores[sharpest] if excess[sharpest] > 0.5 else 0.0
     if lost > scores.max():
         gone = np.all(excess + offsets < max(excess[sharpest] / 4, 0.3))
-        return Reason(lost, "impacts gone" if gone else "impacts weaker")
+        # Slow impacts miss some normal windows too, so their loss counts for more than its spread suggests.
+        return Reason(1.5 * lost, "impacts gone") if gone else Reason(lost, "impacts weaker")
     scores = np.where(excess + offsets > 0.2, scores, 0)  # Noise that buries a tone is no impact.
     first, last = _around(offsets, int(scores.argmax()))
     if last - first == len(offsets) and offsets.max() < min(2 * offsets.min(), 3):

@@ -36,7 +36,7 @@ class Step:
     residual: np.ndarray
     fault: str | None
     alone: float  # The window's own surprise.
-    fresh: bool  # Whether it may join an average: it overlaps no other window, and lies in one state.
+    fresh: bool  # Whether it may join an average: it is mostly new sound, and lies in one state.
     surprise: float = -math.inf  # The greatest surprise of any span that ends here.
     span: int = 1
 
@@ -86,10 +86,10 @@ class Judge:
         self.meter = meter
         parts, places = [], []
         for clip, sound in enumerate(sounds):
-            size = self.size_at(sound.rate)
-            for samples, starts in cut([sound.samples[: len(sound.samples) // size * size]], size):
-                parts.append(self._measure(samples))
-                places += [(clip, start) for start in starts]
+            for samples, starts, regular in cut([sound.samples], self.size_at(sound.rate)):
+                if regular:
+                    parts.append(self._measure(samples))
+                    places += [(clip, start) for start in starts]
         readings, flat, clipped = map(np.concatenate, zip(*parts)) if parts else [np.ones(0)] * 3
         alive = flat < 1
         if np.count_nonzero(alive) < FEWEST_WINDOWS:
@@ -159,7 +159,7 @@ class Judge:
                 residual=residuals[row],
                 fault=DEAD if dead[row] else CLIPPING if clipping[row] else None,
                 alone=float(surprises[row]),
-                fresh=start % size == 0,
+                fresh=windows.regular,
             )
             for row, start in enumerate(windows.starts.tolist())
         ]

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 _BATCH = 1 << 18  # Samples measured together: enough to hide Python's overhead, and still in the cache.
+HOP = 0.9673  # Of a window. With no overlap, mains hum or a steady beat could be met at one phase only.
 _FEWEST_CLIPPED = 5  # Samples.
 
 
@@ -15,20 +17,23 @@ class Windows(NamedTuple):
 
     samples: np.ndarray
     starts: np.ndarray
+    regular: bool = True
 
 
 def cut(blocks: Iterable[np.ndarray], size: int) -> Iterator[Windows]:
-    """Yield windows as soon as they are whole. What is left at the end gets one that reaches back."""
-    at, batch = 0, max(_BATCH // size, 1)
-    last = held = np.empty(0, np.float32)
+    """Yield windows as soon as they are whole. What is left at the end gets one more, which reaches back."""
+    hop, batch = round(HOP * size), max(_BATCH // size, 1)
+    at, held = 0, np.empty(0, np.float32)
+    last = None
     for block in blocks:
         held = np.concatenate([held, block]) if len(held) else block
-        while count := min(len(held) // size, batch):
-            samples, held = held[: count * size].reshape(count, size), held[count * size :]
-            yield Windows(samples, at + size * np.arange(count))
-            at, last = at + count * size, samples[-1]
-    if at and len(held):
-        yield Windows(np.concatenate([last[len(held) :], held])[None], np.array([at + len(held) - size]))
+        while len(held) >= size:
+            samples = np.ascontiguousarray(sliding_window_view(held, size)[: batch * hop : hop])
+            yield Windows(samples, at + hop * np.arange(len(samples)))
+            at, held, last = at + hop * len(samples), held[hop * len(samples) :], samples[-1]
+    if last is not None and len(held) > size - hop:
+        samples = np.concatenate([last[:hop], held])[None, -size:]
+        yield Windows(samples, np.array([at + len(held) - size]), regular=False)
 
 
 def resized(windows: np.ndarray, size: int) -> np.ndarray:
