@@ -22,7 +22,11 @@ def cepstra(picture: Picture) -> np.ndarray:
     centre[0] = shape[:, 0].mean()
     shape -= _MEAN_REMOVED * centre
     velocity = slopes(shape, 1)
-    motion = np.hstack([shape, 3 * velocity, 5 * slopes(velocity, 1)])
+    return on_sphere(np.hstack([shape, 3 * velocity, 5 * slopes(velocity, 1)]))
+
+
+def on_sphere(motion: np.ndarray) -> np.ndarray:
+    """Signed frames as unit vectors, which also tell early from late."""
     # A constant axis lets a frame where little happens lie near a pole, and not at a random point.
     pole = np.full((len(motion), 1), 0.8 * np.sqrt(np.vecdot(motion, motion).mean()) + 1e-3)
     clock = np.linspace(0, np.pi / 2, len(motion))[:, None]

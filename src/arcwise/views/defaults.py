@@ -15,6 +15,7 @@ from arcwise.views.cepstra import cepstra
 from arcwise.views.covariance import covariance
 from arcwise.views.curves import frames
 from arcwise.views.filters import pooled
+from arcwise.views.formants import formants
 from arcwise.views.picture import Picture, of_curves, of_sounds
 from arcwise.views.rhythm import flutter, rhythm
 from arcwise.views.texture import texture
@@ -71,13 +72,14 @@ def _picture_views(
 
     view = partial(View, source=source)
     return [
-        view("curve", _curve, weight=weight(2.8, 3.0, 2.0), ground="fisher_rao", stiffness=0.06),
-        view("cepstra", cepstra, weight=weight(1.7, 5.2, 0.5), stiffness=0.05),
-        view("texture", texture, weight=weight(2.8, 0.5, 2.5)),
-        view("covariance", covariance, weight=weight(1.3, 0.9, 1.0)),
-        view("spectrum", _spectrum, weight=weight(0.3, 0.2, 2.5)),
+        view("curve", _curve, weight=weight(3.1, 2.2, 2.0), ground="fisher_rao", stiffness=0.06),
+        view("cepstra", cepstra, weight=weight(1.4, 3.8, 0.3), stiffness=0.05),
+        view("formants", formants, weight=weight(1.2, 2.8, 0.3), stiffness=0.05),
+        view("texture", texture, weight=weight(2.3, 0.4, 2.5)),
+        view("covariance", covariance, weight=weight(0.9, 0.6, 1.0)),
+        view("spectrum", _spectrum, weight=weight(0.2, 0.1, 2.5)),
         view("rhythm", rhythm, weight=weight(0.5, 0.1, 0.5)),
-        *([View("flutter", waveform, weight=weight(0.6, 0.1, 1.0))] if waveform else []),
+        *([View("flutter", waveform, weight=weight(0.4, 0.1, 1.0))] if waveform else []),
     ]
 
 

@@ -9,8 +9,9 @@ from scipy.special import log_softmax, softmax, stdtr
 REJECTED = 0.02  # The share of known items that are called unknown.
 
 # What sets with held-out groups typically show. With one example a class there is nothing else to go on.
-_SHARPNESS, _KINSHIP = 14.0, 0.05
-_PRIOR_SPREAD = np.array([0.3, 0.1])
+_SHARPNESS, _KINSHIP = 11.7, 0.05
+_PRIOR_SPREAD = np.array([0.2, 0.1])
+_LEAST_SCALE = 0.08  # Copies of one recording must not make everything else strange.
 
 
 @dataclass(frozen=True)
@@ -37,34 +38,38 @@ class Calibration:
         return cls(float(np.exp(best[0])), float(best[1]))
 
     def logits(self, scores: np.ndarray, kin: np.ndarray | None) -> np.ndarray:
-        return self.sharpness * (scores if kin is None else scores + self.kinship * scores @ kin)
+        # All scores shrink when examples are few, by more than their ranking suffers. This makes up for it.
+        lead = np.sqrt(scores.max(axis=1, keepdims=True).clip(0) + 0.5 / scores.shape[1])
+        return self.sharpness / lead * (scores if kin is None else scores + self.kinship * scores @ kin)
 
     def probabilities(self, scores: np.ndarray, kin: np.ndarray | None) -> np.ndarray:
         return softmax(self.logits(scores, kin), axis=1)
 
 
-def strangeness(distances: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """High for an item that is far from every example, and that no class claims."""
-    return distances.min(axis=1) - 0.5 * scores.max(axis=1)
-
-
 @dataclass(frozen=True)
 class Familiarity:
-    """Student's t for the strangeness of a known item: there are seldom examples enough for a quantile."""
+    """How strange a known item can be: how far from the nearest example, less how firmly a class claims it.
+
+    The tail is Student's t, since there are seldom examples enough for a quantile.
+    """
 
     centre: float
     scale: float
     freedom: float
+    claim: float = 1.0
 
     @classmethod
-    def fit(cls, held_out: np.ndarray) -> "Familiarity":
-        if len(held_out) < 4:
-            return cls(0.6, 0.22, 30.0)
-        # Only the upper half says how strange a known item can be.
-        centre = np.median(held_out)
-        scale = np.sqrt(2 * np.mean((held_out - centre).clip(0) ** 2) * (1 + 1 / len(held_out)))
-        return cls(float(centre), max(float(scale), 0.05), len(held_out) / 2)
+    def fit(cls, nearest: np.ndarray, scores: np.ndarray, fair: np.ndarray) -> "Familiarity":
+        """From each example's distance to the nearest in another group, and its held-out scores."""
+        if fair.sum() < 6:
+            # Known items are seldom much farther from their own class than the classes are from each other.
+            apart = float(np.median(nearest.clip(_LEAST_SCALE, 1.5)))
+            return cls(0.85 * apart, 0.135 * apart, 100.0, claim=0.0)
+        values = (nearest - scores.max(axis=1))[fair]
+        centre = np.median(values)
+        scale = np.sqrt(2 * np.mean((values - centre).clip(0) ** 2))  # Only the upper half matters.
+        return cls(float(centre), max(float(scale), _LEAST_SCALE), len(values) / 2)
 
-    def rank(self, values: np.ndarray) -> np.ndarray:
+    def rank(self, nearest: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """The share of known items that are less strange."""
-        return stdtr(self.freedom, (values - self.centre) / self.scale)
+        return stdtr(self.freedom, (nearest - self.claim * scores.max(axis=1) - self.centre) / self.scale)

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from arcwise.errors import InputError
 from arcwise.geometry import warp
 from arcwise.models.recognizer._choosing import ViewChoice, choose_views
-from arcwise.models.recognizer._confidence import REJECTED, strangeness
+from arcwise.models.recognizer._confidence import REJECTED
 from arcwise.models.recognizer._fusion import Fusion, choose_landmarks
 from arcwise.models.recognizer._inputs import coded, column, group_codes, usable_items
 from arcwise.models.recognizer._lineages import Lineages, Taxonomy
@@ -235,7 +235,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         labels, confidence = self.classes_.astype(object)[chances.argmax(axis=1)], chances.max(axis=1)
         if lineages:
             lineages.back_off(chances, labels, confidence)
-        ranks = fusion.familiarity.rank(strangeness(fused, scores))
+        ranks = fusion.familiarity.rank(fused.min(axis=1), scores)
         unknown = ranks > 1 - REJECTED
         labels[unknown], confidence[unknown] = UNKNOWN, ranks[unknown]
         return Verdicts(labels, confidence, self._landmarks[fused.argmin(axis=1)], chances)

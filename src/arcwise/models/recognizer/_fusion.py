@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from arcwise.models.recognizer._confidence import Calibration, Familiarity, strangeness
+from arcwise.models.recognizer._confidence import Calibration, Familiarity
 from arcwise.models.recognizer._ridge import balance, regress, similarity
 from arcwise.models.recognizer._weights import MOST_EXAMPLES, learn_weights, recurring
 from arcwise.models.storage import stored_array
@@ -60,19 +60,19 @@ class Fusion:
         coefficients, scores = regress(similarity(distances), landmarks, codes, groups)
 
         distances[np.equal.outer(groups, groups[landmarks])] = np.inf
-        fair = recurring(codes, groups) & np.isfinite(distances.min(axis=1))
+        nearest = distances.min(axis=1)
+        fair = recurring(codes, groups) & np.isfinite(nearest)
         calibration = Calibration.fit(scores[fair], codes[fair], balance(codes)[fair], kin)
-        familiarity = Familiarity.fit(strangeness(distances[fair], scores[fair]))
-        return cls(weights, scales, coefficients, calibration, familiarity)
+        return cls(weights, scales, coefficients, calibration, Familiarity.fit(nearest, scores, fair))
 
     @classmethod
     def restore(cls, stored: Any, views: int, landmarks: int, classes: int) -> "Fusion":
         """From the ``astuple`` of one, as a model file gives it back."""
-        shapes = (views,), (views,), (landmarks, classes), (2,), (3,)
+        shapes = (views,), (views,), (landmarks, classes), (2,), (4,)
         weights, scales, coefficients, calibration, familiarity = (
             stored_array(np.array(part), float, shape) for part, shape in zip(stored, shapes, strict=True)
         )
-        if min(*weights, *scales, *familiarity[1:]) <= 0:
+        if min(*weights, *scales, *familiarity[1:3]) <= 0:
             raise ValueError("a weight or scale is not positive")
         return cls(weights, scales, coefficients, Calibration(*calibration), Familiarity(*familiarity))
 

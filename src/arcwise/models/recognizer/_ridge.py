@@ -2,8 +2,8 @@
 
 import numpy as np
 
-DECAY = 0.3  # So low that the kernel is nearly linear in the distance, which needs no cure for hubs.
-RIDGE = 0.015
+DECAY = 0.35  # So low that the kernel is nearly linear in the distance, which needs no cure for hubs.
+RIDGE = 0.04
 
 
 def similarity(distances: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from arcwise.models.recognizer._ridge import DECAY, RIDGE, similarity
 
 MOST_EXAMPLES = 240  # Each step inverts a matrix of this side.
 _FEWEST = 6
-_PULL = 5.0  # Towards the starting weights, in logarithms. A few examples should move them little.
+_PULL = 7.0  # Towards the starting weights, in logarithms. A few examples should move them little.
 _MISLABELLED = 0.02  # No one example may cost more than this chance would.
 
 
@@ -28,7 +28,7 @@ def learn_weights(
     """Weights that sum to 1, for ``distances`` by view, example and example."""
     if len(start) == 1 or recurring(codes, groups).sum() < _FEWEST:
         return start
-    prior = np.log(np.r_[start, 12])
+    prior = np.log(np.r_[start, 18])
     arguments = prior, distances.astype(float), codes, groups
     found = minimize(held_out_loss, prior, arguments, jac=True, method="L-BFGS-B", options={"maxfun": 8})
     return softmax(found.x[:-1])
