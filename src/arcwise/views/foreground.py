@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.ndimage import maximum_filter1d
+from scipy.ndimage import maximum_filter1d, median_filter
 
 from arcwise.compute.jit import kernel
 from arcwise.views.spectra import Spectrogram, mel_edges
@@ -76,7 +76,7 @@ class Foreground:
     def levels(self, samples: np.ndarray, rate: float) -> np.ndarray:
         """``(bands, frames)`` log excess over the background. Frame ``k`` is centred on ``k * step``."""
         power = self._power(samples, rate)
-        noise = background(power, self.block, self.call)
+        noise = background(power, self.block)
         peaks, ratios = np.empty(len(power), np.float32), np.empty(power.shape[::-1], np.float32)
         _peaks(power, noise, self.block * STRIDE, peaks)
         floors = np.float32(MASKED) * maximum_filter1d(peaks, 2 * self.call + 1) + np.float32(1e-20)
@@ -97,17 +97,23 @@ class Foreground:
         return power if run == 1 else power.reshape(count, run, -1).mean(axis=1)
 
 
-def background(power: np.ndarray, block: int, call: int) -> np.ndarray:
+def background(power: np.ndarray, block: int) -> np.ndarray:
     """A low quantile of each band's block means: one row for each `STRIDE` blocks of ``(frames, bands)``."""
-    count = max(len(power) // block, 1)
-    blocks = power[: count * block].reshape(count, -1, power.shape[1])
-    means = np.ascontiguousarray(np.einsum("ijk->ik", blocks).T) / blocks.shape[1]
+    count, rows = len(power) // block, -(-len(power) // (block * STRIDE))
+    if count < BLOCKS // 3:
+        return np.tile(clip_background(power), (rows, 1))
+    blocks = power[: count * block].reshape(count, block, -1)
+    means = np.ascontiguousarray(np.einsum("ijk->ik", blocks).T) / block
     width = min(BLOCKS, count)
-    firsts = np.arange(-(-len(power) // (block * STRIDE))) * STRIDE + (STRIDE - width) // 2
+    firsts = np.arange(rows) * STRIDE + (STRIDE - width) // 2
     windows = sliding_window_view(means, width, axis=1)[:, firsts.clip(0, count - width)]
-    # In a file hardly longer than a call, only the quietest blocks can be background.
-    rank = int(QUANTILE * max(width - call / block, 0))
-    return np.ascontiguousarray(np.sort(windows)[..., rank].T)
+    return np.ascontiguousarray(np.sort(windows)[..., int(QUANTILE * (width - 3))].T)
+
+
+def clip_background(power: np.ndarray) -> np.ndarray:
+    """For a clip that a call may fill: each band's quiet moments, or for a steady tone its neighbours'."""
+    quiet = 2 * np.sort(power, axis=0)[len(power) // 10]
+    return np.minimum(quiet, 2 * median_filter(quiet, 2 * (len(quiet) // 6) + 1, mode="nearest"))
 
 
 @kernel

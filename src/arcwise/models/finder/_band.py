@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from arcwise.models.finder._examples import Example
+from arcwise.views.foreground import clip_background
 from arcwise.views.spectra import Spectrogram, mel_edges
 
 SURVEY_BANDS = 48
@@ -49,7 +50,7 @@ def _occupied(examples: Sequence[Example], length: float, top: float) -> tuple[f
         )
         start, end = ((np.array([example.start, example.end]) * rate - first) / spectrogram.hop).astype(int)
         call = power[start : end + 1].mean(axis=0)
-        noise = np.quantile(power, 0.3, axis=0) if len(power) > 2 * (end - start) else np.median(call)
+        noise = clip_background(power)
         rises.append(np.log10(1 + call / (noise + 1e-4 * call.max() + 1e-30)))
     rise = np.mean(rises, axis=0)
     rise -= min(rise.min(), np.log10(2))

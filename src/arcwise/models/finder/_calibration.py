@@ -26,5 +26,5 @@ class Evidence(NamedTuple):
         A level that kinship does not explain comes from poor counter-examples, and flatters any sound.
         """
         support = self.rescored + 0.3 * self.warped + 0.03 * self.context
-        trust = 6.3 * self.kinship - 4.9 * self.level - 1.7 / self.count
-        return 14 * support + trust + 0.57 * np.log(min(length, 1)) - 5.8
+        trust = 5.5 * self.kinship - 4.4 * self.level - 1.7 / self.count
+        return 12 * support + trust + 0.7 * np.log(min(length, 1)) - 6.1

@@ -207,14 +207,33 @@ def _from_clip(clip: Sound, name: str, label: Any) -> Example:
     """The clip, less any quiet ends, which then show its background."""
     block = max(len(clip.samples) // 200, min(len(clip.samples), 64))
     blocks = clip.samples[: len(clip.samples) // block * block].reshape(-1, block).astype(np.float64)
-    power = np.convolve(np.pad(blocks.var(axis=1), 1, "edge"), np.ones(3), "valid")
-    noise, peak = np.quantile(power, 0.1), power.max()
-    loud = np.flatnonzero(power >= (max(2 * noise, 1e-3 * peak) if peak > 4 * noise else 0)).tolist()
-    end = clip.duration if loud[-1] == len(power) - 1 else (loud[-1] + 1) * block / clip.rate
+    # Differences bring out a high call from under a rumble.
+    loud = np.r_[_loud(blocks), _loud(np.diff(blocks, prepend=blocks[:, :1]))].tolist() or [
+        0,
+        len(blocks) - 1,
+    ]
+    start, end = (
+        min(loud) * block,
+        len(clip.samples) if max(loud) == len(blocks) - 1 else (max(loud) + 1) * block,
+    )
     source = clip.source or Event("", 0, 0)
     return Example(
-        name, label, clip, loud[0] * block / clip.rate, end, source.low, source.high, source.verdict != "NEG"
+        name,
+        label,
+        clip,
+        start / clip.rate,
+        end / clip.rate,
+        source.low,
+        source.high,
+        source.verdict != "NEG",
     )
+
+
+def _loud(blocks: np.ndarray) -> np.ndarray:
+    """The blocks that stand out, if any do."""
+    power = np.convolve(np.pad(blocks.var(axis=1), 1, "edge"), np.ones(3), "valid")
+    noise, peak = np.quantile(power, 0.1), power.max()
+    return np.flatnonzero((power >= max(2 * noise, 1e-3 * peak)) & (peak > 4 * noise))
 
 
 def _distinct(examples: Sequence[Example]) -> list[Example]:

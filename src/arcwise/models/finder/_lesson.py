@@ -71,6 +71,13 @@ class Lesson:
         """With more unmarked sound."""
         return replace(self, levels=np.hstack([self.levels, levels]))
 
+    def excerpts(self, marks: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+        """The levels in and just around some marks, end to end, and the marks' spans within them."""
+        spans = self.spans[:, marks]
+        firsts, lasts = spans[0].astype(int) - self.call, spans[1].astype(int) + self.call
+        pieces = [self.levels[:, first:last] for first, last in zip(firsts, lasts)]
+        return np.hstack(pieces), spans + np.cumsum(lasts - firsts) - lasts
+
     def passed_over(self, frames: np.ndarray) -> np.ndarray:
         """Whether each frame is a decoy's, or precedes a mark, so that its maker had probably heard it."""
         firsts, last_marks = np.array([stretch[1:] for stretch in self.stretches]).T

@@ -7,19 +7,16 @@ import numpy as np
 from arcwise.models.finder._calibration import Evidence
 from arcwise.models.finder._context import Context
 from arcwise.models.finder._lesson import Lesson
-from arcwise.models.finder._proposer import cut_templates, propose
+from arcwise.models.finder._mining import mine
+from arcwise.models.finder._proposer import cut_templates, propose, representatives
 from arcwise.models.finder._rescorer import Gallery, Portraits, Rescorer
 from arcwise.views.patches import outlines, patches, scaled, textures
 from arcwise.views.whitening import Whitening, with_changes
 
 WEIGHTS = (0.57, 0.34, 0.09)  # Of the warped detail, the outline and the texture.
 PROMISING = 0.03  # The first stage's score under which a candidate is not worth the second.
-MINED = 96  # The unmarked sounds that deceive the first stage most, and so teach the second,
-MINED_DECOYS = 32
-USUAL = 128  # and a fair sample of them.
-# How like the calls an unmarked sound may be and still count against them, if it was probably heard,
-# if it may not have been, and if it comes from the very recording that is being searched.
-HEARD, UNHEARD, SEARCHED = 1.05, 0.85, 0.65
+SHIFTED = 0.4  # The weight, in a template, of its example a band higher and a band lower.
+_COARSE = outlines, textures
 
 
 class Candidates(NamedTuple):
@@ -44,37 +41,29 @@ class Matcher:
 
     def __init__(self, lesson: Lesson) -> None:
         self._call, self._size = lesson.call, int(np.clip(0.7 * lesson.call, 16, 40))
-        calls, real = lesson.spans[:, : lesson.n_positive], lesson.levels.shape[1]
-        levels = np.hstack([lesson.levels, lesson.decoys])
+        calls, levels = lesson.spans[:, : lesson.n_positive], np.hstack([lesson.levels, lesson.decoys])
         scene = with_changes(levels)
         in_calls = np.concatenate([np.arange(int(start), int(end) + 1) for start, end in calls.T])
-        self._whitening = Whitening.learn(scene, real, in_calls)
-        seen = self._see(scene, levels.shape)
+        self._whitening = Whitening.learn(scene, lesson.levels.shape[1], in_calls)
+        seen = self._see(levels, scene)
+
         details = [self._details(seen, *calls)]
-        self._templates = cut_templates(seen.frames, calls, Gallery(details).likeness(details))
+        chosen, spans = lesson.excerpts(representatives(Gallery(details).likeness(details)))
+        same, *shifted = (self._see(each, with_changes(each)) for each in _at_three_pitches(chosen))
+        blurred = same.frames + np.float32(SHIFTED) * sum(each.frames for each in shifted)
+        self._templates = cut_templates(blurred / np.float32(1 + SHIFTED), spans)
 
-        starts, ends, scores = propose(self._templates, seen.scene, len(seen.frames), self._call)
-        shares = np.minimum(ends[:, None], lesson.spans[1]) - np.maximum(starts[:, None], lesson.spans[0])
-        shares /= (ends - starts)[:, None]
-        # A counter-example much longer than a call says that none of the sounds within it is one.
-        broad = np.diff(lesson.spans, axis=0)[0] > 2 * np.diff(calls, axis=0).max()
-        order = np.argsort(-scores, kind="stable")
-        order = order[(shares[order][:, ~broad] < 0.3).all(axis=1)]
-        usual = np.r_[np.sort(order[starts[order] < real]), len(starts) - 1]
-        usual = usual[:: -(-len(usual) // USUAL)]
-        usual = np.array([starts[usual], ends[usual]])
-        self._usual = [np.median(view(seen.levels, *usual), axis=0) for view in (outlines, textures)]
-        self._context = Context(seen.frames, calls, usual, self._call)
-
-        mined = np.r_[order[starts[order] < real][:MINED], order[starts[order] >= real][:MINED_DECOYS]]
-        limits = np.where(lesson.passed_over(starts[mined]), HEARD, SEARCHED if lesson.bare else UNHEARD)
-        limits[(shares[mined][:, broad] > 0.7).any(axis=1)] = np.inf
-        self.taught = np.c_[lesson.spans[:, ~broad], [starts[mined], ends[mined]]]
-        self.limits = limits
-        self._rescorer = Rescorer(self._portraits(seen, *self.taught), lesson.n_positive, limits)
+        self.mined = mine(lesson, propose(self._templates, seen.scene, len(seen.frames), self._call))
+        self._usual = [np.median(view(seen.levels, *self.mined.usual), axis=0) for view in _COARSE]
+        self._context = Context(seen.frames, calls, self.mined.usual, self._call)
+        variants = [
+            np.concatenate(views) for views in zip(*(self._portraits(each, *spans) for each in shifted))
+        ]
+        portraits = self._portraits(seen, *self.mined.spans)
+        self._rescorer = Rescorer(portraits, lesson.n_positive, self.mined.limits, variants)
 
     def __call__(self, levels: np.ndarray) -> Candidates:
-        seen = self._see(with_changes(levels), levels.shape)
+        seen = self._see(levels, with_changes(levels))
         found = propose(self._templates, seen.scene, len(seen.frames), self._call)
         sounding = np.r_[0, np.cumsum(levels.max(axis=0) > 0)]
         first, last = sounding[(found[:2] + np.c_[0:2]).clip(0, len(seen.frames)).astype(int)]
@@ -85,18 +74,23 @@ class Matcher:
         evidence = Evidence(rescored, warped, context, kinship, level, alike.shape[1])
         return Candidates(starts, ends, alike.argmax(axis=1), evidence)
 
-    def _see(self, scene: np.ndarray, shape: tuple[int, ...]) -> _Seen:
-        (bands, count), whitened = shape, self._whitening(scene)
-        return _Seen(
-            whitened, *(np.ascontiguousarray(each[:, :count].T) for each in (whitened, scene[:bands]))
-        )
+    def _see(self, levels: np.ndarray, scene: np.ndarray) -> _Seen:
+        (bands, count), whitened = levels.shape, self._whitening(scene)
+        rows = (np.ascontiguousarray(each[:, :count].T) for each in (whitened, scene[:bands]))
+        return _Seen(whitened, *rows)
 
     def _details(self, seen: _Seen, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         return scaled(patches(seen.frames, starts - 1, ends + 1, self._size), WEIGHTS[0])
 
     def _portraits(self, seen: _Seen, starts: np.ndarray, ends: np.ndarray) -> Portraits:
-        coarse = zip((outlines, textures), self._usual, WEIGHTS[1:])
+        coarse = zip(_COARSE, self._usual, WEIGHTS[1:])
         return [
             self._details(seen, starts, ends),
             *(scaled(view(seen.levels, starts, ends) - usual, weight) for view, usual, weight in coarse),
         ]
+
+
+def _at_three_pitches(levels: np.ndarray) -> list[np.ndarray]:
+    """As they are, a band lower and a band higher."""
+    padded = np.pad(levels, ((1, 1), (0, 0)), "edge")
+    return [levels, padded[2:], padded[:-2]]

@@ -22,16 +22,22 @@ class Template(NamedTuple):
     margin: float
 
 
-def cut_templates(frames: np.ndarray, spans: np.ndarray, alike: np.ndarray) -> list[Template]:
-    """Templates of the few examples that between them come nearest to all, given how ``alike`` they are."""
-    covered, chosen = np.full(len(alike), -1.0), []
+def representatives(alike: np.ndarray) -> list[int]:
+    """The few examples that between them come nearest to all, given how ``alike`` each pair is."""
+    covered = np.full(len(alike), -1.0)
+    chosen: list[int] = []
     for _ in range(min(TEMPLATES, len(alike))):
         gains = np.maximum(alike, covered).sum(axis=1)
         gains[chosen] = -np.inf
-        chosen.append(gains.argmax())
+        chosen.append(int(gains.argmax()))
         covered = np.maximum(covered, alike[chosen[-1]])
+    return chosen
+
+
+def cut_templates(frames: np.ndarray, spans: np.ndarray) -> list[Template]:
+    """A template for each span, scaled so that a perfect match scores about 1."""
     templates = []
-    for start, end in spans.T[chosen]:
+    for start, end in spans.T:
         half, middle = max(round((end - start) / 2 + 1), 2), np.round([(start + end) / 2])
         cut = patches(frames, middle - half, middle + half, 2 * half + 1)[0]
         templates.append(Template(cut, half - (end - start) / 2))

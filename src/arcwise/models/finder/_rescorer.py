@@ -10,6 +10,7 @@ from arcwise.models.finder._proposer import PENALTY
 
 SHARPNESS = 1.5
 RIDGE = 0.2
+VARIANT = 0.7  # The score that a call is taught to have at a slightly different pitch.
 SAME = 0.9  # Two portraits this alike are of one sound, or of a call and its twin.
 LONE = 0.6  # How alike calls are taken to be when there is only one.
 
@@ -40,28 +41,32 @@ class Rescorer:
     """Learns from portraits of ``n_positive`` calls, then of counter-examples, then of unmarked sounds.
 
     An unmarked sound may be a call. It becomes a counter-example only if its likeness to the calls is under
-    its entry in ``limits``, as a share of their likeness to each other.
+    its entry in ``limits``, as a share of their likeness to each other. ``variants`` are altered calls.
     """
 
-    def __init__(self, portraits: Portraits, n_positive: int, limits: np.ndarray) -> None:
+    def __init__(
+        self, portraits: Portraits, n_positive: int, limits: np.ndarray, variants: Portraits
+    ) -> None:
+        n_marked, n_real = len(portraits[0]) - len(limits), len(portraits[0])
+        portraits = [np.concatenate(views) for views in zip(portraits, variants)]
         alike = Gallery(portraits).likeness(portraits).astype(np.float64)
-        self._n_positive, self._n_marked = n_positive, len(alike) - len(limits)
         among = alike[:n_positive, :n_positive]
         self.kinship = (among.sum() - among.trace() + LONE / 2) / (among.size - n_positive + 1 / 2)
-        unlike = alike[self._n_marked :, :n_positive].mean(axis=1) < limits * self.kinship
-        kept = np.r_[: self._n_marked, self._n_marked + np.flatnonzero(unlike)]
+        unlike = alike[n_marked:n_real, :n_positive].mean(axis=1) < limits * self.kinship
+        real = np.r_[:n_marked, n_marked + np.flatnonzero(unlike)]
+        kept = np.r_[real, n_real : len(alike)]
         self._gallery = Gallery([view[kept] for view in portraits])
         gram = _kernel(alike[np.ix_(kept, kept)])
         # Warping gives no true inner product, so the ridge must first clear any negative eigenvalue.
-        ridge = RIDGE - min(np.linalg.eigvalsh(gram)[0], 0)
-        inverse = np.linalg.inv(gram + ridge * np.eye(len(kept)))
-        self._weights = inverse[:, :n_positive].sum(axis=1)
-        unmarked = slice(self._n_marked, None)
-        self._without = (
-            self._weights - inverse[unmarked] * (self._weights / inverse.diagonal())[unmarked, None]
-        )
-        left_out = (np.arange(len(kept)) < n_positive) - self._weights / inverse.diagonal()
-        self.level = left_out[:n_positive].mean()
+        gram += (RIDGE - min(np.linalg.eigvalsh(gram)[0], 0)) * np.eye(len(kept))
+        inverse = np.linalg.inv(gram)
+        self._weights = inverse @ np.select([kept < n_positive, kept >= n_real], [1, VARIANT])
+        self._n_positive, self._unmarked = n_positive, slice(n_marked, len(real))
+        pulls = (self._weights / inverse.diagonal())[self._unmarked, None]
+        self._without = self._weights - inverse[self._unmarked] * pulls
+        # A call's own variants would give it away, so it is left out of a fit that has none.
+        inverse = np.linalg.inv(gram[: len(real), : len(real)])[:n_positive, :n_positive]
+        self.level = 1 - np.mean(inverse.sum(axis=1) / inverse.diagonal())
 
     def __call__(self, portraits: Portraits) -> tuple[np.ndarray, np.ndarray]:
         """Each portrait's score, near 1 for an example and 0 for the rest, and its likeness to each call."""
@@ -69,8 +74,8 @@ class Rescorer:
         values = _kernel(alike)
         scores = np.einsum("ij,j->i", values, self._weights)
         # A sound that was taken for a counter-example without being marked as one has no vote on itself.
-        twins = alike.argmax(axis=1) - self._n_marked
-        again = (twins >= 0) & (alike.max(axis=1) > SAME)
+        twins = alike.argmax(axis=1) - self._unmarked.start
+        again = (twins >= 0) & (twins < len(self._without)) & (alike.max(axis=1) > SAME)
         scores[again] = np.einsum("ij,ij->i", values[again], self._without[twins[again]])
         return scores, alike[:, : self._n_positive]
 
