@@ -141,14 +141,15 @@ def test_text_is_neither_markup_nor_an_escape(capsys, monkeypatch):
     assert "left" in err
 
 
-def test_compiling_is_announced_once(probe):
+def test_compiling_is_announced_once(probe, monkeypatch):
     from arcwise.compute.jit import kernel
 
     def body():
         for _ in range(2):
             kernel(eval("lambda: 1"))()  # With no source file, it cannot come from the cache.
 
-    assert probe(body).stderr.count("Compiling") == 1
+    monkeypatch.setattr("arcwise.cli._outcome._CompileNotice.given", False)
+    assert probe(body).stderr.lower().count("compiling") == 1
     assert probe(lambda: None).stderr == ""
 
 

@@ -131,7 +131,7 @@ def test_every_kind_of_item_is_learnt_and_its_mistakes_shown(run, rng):
             write_item(kind, Path(kind, ["plain", "&amp;"][take % 2], f"{take}.csv"), take % 2, rng)
         write_item(kind, f"{kind}.csv", 1, rng)
         run("learn", kind, "-o", "model", "--kind", kind)
-        (row,) = classified(run, "model", f"{kind}.csv", "--kind", kind, "--report", f"{kind}-new.html")
+        (row,) = classified(run, "model", f"{kind}.csv", "--report", f"{kind}-new.html")
         assert Path(row["nearest_example"]).parent.name == "&amp;"
         shutil.copy(f"{kind}.csv", Path(kind, "plain", "mislabelled.csv"))
         run("evaluate", kind, "--kind", kind, "--report", f"{kind}.html")

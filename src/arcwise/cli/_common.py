@@ -54,6 +54,13 @@ encoder_option = click.option(
 )
 
 
+def recognising_options(function: Callable[..., None]) -> Callable[..., None]:
+    """What learn, classify and evaluate all take."""
+    for option in (json_option, jobs_option, rate_option, kind_option, audio_option, encoder_option):
+        function = option(function)
+    return function
+
+
 def output_option(help: str = "Write here, not to standard output.", *, required: bool = False) -> Any:
     """``-o FILE``, which arrives as the Path ``output``, or as None for standard output."""
     return click.option("-o", "--output", type=OUTPUT, required=required, help=help)

@@ -93,6 +93,10 @@ class Examples(NamedTuple):
     labels: list[Any]
     groups: list[Any] | None
 
+    def take(self, positions: Sequence[int]) -> "Examples":
+        groups = self.groups and [self.groups[i] for i in positions]
+        return Examples([self.items[i] for i in positions], [self.labels[i] for i in positions], groups)
+
 
 def read_examples(entries: Sequence[Entry], n_jobs: int | None, like: Item | None = None) -> Examples:
     """The examples that a recogniser can use. Where only some have a group, each of the rest is its own."""

@@ -35,7 +35,7 @@ class _CompileNotice(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if not self.given:
             self.given = True
-            say("Compiling for this processor. Later runs start at once.")
+            say("Compiling for this processor, as a first run must. This takes some seconds.")
 
 
 @contextmanager

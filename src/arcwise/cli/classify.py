@@ -9,18 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from arcwise.cli._common import (
-    audio_option,
-    command,
-    echo_json,
-    encoder_option,
-    jobs_option,
-    json_option,
-    kind_option,
-    output_option,
-    rate_option,
-    report_option,
-)
+from arcwise.cli._common import command, echo_json, output_option, recognising_options, report_option
 from arcwise.cli._console import terminal_safe
 from arcwise.cli._paths import INPUT
 from arcwise.errors import InputError
@@ -40,12 +29,7 @@ _BATCH, _BATCH_SAMPLES = 256, 1 << 27
 @click.argument("inputs", nargs=-1, required=True, type=INPUT, metavar="INPUT...")
 @output_option()
 @report_option
-@encoder_option
-@audio_option
-@kind_option
-@rate_option
-@jobs_option
-@json_option
+@recognising_options
 def classify(
     model: str,
     inputs: tuple[str, ...],
@@ -67,6 +51,9 @@ def classify(
 
     recognizer = load_recognizer(model, encoder).set_params(n_jobs=n_jobs)
     names = example_names(recognizer)
+    # Only one kind of item can be meant. A model of sounds is left to tell waveforms from tables of events.
+    if (kind := type(recognizer.examples_[0]).__name__.lower()) != "sound":
+        reading["kind"] = reading["kind"] or kind
     answers = _answers(recognizer, list_inputs(inputs, **reading), n_jobs)
     answers = chain([next(answers)], answers)  # If nothing can be classified, not even a header is written.
     if report or as_json:
@@ -97,7 +84,7 @@ def _answers(
 
     like, size = recognizer.examples_[0], _BATCH
     if isinstance(like, Sound):
-        longest = max(example.duration for example in recognizer.examples_)
+        longest = max(example.duration for example in recognizer.examples_ if isinstance(example, Sound))
         entries = [_unless_too_long(entry, longest) for entry in entries]
         size = max(1, min(_BATCH, int(_BATCH_SAMPLES / (LONGEST * longest * like.rate))))
     items = enumerate(usable(entries, lambda item: recognition.usable(item, like), "Classifying", n_jobs))

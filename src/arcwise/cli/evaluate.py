@@ -5,18 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from arcwise.cli._common import (
-    audio_option,
-    command,
-    echo_json,
-    encoder_option,
-    jobs_option,
-    json_option,
-    kind_option,
-    rate_option,
-    report_option,
-    taxonomy_option,
-)
+from arcwise.cli._common import command, echo_json, recognising_options, report_option, taxonomy_option
 from arcwise.cli._console import counted, echo, echo_table, progress, shares_line
 from arcwise.cli._paths import INPUT
 from arcwise.errors import blaming
@@ -31,12 +20,7 @@ _MOST_LISTED = 10
 @click.argument("examples", type=INPUT)
 @report_option
 @taxonomy_option
-@encoder_option
-@audio_option
-@kind_option
-@rate_option
-@jobs_option
-@json_option
+@recognising_options
 def evaluate(
     examples: str,
     report: Path | None,

@@ -6,18 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from arcwise.cli._common import (
-    audio_option,
-    command,
-    echo_json,
-    encoder_option,
-    jobs_option,
-    json_option,
-    kind_option,
-    output_option,
-    rate_option,
-    taxonomy_option,
-)
+from arcwise.cli._common import command, echo_json, output_option, recognising_options, taxonomy_option
 from arcwise.cli._console import counted, echo, progress, shares_line
 from arcwise.cli._paths import INPUT
 from arcwise.errors import blaming
@@ -35,12 +24,7 @@ if TYPE_CHECKING:
     "--update", is_flag=True, help="Add to the model that -o names. Examples that it has are skipped."
 )
 @taxonomy_option
-@encoder_option
-@audio_option
-@kind_option
-@rate_option
-@jobs_option
-@json_option
+@recognising_options
 def learn(
     examples: str,
     output: Path,
@@ -88,7 +72,7 @@ def _new_to(model: "Recognizer", given: "Examples") -> "Examples":
     """A second copy of an example would vouch for the first, and so inflate every confidence."""
     known = set(zip(map(_digest, model.examples_), model.labels_.tolist()))
     new = [i for i, pair in enumerate(zip(map(_digest, given.items), given.labels)) if pair not in known]
-    return given._make(column and [column[i] for i in new] for column in given)
+    return given.take(new)
 
 
 def _digest(item: "Item") -> bytes:

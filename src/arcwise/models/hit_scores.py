@@ -25,7 +25,7 @@ class Marks:
         self._places = {place: np.array(rows).T for place, rows in places.items()}
 
     def _place(self, event: Event) -> tuple[Path, Any]:
-        return self._resolve(event.path), str(event.label)
+        return self._resolve(str(event.path)), str(event.label)
 
     def coinciding(self, event: Event) -> list[int]:
         """The positions of those in the same file and channel, with its label, that overlap it: most first.

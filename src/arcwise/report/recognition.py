@@ -51,10 +51,12 @@ def write_classification(
 ) -> None:
     """The labels given and the least sure of them; and the mistakes, where the inputs came with labels."""
 
+    labels = recognizer.labels_.tolist()
+
     def pairs(chosen: list[Answer]) -> list[dict[str, Any]]:
         items = load_entries([answered[one.position][0] for one in chosen])
         return [
-            _pair(one, item, recognizer.examples_, recognizer.labels_)
+            _pair(one, item, recognizer.examples_, labels)
             for one, item in zip(chosen, items)
             if not isinstance(item, InputError)
         ]

@@ -59,7 +59,7 @@ def write_review(
             "score": f"{hit.score:.2f}",
             "before": before,
             "after": max(0, 1 - before - hit.duration / sound.duration),
-            "example": places.get(hit.example),
+            "example": places.get(hit.example or ""),
             "row": _row(hit),
         }
 
