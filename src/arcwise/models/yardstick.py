@@ -17,7 +17,7 @@ from arcwise.signals.items import Item
 from arcwise.signals.sound import Sound
 from arcwise.signals.stroke import Stroke
 from arcwise.views.analysis import Analysis
-from arcwise.views.curves import curve, levels, loud_span
+from arcwise.views.curves import curve, levels, steadied
 from arcwise.views.directions import COMPASS, STEPS, directions
 
 MAX_PITCH_RANGE = 48
@@ -162,7 +162,7 @@ class Yardstick:
             return curve(power)
         # Background noise does not move with the pitch. Sliding it over empty bins would count against every
         # shift, so the spectrum is closed into a ring, by a ramp too long for a call to slide across.
-        level = levels(power[loud_span(power)], whitening=0.75)
+        level = levels(steadied(power), whitening=0.75)
         return np.c_[level, np.linspace(level[:, -1], level[:, 0], self.max_shift + 2, axis=1)[:, 1:-1]]
 
     def in_words(self, shift: float) -> str:

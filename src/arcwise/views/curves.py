@@ -41,6 +41,11 @@ def frames(power: np.ndarray) -> np.ndarray:
     return masses / masses.sum(axis=1, keepdims=True)
 
 
+def steadied(power: np.ndarray) -> np.ndarray:
+    """The ``loud_span``, blurred by a band, so that a codec's own noise hardly moves a distance."""
+    return smoothed(power[loud_span(power)].T, 1).T
+
+
 def curve(power: np.ndarray) -> np.ndarray:
-    """The `frames` of ``loud_span(power)``."""
-    return frames(power[loud_span(power)])
+    """What two sounds are compared by: one of `frames` for each frame of ``loud_span(power)``."""
+    return frames(steadied(power))

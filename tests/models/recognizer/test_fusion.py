@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from scipy.optimize import approx_fprime
+from scipy.spatial.distance import cdist
+
+from arcwise.models.recognizer._fusion import choose_landmarks
+from arcwise.models.recognizer._ridge import RIDGE, balance, regress, similarity
+from arcwise.models.recognizer._weights import held_out_loss, recurring
+
+
+@pytest.mark.parametrize("n_landmarks", [30, 5])
+def test_held_out_scores_are_those_of_a_fit_without_the_group(rng, n_landmarks):
+    points, codes, groups = rng.normal(size=(30, 4)), rng.integers(3, size=30), rng.integers(4, size=30)
+    landmarks, weights, targets = np.arange(n_landmarks), balance(codes), np.eye(3)[codes] - 1 / 3
+    kernel = similarity(cdist(points, points[landmarks]))
+
+    def slow_fit(rows):
+        weighted = kernel[rows].T * weights[rows]
+        return np.linalg.solve(weighted @ kernel[rows] + RIDGE * kernel[landmarks], weighted @ targets[rows])
+
+    coefficients, held_out = regress(kernel, landmarks, codes, groups)
+    np.testing.assert_allclose(coefficients, slow_fit(groups >= 0), atol=1e-7)
+    for group in range(4):
+        own = groups == group
+        np.testing.assert_allclose(held_out[own], kernel[own] @ slow_fit(~own), atol=1e-7)
+
+
+def test_the_gradient_matches_finite_differences(rng):
+    distances = np.array([cdist(points, points) for points in rng.normal(size=(3, 24, 4))])
+    logs, rest = rng.normal(size=4), (np.zeros(4), distances, rng.integers(3, size=24), np.arange(24) // 4)
+    slow = approx_fprime(logs, lambda point: held_out_loss(point, *rest)[0], 1e-6)
+    np.testing.assert_allclose(held_out_loss(logs, *rest)[1], slow, atol=1e-3)
+
+
+def test_only_a_class_in_two_groups_can_be_held_out():
+    assert recurring(np.array([0, 0, 1, 1, 2]), np.array([0, 1, 1, 1, 0])).tolist() == [1, 1, 0, 0, 0]
+
+
+def test_landmarks_are_shared_evenly_among_classes():
+    codes = np.repeat([0, 1, 2], [5000, 4, 3000])
+    assert np.bincount(codes[choose_landmarks(codes)]).tolist() == [498, 4, 498]
+    assert len(choose_landmarks(np.arange(1500))) == 1500
