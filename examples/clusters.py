@@ -10,7 +10,7 @@ from labelled import letters, sounds
 from sklearn.metrics import adjusted_rand_score
 
 import arcwise
-from arcwise.models.cluster import cluster_distances
+from arcwise.models.comparing.clusters import cluster_distances
 
 
 def sets(data):

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from arcwise import Sound
-from arcwise.models.cluster import cluster
-from arcwise.models.compare import compare
+from arcwise.models.comparing.clusters import cluster
+from arcwise.models.comparing.distances import compare
 from arcwise.report.alignment import alignment_figure
 from arcwise.report.dendrogram import dendrogram_figure
 from arcwise.report.figures import save_figure

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from arcwise.errors import InputError as InputError
     from arcwise.errors import InputWarning as InputWarning
-    from arcwise.models.cluster import cluster as cluster
-    from arcwise.models.compare import compare as compare
-    from arcwise.models.compare import compare_all as compare_all
-    from arcwise.models.compare import distance as distance
-    from arcwise.models.compare import pairwise as pairwise
+    from arcwise.models.comparing.clusters import cluster as cluster
+    from arcwise.models.comparing.distances import compare as compare
+    from arcwise.models.comparing.distances import compare_all as compare_all
+    from arcwise.models.comparing.distances import distance as distance
+    from arcwise.models.comparing.distances import pairwise as pairwise
     from arcwise.models.extractor import FeatureExtractor as FeatureExtractor
     from arcwise.models.finder import Finder as Finder
     from arcwise.models.hyperbolic import HyperbolicClassifier as HyperbolicClassifier
@@ -44,13 +44,13 @@ _HOMES = {
     "Sound": "signals.sound",
     "Stroke": "signals.stroke",
     "View": "views.view",
-    "cluster": "models.cluster",
-    "compare": "models.compare",
-    "compare_all": "models.compare",
-    "distance": "models.compare",
+    "cluster": "models.comparing.clusters",
+    "compare": "models.comparing.distances",
+    "compare_all": "models.comparing.distances",
+    "distance": "models.comparing.distances",
     "features": "views.features",
     "load": "models.storage",
-    "pairwise": "models.compare",
+    "pairwise": "models.comparing.distances",
     "read_table": "signals.tables",
     "write_table": "signals.tables",
 }

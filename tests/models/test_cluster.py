@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from arcwise import InputError
-from arcwise.models.cluster import cluster, cluster_distances
+from arcwise.models.comparing.clusters import cluster, cluster_distances
 from arcwise.signals.synthesis import calls
 
 

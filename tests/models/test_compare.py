@@ -7,9 +7,9 @@ import soundfile
 import arcwise
 from arcwise import Clicks, Curve, InputError, Sound, Stroke
 from arcwise.geometry import simplex, warp
-from arcwise.models.compare import compare, compare_all
-from arcwise.models.geometries import by_each_geometry
-from arcwise.models.yardstick import Sample
+from arcwise.models.comparing.distances import compare, compare_all
+from arcwise.models.comparing.geometries import by_each_geometry
+from arcwise.models.comparing.yardstick import Sample
 from arcwise.signals.synthesis import call, calls
 
 HOOK = np.array([[0.0, 0], [0, 3], [2, 3], [2, 2]])

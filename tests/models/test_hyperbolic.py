@@ -7,7 +7,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from arcwise import HyperbolicClassifier, InputError
 from arcwise.geometry import poincare
-from arcwise.models._prototype_loss import PrototypeLoss
+from arcwise.models.hyperbolic._loss import PrototypeLoss
 
 BIRDS = {
     "blue tit": ("songbirds", "tits"),
@@ -35,7 +35,7 @@ def birds(rng):
 @pytest.mark.parametrize(("c", "size"), [(1e-12, 1), (1, 0.5), (3, 0.5), (1, 1000)])
 def test_the_gradient_matches_finite_differences(rng, monkeypatch, c, size):
     """The samples fill several blocks. At the largest size all are held at the margin of the ball."""
-    monkeypatch.setattr("arcwise.models._prototype_loss._BLOCK", 1)
+    monkeypatch.setattr("arcwise.models.hyperbolic._loss._BLOCK", 1)
     loss = PrototypeLoss(rng.normal(size=(150, 4)), np.arange(150) % 3, rng.normal(size=(3, 2)), c, 7)
     loss.features *= size
     parameters, step = rng.normal(size=19), 1e-6 if size <= 1 else 1e-3

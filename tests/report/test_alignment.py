@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from arcwise import Clicks, Curve, Sound, Stroke
-from arcwise.models.compare import compare
+from arcwise.models.comparing.distances import compare
 from arcwise.report.alignment import alignment_figure
 from arcwise.report.figures import save_figure
 from arcwise.signals.synthesis import call

@@ -3,7 +3,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from arcwise.models.cluster import cluster_distances
+from arcwise.models.comparing.clusters import cluster_distances
 from arcwise.report.dendrogram import dendrogram_figure
 
 

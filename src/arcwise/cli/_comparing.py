@@ -12,8 +12,8 @@ from arcwise.cli._console import progress, say
 from arcwise.cli._paths import protect
 
 if TYPE_CHECKING:
-    from arcwise.models.compare import Matrix
-    from arcwise.models.yardstick import Sample, Settings, Yardstick
+    from arcwise.models.comparing.distances import Matrix
+    from arcwise.models.comparing.yardstick import Sample, Settings, Yardstick
     from arcwise.signals.inputs import Entry
     from arcwise.signals.items import Item
 
@@ -75,8 +75,8 @@ def measure(
 ) -> tuple[list[str], "Matrix"]:
     """The names and distances of the entries that can be compared. The others are skipped and listed."""
     from arcwise.compute.threads import thread_imap
-    from arcwise.models.compare import check_count, compare_curves
-    from arcwise.models.yardstick import Yardstick
+    from arcwise.models.comparing.distances import check_count, compare_curves
+    from arcwise.models.comparing.yardstick import Yardstick
 
     check_count("the input", len(entries))
     sample, items = _read(entries, n_jobs)
@@ -100,7 +100,7 @@ def _read(
 ) -> tuple["Sample", Iterable[tuple["Entry", "Item"]]]:
     """A sample of the usable items of the commonest kind, and then all of them."""
     from arcwise.cli._examples import usable
-    from arcwise.models.yardstick import Sample, check_comparable, kind_of
+    from arcwise.models.comparing.yardstick import Sample, check_comparable, kind_of
     from arcwise.signals.sound import Sound
 
     samples: dict[str, Sample] = defaultdict(Sample)

@@ -44,7 +44,7 @@ def cluster(
     The CSV has a row for each: its cluster, numbered from 1 for the largest, that cluster's typical member,
     and its distance from that member.
     """
-    from arcwise.models.cluster import cluster_distances
+    from arcwise.models.comparing.clusters import cluster_distances
     from arcwise.signals.output import write_rows
 
     names, matrix = measure(list_entries(inputs, kind, audio, settings["rate"]), n_jobs, **settings)

@@ -39,8 +39,8 @@ def compare(
     A and B are audio files, or CSV files that each hold one waveform, stroke, train of clicks or curve. Every
     distance is 0 for the same signal, and has a scale of its own.
     """
-    from arcwise.models.compare import compare as compare_items
-    from arcwise.models.geometries import by_each_geometry
+    from arcwise.models.comparing.distances import compare as compare_items
+    from arcwise.models.comparing.geometries import by_each_geometry
     from arcwise.signals.inputs import load_entries
 
     items = []

@@ -163,20 +163,6 @@ def splat(_: Any, number: Any) -> Any:
 
 
 @intrinsic
-def lane_sum(_: Any, vector: Any) -> Any:
-    """The sum of the lanes, added in the same order on every CPU."""
-
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        (value,) = values
-        while (half := value.type.count // 2) > 0:
-            picks = (ir.VectorType(ir.IntType(32), half)(list(range(at, at + half))) for at in (0, half))
-            value = builder.fadd(*(builder.shuffle_vector(value, value, pick) for pick in picks))
-        return builder.extract_element(value, ir.IntType(32)(0))
-
-    return vector.element(vector), generate
-
-
-@intrinsic
 def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
     """``a * b + c``, in one instruction where the CPU has it."""
     return _lanewise((a, b, c), _llvm("fmuladd"))
@@ -192,15 +178,55 @@ def absolute(_: Any, a: Any) -> Any:
     return _lanewise((a,), _llvm("fabs"))
 
 
-# A comparison and a select become one instruction on x86; LLVM's own minimum spends more on NaN.
+def _select(sign: str) -> Callable[..., Any]:
+    """A comparison and a select become one instruction on x86; LLVM's own minimum spends more on NaN."""
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(sign, a, b), a, b)
+
+
 @intrinsic
 def minimum(_: Any, a: Any, b: Any) -> Any:
-    return _lanewise((a, b), lambda builder, x, y: builder.select(builder.fcmp_ordered("<", x, y), x, y))
+    return _lanewise((a, b), _select("<"))
 
 
 @intrinsic
 def maximum(_: Any, a: Any, b: Any) -> Any:
-    return _lanewise((a, b), lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y))
+    return _lanewise((a, b), _select(">"))
+
+
+def _folded(vector: _Vector, emit: Callable[..., Any]) -> Any:
+    """The signature and code of an operation that joins a vector's halves until one number is left."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        (value,) = values
+        while (half := value.type.count // 2) > 0:
+            picks = (ir.VectorType(ir.IntType(32), half)(list(range(at, at + half))) for at in (0, half))
+            value = emit(builder, *(builder.shuffle_vector(value, value, pick) for pick in picks))
+        return builder.extract_element(value, ir.IntType(32)(0))
+
+    return vector.element(vector), generate
+
+
+@intrinsic
+def lane_sum(_: Any, vector: Any) -> Any:
+    """The sum of the lanes, added in the same order on every CPU."""
+    return _folded(vector, ir.IRBuilder.fadd)
+
+
+@intrinsic
+def lane_min(_: Any, vector: Any) -> Any:
+    """The least of the lanes."""
+    return _folded(vector, _select("<"))
+
+
+@intrinsic
+def lane_bits(_: Any, vector: Any) -> Any:
+    """An integer whose bit k says whether lane k of a comparison, or of a vector of integers, is set."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        mask = builder.icmp_unsigned("!=", values[0], values[0].type(None))
+        return builder.zext(builder.bitcast(mask, ir.IntType(vector.count)), ir.IntType(64))
+
+    return types.int64(vector), generate
 
 
 @intrinsic

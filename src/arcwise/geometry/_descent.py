@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from arcwise.compute.arrays import Array, broadcasts, dot, like, namespace, to_numpy
+from arcwise.compute.checks import shares
 from arcwise.errors import InputError
-from arcwise.geometry._arrays import Array, broadcasts, dot, like, namespace, to_numpy
-from arcwise.geometry._checks import shares
 
 _TRUSTED_LENGTH = 0.1  # Over a longer step, the curvature just measured no longer holds.
 _NEARLY_THERE = 1e-3  # Below this a safe step always shortens the pull, unless rounding prevents it.

@@ -9,8 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from arcwise.errors import InputError
-from arcwise.geometry._arrays import (
+from arcwise.compute.arrays import (
     Array,
     at_full_precision,
     clip,
@@ -23,7 +22,8 @@ from arcwise.geometry._arrays import (
     ratio,
     sqrt,
 )
-from arcwise.geometry._checks import choice
+from arcwise.compute.checks import choice
+from arcwise.errors import InputError
 from arcwise.geometry._descent import descend, mean_weights
 
 __all__ = [

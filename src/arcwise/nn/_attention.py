@@ -2,10 +2,10 @@
 
 import torch
 
+from arcwise.compute.arrays import Array, to_numpy
+from arcwise.compute.checks import finite_array, number
 from arcwise.errors import InputError, blaming
 from arcwise.geometry import poincare
-from arcwise.geometry._arrays import Array, to_numpy
-from arcwise.geometry._checks import finite_array, number
 
 
 class HyperbolicAttentionBias(torch.nn.Module):

@@ -2,10 +2,10 @@
 
 import torch
 
+from arcwise.compute.arrays import Array, to_numpy
+from arcwise.compute.checks import number, whole_number
 from arcwise.errors import InputError, blaming
 from arcwise.geometry import poincare
-from arcwise.geometry._arrays import Array, to_numpy
-from arcwise.geometry._checks import number, whole_number
 
 
 class HyperbolicMLR(torch.nn.Module):

@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from arcwise.geometry import simplex, warp
-from arcwise.models.compare import Comparison
+from arcwise.models.comparing.distances import Comparison
 from arcwise.report.figures import SHADES, new_figure, styled
 from arcwise.report.names import tail
 from arcwise.report.palette import BLUE, GREEN, MUTED, ORANGE

@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
+from arcwise.compute.checks import finite_array
 from arcwise.geometry import spd
-from arcwise.geometry._checks import finite_array
 from arcwise.report.figures import SHADES, new_figure, styled
 from arcwise.report.palette import BLUE, INK, MUTED, ORANGE
 

@@ -7,7 +7,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from scipy.cluster.hierarchy import leaves_list
 
-from arcwise.models.cluster import Clusters
+from arcwise.models.comparing.clusters import Clusters
 from arcwise.report.figures import new_figure, styled
 from arcwise.report.names import tail
 from arcwise.report.palette import COLOURS, MUTED

@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from arcwise.compute.checks import finite_array
 from arcwise.geometry import topology
-from arcwise.geometry._checks import finite_array
-from arcwise.geometry.topology._statistics import as_diagram
+from arcwise.geometry.topology import as_diagram
 from arcwise.report.figures import new_figure, styled
 from arcwise.report.palette import BLUE, INK, MUTED, ORANGE, RULE
 

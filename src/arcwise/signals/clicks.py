@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from arcwise.compute.checks import number
 from arcwise.errors import InputError
-from arcwise.geometry._checks import number
 from arcwise.signals._arrays import item_array
 from arcwise.signals.sound import Sound
 

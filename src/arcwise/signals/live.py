@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arcwise.compute.checks import choice, whole_number
 from arcwise.errors import InputError, blaming
-from arcwise.geometry._checks import choice, whole_number
 from arcwise.signals.audio import mix, mixing_weights
 from arcwise.signals.event import check_channel
 from arcwise.signals.sound import checked_rate

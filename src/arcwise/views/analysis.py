@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from arcwise.geometry._checks import number
+from arcwise.compute.checks import number
 from arcwise.signals.sound import Sound
 from arcwise.views.curves import loud_span
 from arcwise.views.filters import pooled

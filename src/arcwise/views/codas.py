@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from arcwise.compute.checks import number
 from arcwise.errors import InputError, blaming
 from arcwise.geometry import simplex, topology
-from arcwise.geometry._checks import number
 from arcwise.signals.clicks import Clicks
 
 

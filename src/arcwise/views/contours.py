@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from arcwise.compute.checks import number
 from arcwise.compute.jit import kernel
 from arcwise.compute.lanes import LANES, broadcast, fma, lane_sum, load, splat, store
 from arcwise.errors import InputError
-from arcwise.geometry._checks import number
 from arcwise.signals.event import Event, FilePath
 from arcwise.signals.items import as_item
 from arcwise.signals.sound import Sound

@@ -8,10 +8,10 @@ from os import PathLike
 
 import numpy as np
 
+from arcwise.compute.checks import choice, number, whole_number
 from arcwise.compute.threads import thread_map
 from arcwise.errors import InputError, blaming
 from arcwise.geometry import spd, topology
-from arcwise.geometry._checks import choice, number, whole_number
 from arcwise.signals.audio import audio_info
 from arcwise.signals.curve import Curve
 from arcwise.signals.event import Event

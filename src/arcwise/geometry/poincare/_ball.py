@@ -6,8 +6,7 @@ the textbook forms subtract numbers close to 1 from each other, and these do not
 
 import math
 
-from arcwise.errors import InputError
-from arcwise.geometry._arrays import (
+from arcwise.compute.arrays import (
     Array,
     at_full_precision,
     clip,
@@ -19,7 +18,8 @@ from arcwise.geometry._arrays import (
     ratio,
     sqrt,
 )
-from arcwise.geometry._checks import number
+from arcwise.compute.checks import number
+from arcwise.errors import InputError
 from arcwise.geometry._descent import descend, mean_weights
 
 

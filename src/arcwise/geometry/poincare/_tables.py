@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from arcwise.compute.arrays import Array, in_blocks, like, namespace, operands
+from arcwise.compute.checks import MAX_ITEMS, number, within_limit
+from arcwise.compute.pairs import euclidean_pairs, stacks
 from arcwise.errors import InputError
-from arcwise.geometry._arrays import Array, in_blocks, like, namespace, operands
-from arcwise.geometry._checks import MAX_ITEMS, number, within_limit
-from arcwise.geometry._pairs import euclidean_pairs, stacks
 from arcwise.geometry.poincare._ball import curvature, exp0, room
 
 

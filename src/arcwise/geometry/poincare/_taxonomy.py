@@ -7,9 +7,9 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from arcwise.compute.checks import finite_array, number, real_array, whole_number, within_limit
+from arcwise.compute.pairs import euclidean_pairs
 from arcwise.errors import InputError, InputWarning
-from arcwise.geometry._checks import finite_array, number, real_array, whole_number, within_limit
-from arcwise.geometry._pairs import euclidean_pairs
 from arcwise.geometry.poincare._ball import curvature, mobius_add
 
 MAX_CLASSES = 10_000

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from arcwise.compute.arrays import Array, clip, in_blocks, like, namespace, to_numpy
+from arcwise.compute.checks import within_limit
 from arcwise.errors import InputError
-from arcwise.geometry._arrays import Array, clip, in_blocks, like, namespace, to_numpy
-from arcwise.geometry._checks import within_limit
 from arcwise.geometry.spd import _kernels
 
 MAX_SIDE = 4096

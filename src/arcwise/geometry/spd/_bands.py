@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from arcwise.compute.arrays import Array, at_full_precision, clip, like, namespace, norm, operands
+from arcwise.compute.checks import number, whole_number, within_limit
 from arcwise.errors import InputError
-from arcwise.geometry._arrays import Array, at_full_precision, clip, like, namespace, norm, operands
-from arcwise.geometry._checks import number, whole_number, within_limit
 from arcwise.geometry.spd._algebra import MAX_SIDE
 from arcwise.geometry.spd._logarithms import to_vectors
 

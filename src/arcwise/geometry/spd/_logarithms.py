@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from arcwise.compute.arrays import Array, at_full_precision, like, namespace, operands
+from arcwise.compute.checks import number
 from arcwise.errors import InputError
-from arcwise.geometry._arrays import Array, at_full_precision, like, namespace, operands
-from arcwise.geometry._checks import number
 from arcwise.geometry.spd._algebra import checked, exponential, logarithm, over_matrices, symmetrised
 
 

@@ -4,9 +4,7 @@ from collections.abc import Hashable, Iterable
 
 import numpy as np
 
-from arcwise.compute.threads import count_workers, thread_imap
-from arcwise.errors import InputError
-from arcwise.geometry._arrays import (
+from arcwise.compute.arrays import (
     Array,
     at_full_precision,
     fractions,
@@ -16,9 +14,11 @@ from arcwise.geometry._arrays import (
     operands,
     ratio,
 )
-from arcwise.geometry._checks import choice
+from arcwise.compute.checks import choice
+from arcwise.compute.pairs import euclidean_pairs, stacks
+from arcwise.compute.threads import count_workers, thread_imap
+from arcwise.errors import InputError
 from arcwise.geometry._descent import descend, mean_weights
-from arcwise.geometry._pairs import euclidean_pairs, stacks
 from arcwise.geometry.spd._algebra import (
     checked,
     cholesky,

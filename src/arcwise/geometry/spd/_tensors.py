@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from arcwise.geometry._arrays import ratio
+from arcwise.compute.arrays import ratio
 
 OfEigenvalues = Callable[[torch.Tensor], torch.Tensor]
 

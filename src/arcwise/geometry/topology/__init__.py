@@ -11,11 +11,12 @@ from arcwise.geometry.topology._clouds import (
 )
 from arcwise.geometry.topology._matching import bottleneck, wasserstein
 from arcwise.geometry.topology._rips import MAX_POINTS, persistence
-from arcwise.geometry.topology._statistics import Statistics, statistics
+from arcwise.geometry.topology._statistics import Statistics, as_diagram, statistics
 
 __all__ = [
     "MAX_POINTS",
     "Statistics",
+    "as_diagram",
     "auto_delay",
     "bottleneck",
     "click_cloud",

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from arcwise.compute.checks import finite_array
 from arcwise.errors import InputError
-from arcwise.geometry._checks import finite_array
 from arcwise.geometry.topology._clouds import takens
 
 

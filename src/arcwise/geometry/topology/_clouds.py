@@ -7,8 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
+from arcwise.compute.checks import choice, finite_array, number, whole_number
 from arcwise.errors import InputError
-from arcwise.geometry._checks import choice, finite_array, number, whole_number
 from arcwise.geometry.topology._rips import MAX_POINTS, persistence
 from arcwise.geometry.topology._statistics import statistics
 

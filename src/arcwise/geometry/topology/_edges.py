@@ -14,6 +14,8 @@ from arcwise.compute.lanes import (
     DOUBLE_LANES,
     LANES,
     aligned_zeros,
+    lane_bits,
+    lane_min,
     load,
     maximum,
     minimum,
@@ -21,7 +23,7 @@ from arcwise.compute.lanes import (
     store,
     where,
 )
-from arcwise.geometry.topology._bits import empty_graph, flip, lane_bits, lane_min, lower_half, lowest_bit
+from arcwise.geometry.topology._bits import empty_graph, flip, lower_half, lowest_bit
 
 FAR = np.float32(np.inf)
 _MOST_WITNESSES = 48  # Only ties need more, and an edge that is left open merely costs time.

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from arcwise.compute.jit import inlined, kernel
-from arcwise.compute.lanes import DOUBLE_LANES, load, store
-from arcwise.geometry.topology._bits import empty_graph, flip, joined, lane_bits, lower_half, lowest_bit
+from arcwise.compute.lanes import DOUBLE_LANES, lane_bits, load, store
+from arcwise.geometry.topology._bits import empty_graph, flip, joined, lower_half, lowest_bit
 from arcwise.geometry.topology._edges import Edges, ends
 from arcwise.geometry.topology._sieve import sieve
 

@@ -10,10 +10,19 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from arcwise.compute.checks import number
 from arcwise.compute.jit import inlined, kernel
-from arcwise.compute.lanes import DOUBLE_LANES, absolute, load, maximum, minimum, splat, store, where
-from arcwise.geometry._checks import number
-from arcwise.geometry.topology._bits import lane_min
+from arcwise.compute.lanes import (
+    DOUBLE_LANES,
+    absolute,
+    lane_min,
+    load,
+    maximum,
+    minimum,
+    splat,
+    store,
+    where,
+)
 from arcwise.geometry.topology._statistics import as_diagram
 
 # The rows of the work array, which has a column for each bar of the second diagram.

@@ -18,9 +18,9 @@ from collections.abc import Sized
 import numpy as np
 from numpy.typing import ArrayLike
 
+from arcwise.compute.checks import choice, finite_array, number, whole_number, within_limit
 from arcwise.compute.jit import inlined, kernel
 from arcwise.errors import InputError
-from arcwise.geometry._checks import choice, finite_array, number, whole_number, within_limit
 from arcwise.geometry.topology._bits import flip
 from arcwise.geometry.topology._edges import FAR, Edges, ends, level_of
 from arcwise.geometry.topology._loops import Loops

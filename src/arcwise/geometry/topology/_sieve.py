@@ -7,8 +7,8 @@ the cloud. Those can be added afterwards, in any order.
 import numpy as np
 
 from arcwise.compute.jit import inlined, kernel
-from arcwise.compute.lanes import DOUBLE_LANES, load
-from arcwise.geometry.topology._bits import flip, lane_bits, lower_half, lowest_bit
+from arcwise.compute.lanes import DOUBLE_LANES, lane_bits, load
+from arcwise.geometry.topology._bits import flip, lower_half, lowest_bit
 
 
 def sieve(before: np.ndarray, after: np.ndarray, marked: np.ndarray) -> np.ndarray:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from arcwise.compute.checks import number, real_array
 from arcwise.errors import InputError
-from arcwise.geometry._checks import number, real_array
 
 
 class Statistics(NamedTuple):

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from arcwise.compute.checks import shares, whole_number
 from arcwise.compute.lanes import DOUBLE_LANES, aligned_zeros
 from arcwise.geometry import simplex
-from arcwise.geometry._checks import shares, whole_number
 from arcwise.geometry.warp._dtw import Pair
 from arcwise.geometry.warp._measure import as_curve, as_curves, make_measure
 from arcwise.geometry.warp._references import pairwise

@@ -4,13 +4,11 @@ The work is cut into strips that are four vectors wide. A strip is stored as (bi
 the first-level cache while every frame of the other curve passes it.
 """
 
-from collections.abc import Callable
-
 import numpy as np
-from numpy.polynomial import Chebyshev, Polynomial
 
 from arcwise.compute.jit import inlined
 from arcwise.compute.lanes import Lanes, absolute, broadcast, fma, load, minimum, splat, sqrt, store, where
+from arcwise.compute.polynomials import fit_polynomial, polynomial
 
 STRIP = 4  # Vectors across a strip, and frames down a tile.
 BLOCK = 64  # Frames whose sums are taken before the recurrence follows.
@@ -23,28 +21,12 @@ LIMP = -1.0  # In place of a stiffness: every step weighs the same.
 Four = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
-def fit_polynomial(
-    function: Callable[[np.ndarray], np.ndarray], stop: float, degree: int
-) -> tuple[float, ...]:
-    """A near-best polynomial on [0, stop], highest power first. Lanes have no transcendental functions."""
-    fit = Chebyshev.interpolate(function, degree, domain=[0, stop])
-    return tuple(fit.convert(kind=Polynomial).coef[::-1].tolist())
-
-
 def _arc_over_chord(square: np.ndarray) -> np.ndarray:
     return 4 * np.arcsin(np.sqrt(square) / 2) / np.sqrt(square)
 
 
 ARC_SINGLE = fit_polynomial(_arc_over_chord, 2, 6)  # Good to 1e-7.
 ARC_DOUBLE = fit_polynomial(_arc_over_chord, 2, 19)  # Good to 1e-15.
-
-
-@inlined
-def polynomial(x: Lanes, coefficients: tuple[float, ...]) -> Lanes:
-    value = fma(x, coefficients[0], coefficients[1])
-    for k in range(2, len(coefficients)):
-        value = fma(value, x, coefficients[k])
-    return value
 
 
 @inlined

@@ -6,7 +6,7 @@ from typing import Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from arcwise.geometry._checks import finite_array, within_limit
+from arcwise.compute.checks import finite_array, within_limit
 from arcwise.geometry.warp._costs import GIVEN, PLAIN
 from arcwise.geometry.warp._measure import TIE, Measure, Options, as_curve, make_measure
 from arcwise.geometry.warp._pair import trace, warp_pair

@@ -9,9 +9,7 @@ from typing import TypedDict, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from arcwise.compute.jit import kernel
-from arcwise.errors import InputError
-from arcwise.geometry._checks import (
+from arcwise.compute.checks import (
     MAX_ITEMS,
     choice,
     finite_array,
@@ -20,6 +18,8 @@ from arcwise.geometry._checks import (
     whole_number,
     within_limit,
 )
+from arcwise.compute.jit import kernel
+from arcwise.errors import InputError
 from arcwise.geometry.warp._costs import ARC, FRACTIONS, GAPS, LIMP, PLAIN, ROOT, SQUARES, STRIP
 
 ROOTS, SHARES, RUNNING_SUMS, VALUES, DIRECTIONS = range(5)

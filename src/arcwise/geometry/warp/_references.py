@@ -8,9 +8,9 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
+from arcwise.compute.checks import whole_number
 from arcwise.compute.lanes import LANES, aligned_zeros
 from arcwise.compute.threads import count_workers, thread_imap
-from arcwise.geometry._checks import whole_number
 from arcwise.geometry.warp._batch import fill_packs, warp_share
 from arcwise.geometry.warp._costs import STRIP
 from arcwise.geometry.warp._dtw import Pair

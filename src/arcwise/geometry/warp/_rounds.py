@@ -9,7 +9,7 @@ import numpy as np
 
 from arcwise.compute.jit import inlined, kernel
 from arcwise.compute.lanes import DOUBLE_LANES, fma, lane_sum, load, splat, store
-from arcwise.geometry.warp._costs import fit_polynomial, polynomial
+from arcwise.compute.polynomials import fit_polynomial, polynomial
 from arcwise.geometry.warp._pair import trace, warp_pair
 
 # An angle over its sine, from the cosine. Roots lie in one orthant, so that is from 0 to 1.

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from arcwise.compute.checks import finite_array, number, whole_number
 from arcwise.errors import InputError
-from arcwise.geometry._checks import finite_array, number, whole_number
 from arcwise.geometry.warp._dtw import Pair
 from arcwise.geometry.warp._measure import as_curve, make_measure
 

@@ -6,10 +6,10 @@ The cells of an anti-diagonal do not depend on each other, so they fill the lane
 import numpy as np
 from numpy.typing import ArrayLike
 
+from arcwise.compute.checks import number
 from arcwise.compute.jit import inlined, kernel
 from arcwise.compute.lanes import DOUBLE_LANES, Lanes, load, maximum, minimum, store
-from arcwise.geometry._checks import number
-from arcwise.geometry.warp._costs import fit_polynomial, polynomial
+from arcwise.compute.polynomials import fit_polynomial, polynomial
 from arcwise.geometry.warp._dtw import Pair
 from arcwise.geometry.warp._measure import as_curve
 

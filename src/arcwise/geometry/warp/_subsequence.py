@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from arcwise.geometry._checks import whole_number
+from arcwise.compute.checks import whole_number
 from arcwise.geometry.warp._dtw import Alignment, Pair
 from arcwise.geometry.warp._measure import as_curve, make_measure
 from arcwise.geometry.warp._pair import trace

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from arcwise.compute.checks import within_limit
 from arcwise.errors import InputError, blaming
-from arcwise.geometry._checks import within_limit
 from arcwise.signals import audio
 from arcwise.signals.event import Event
 from arcwise.signals.items import ItemLike, as_items

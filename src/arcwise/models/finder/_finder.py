@@ -9,9 +9,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from arcwise.compute.checks import number
 from arcwise.compute.threads import count_workers, thread_imap, thread_map
 from arcwise.errors import InputError, InputWarning
-from arcwise.geometry._checks import number
 from arcwise.models.finder._detector import Detector, by_length
 from arcwise.models.finder._examples import Example, by_label, read_examples
 from arcwise.models.finder._proposer import unrivalled

@@ -11,9 +11,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from arcwise.compute.checks import number, within_limit
 from arcwise.compute.threads import thread_map
 from arcwise.errors import InputError, InputWarning, blaming
-from arcwise.geometry._checks import number, within_limit
 from arcwise.models.monitor._alarms import Watch
 from arcwise.models.monitor._sensor import Sensor
 from arcwise.models.storage import save_model

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from arcwise.compute.checks import choice, number
 from arcwise.errors import InputError
-from arcwise.geometry._checks import choice, number
 from arcwise.signals.sound import Sound
 from arcwise.views.analysis import Analysis
 from arcwise.views.defaults import default_views

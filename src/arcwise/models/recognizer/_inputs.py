@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from arcwise.errors import InputError, blaming
-from arcwise.models.yardstick import check_comparable, kind_of
+from arcwise.models.comparing.yardstick import check_comparable, kind_of
 from arcwise.signals.items import Item, ItemLike, as_items
 
 

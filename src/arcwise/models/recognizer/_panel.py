@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from arcwise.compute.pairs import euclidean_pairs
 from arcwise.compute.threads import thread_map
 from arcwise.errors import InputError
 from arcwise.geometry import warp
-from arcwise.geometry._pairs import euclidean_pairs
 from arcwise.signals.items import Item
 from arcwise.views.analysis import spread
 from arcwise.views.view import View

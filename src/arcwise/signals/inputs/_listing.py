@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from arcwise.compute.checks import choice
 from arcwise.errors import InputError
-from arcwise.geometry._checks import choice
 from arcwise.signals.audio import AUDIO_SUFFIXES
 from arcwise.signals.event import Event, FilePath
 from arcwise.signals.folders import files_in

@@ -6,8 +6,8 @@ from functools import cache
 from os import fspath
 from pathlib import Path
 
+from arcwise.compute.checks import choice
 from arcwise.errors import InputError
-from arcwise.geometry._checks import choice
 from arcwise.signals.audio import audio_info, exact_duration
 from arcwise.signals.event import Event, FilePath
 from arcwise.signals.output import refuse_overwriting, write_rows

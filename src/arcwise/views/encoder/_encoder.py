@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from arcwise.compute.checks import finite_array
 from arcwise.errors import InputError, blaming
-from arcwise.geometry._checks import finite_array
 from arcwise.signals.event import FilePath
 from arcwise.signals.sound import Sound
 from arcwise.views.analysis import Analysis

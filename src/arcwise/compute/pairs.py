@@ -5,11 +5,11 @@ A matrix product is no quicker on SIMD lanes, and it loses small distances, exac
 
 import numpy as np
 
+from arcwise.compute.arrays import Array, namespace, operands
+from arcwise.compute.checks import MAX_ITEMS, within_limit
 from arcwise.compute.jit import inlined, kernel
 from arcwise.compute.lanes import DOUBLE_LANES, Lanes, aligned_zeros, broadcast, fma, load, splat, sqrt, store
 from arcwise.errors import InputError
-from arcwise.geometry._arrays import Array, namespace, operands
-from arcwise.geometry._checks import MAX_ITEMS, within_limit
 
 _ROWS = 4
 _COLUMNS = 2 * DOUBLE_LANES

@@ -1,9 +1,4 @@
-"""Tell what a curve does (its shape) apart from when it does it (its timing).
-
-Each segment becomes its square-root velocity, on which a change of timing is an isometry, and dynamic
-programming finds the timing that brings two curves closest. A route's cost is the two lengths less twice its
-*gain*, a sum of dot products. So pauses gain nothing, and a whole row of nodes is filled in SIMD lanes.
-"""
+"""Square-root velocities, and the distances between them."""
 
 import math
 from collections.abc import Iterable
@@ -12,13 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from arcwise.compute.checks import MAX_ITEMS, choice, finite_array, whole_number, within_limit
 from arcwise.compute.threads import thread_map
 from arcwise.errors import InputError
 from arcwise.geometry import simplex
-from arcwise.geometry._checks import MAX_ITEMS, choice, finite_array, whole_number, within_limit
-from arcwise.geometry._routes import best_routes
-
-__all__ = ["MAX_FRAMES", "Comparison", "distance", "pairwise", "srvf"]
+from arcwise.geometry.elastic._routes import best_routes
 
 MAX_FRAMES = 20_000  # The choices of a route take a byte for each pair of frames.
 _GROUNDS = "fisher_rao", "euclidean"

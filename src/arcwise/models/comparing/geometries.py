@@ -6,16 +6,16 @@ from dataclasses import asdict
 import numpy as np
 
 from arcwise.geometry import elastic, simplex, spd, topology
-from arcwise.models.compare import Comparison
-from arcwise.models.yardstick import Yardstick
+from arcwise.models.comparing.distances import Comparison
+from arcwise.models.comparing.yardstick import Yardstick
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.items import Item
 from arcwise.signals.sound import Sound
 from arcwise.signals.stroke import Stroke
 from arcwise.views import codas
 from arcwise.views.curves import loud_span
-from arcwise.views.filters import pooled
 from arcwise.views.directions import even_path
+from arcwise.views.filters import pooled
 
 _MOST_FRAMES = 500  # The elastic alignment keeps a table of frames by frames, so longer curves are pooled.
 

@@ -1,8 +1,4 @@
-"""The model file: one zip of JSON and ``.npy`` arrays, which loads without running any code.
-
-A model's ``save`` passes `save_model` its state as a tree of plain values, arrays and items. `load` hands
-the same tree to the class's ``_restore``, which must trust none of it.
-"""
+"""Writing the zip, and reading it without trusting its sizes or contents."""
 
 import json
 import zipfile
@@ -17,7 +13,7 @@ from numpy.lib import format as npy
 from numpy.typing import DTypeLike
 
 from arcwise.errors import InputError, blaming
-from arcwise.models._stored import POOLED, Packer, Unpacker
+from arcwise.models.storage._packing import POOLED, Packer, Unpacker
 from arcwise.signals.event import FilePath
 from arcwise.signals.folders import open_binary
 from arcwise.signals.output import replacing

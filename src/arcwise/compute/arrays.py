@@ -7,8 +7,8 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from arcwise.compute.checks import MAX_ITEMS, real_array, within_limit
 from arcwise.errors import InputError
-from arcwise.geometry._checks import MAX_ITEMS, real_array, within_limit
 
 Array = Any  # A numpy array or a torch tensor; an argument may also be nested lists.
 Namespace = Any  # The array API functions for one of the two, called `xp` by convention.

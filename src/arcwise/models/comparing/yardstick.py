@@ -8,8 +8,8 @@ from typing import TypedDict
 
 import numpy as np
 
+from arcwise.compute.checks import number
 from arcwise.errors import InputError
-from arcwise.geometry._checks import number
 from arcwise.geometry.warp import Options
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.curve import Curve

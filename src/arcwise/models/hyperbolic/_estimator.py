@@ -1,4 +1,4 @@
-"""A classifier whose classes are prototypes in the Poincare ball."""
+"""The scikit-learn estimator."""
 
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
@@ -15,10 +15,10 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from arcwise.compute.checks import finite_array, number, whole_number, within_limit
 from arcwise.errors import InputError, blaming
 from arcwise.geometry import poincare
-from arcwise.geometry._checks import finite_array, number, whole_number, within_limit
-from arcwise.models._prototype_loss import PrototypeLoss
+from arcwise.models.hyperbolic._loss import PrototypeLoss
 
 Taxonomy = Mapping[Any, Sequence[Hashable]] | ArrayLike
 

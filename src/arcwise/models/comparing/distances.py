@@ -7,12 +7,12 @@ from typing import Unpack
 
 import numpy as np
 
+from arcwise.compute.checks import MAX_ITEMS, within_limit
+from arcwise.compute.pairs import euclidean_pairs
 from arcwise.compute.threads import thread_map
 from arcwise.errors import InputError, blaming
 from arcwise.geometry import simplex, warp
-from arcwise.geometry._checks import MAX_ITEMS, within_limit
-from arcwise.geometry._pairs import euclidean_pairs
-from arcwise.models.yardstick import Sample, Settings, Yardstick, check_comparable, kind_of
+from arcwise.models.comparing.yardstick import Sample, Settings, Yardstick, check_comparable, kind_of
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.items import Item, ItemLike, as_item, as_items
 

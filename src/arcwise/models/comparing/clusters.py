@@ -8,9 +8,9 @@ from typing import Unpack
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 
-from arcwise.geometry._checks import whole_number
-from arcwise.models.compare import pairwise
-from arcwise.models.yardstick import Settings
+from arcwise.compute.checks import whole_number
+from arcwise.models.comparing.distances import pairwise
+from arcwise.models.comparing.yardstick import Settings
 from arcwise.signals.items import ItemLike
 
 # The silhouette favours a few coarse groups, so the finest cut that comes this close to the best wins.

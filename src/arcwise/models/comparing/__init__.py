@@ -1,0 +1,1 @@
+"""Comparing and clustering items, with no labels and no fitting."""
