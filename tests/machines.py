@@ -18,10 +18,11 @@ class Machine:
     knock: float = 0.0  # The same for the impacts.
     knocks_per_turn: float = 0.37
 
-    def run(self, seconds, rng, *, speed=1.0, gain=0.0, tilt=0.0):
+    def run(self, seconds, rng, *, speed=1.0, gain=0.0, tilt=0.0, turned=None):
         """``speed`` is a factor; ``gain`` and ``tilt`` (of the hiss) are in dB. Each may be an array."""
         build, count = np.random.default_rng(self.seed), round(seconds * self.rate)
-        turns = rng.uniform(0, 1000) + np.cumsum(np.broadcast_to(speed * self.shaft / self.rate, count))
+        turned = rng.uniform(0, 1000) if turned is None else turned
+        turns = turned + np.cumsum(np.broadcast_to(speed * self.shaft / self.rate, count))
         orders = np.arange(1, min(25, int(0.4 * self.rate / self.shaft)))
         weights = build.lognormal(0, 0.8, len(orders)) / orders**0.7
         cycle = np.fft.irfft(
@@ -43,9 +44,14 @@ class Machine:
 
     def drifting(self, seconds, rng, *, periods, since=0):
         """Speed swings by 2%, level by 1.5 dB and hiss by 2 dB, each with its own period in seconds."""
-        times = since + np.arange(round(seconds * self.rate), dtype=np.float32) / self.rate
-        speed, gain, tilt = (np.sin(2 * np.pi / period * times) for period in periods)
-        return self.run(seconds, rng, speed=1 + 0.02 * speed.astype(float), gain=1.5 * gain, tilt=2 * tilt)
+        times = since + np.arange(round(seconds * self.rate)) / self.rate
+        speed, gain, tilt = (np.sin(np.float32(times / period % 1 * 2 * np.pi)) for period in periods)
+        # The shaft takes up where a piece that ended at `since` left it.
+        swing = 2 * np.pi / periods[0]
+        turned = self.shaft * (since + 0.02 * (1 - np.cos(swing * since)) / swing)
+        return self.run(
+            seconds, rng, speed=1 + 0.02 * speed.astype(float), gain=1.5 * gain, tilt=2 * tilt, turned=turned
+        )
 
 
 class Pipe(io.BufferedReader):

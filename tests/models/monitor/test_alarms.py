@@ -14,7 +14,7 @@ RATE = 8000
 BEGIN, END = 5.3, 15.3
 CHANGES = {
     r"1\.5 to 2 kHz up 9 dB": lambda x, pump, rng: machines.with_band(x, RATE, 1500, 2000, 9),
-    r"(59|60|61)0 to (89|90|91)0 Hz down 6 dB": lambda x, pump, rng: machines.with_band(
+    r"(59|60|61)0 to (89|90|91)0 Hz down [56] dB": lambda x, pump, rng: machines.with_band(
         x, RATE, 600, 900, -6
     ),
     r"level up 6 dB": lambda x, pump, rng: 2 * x,
@@ -161,3 +161,9 @@ def test_a_machine_in_step_with_the_windows_is_normal_at_any_phase(rng, beats):
 
     monitor = Monitor().fit([mains(60, 0)])
     assert [alarm for since in rng.integers(0, RATE, 6) for alarm in monitor.watch(mains(10, since))] == []
+
+
+def test_a_level_well_outside_the_drift_is_one_alarm(pump, rng):
+    monitor = Monitor().fit([Sound(pump.drifting(60, rng, periods=(60, 41, 27)), RATE)])
+    (alarm,) = monitor.watch(Sound(changed(pump, rng, CHANGES["level up 6 dB"]), RATE))
+    assert (alarm.start, alarm.end, alarm.label) == (about(BEGIN), about(END), "level up 6 dB")

@@ -173,11 +173,14 @@ class _Episode:
         return self._calm >= min(max((self.end - self.start) / 4, _SHORTEST_CALM), _LONGEST_CALM)
 
     def hear(self, step: Step) -> None:
-        # After a strong change, a window that is only unusual is more likely chance than more of the same.
+        # Some time after a strong change, a window that is only unusual is more likely chance.
         enough = min(self._threshold, max(_UNUSUAL, self._surprises / self._count / 2))
+        if step.start <= self.end:
+            enough = min(enough, _UNUSUAL)
+        lingering = step.alone < _PLAIN and self._last.alone >= _UNUSUAL
         if step.fault:
             self.fault, self._last_fault = step.fault, step
-        if step.fault or (step.surprise >= enough and not self.fault):
+        if step.fault or (step.surprise >= enough and not lingering and not self.fault):
             self._add(step)
             # An average still shows a change for half its span after the change has gone.
             lag = 0 if step.alone >= enough else step.span // 2 * self._judge.meter.seconds

@@ -1,5 +1,7 @@
 """Where normal readings lie, how they vary, and how far others stand from them."""
 
+from functools import reduce
+
 import numpy as np
 
 from arcwise.geometry import simplex
@@ -102,7 +104,7 @@ def averaged(residuals: np.ndarray, span: int) -> np.ndarray:
     if span == 1:
         return residuals
     capped, count = np.clip(residuals, -_CAP, _CAP), max(len(residuals) - span + 1, 0)
-    return sum(capped[lag : lag + count] for lag in range(span)) / span
+    return reduce(np.add, (capped[lag : lag + count] for lag in range(span))) / span
 
 
 def _misfit(offsets: np.ndarray, spreads: np.ndarray) -> np.ndarray:

@@ -43,7 +43,10 @@ class Normal:
         held_out = self._hold_out(readings, states, pieces, folds)
         least = np.array([[0.5 / (at.stop - at.start) ** 0.5, 1.0] for at in views.values()]).ravel()
         self._tails = {
-            span: [Tail(column[np.isfinite(column)], floor) for column, floor in zip(held_out[span].T, least)]
+            span: [
+                Tail(column[np.isfinite(column)], floor, bounded=span == 1 and view == "level")
+                for column, floor, view in zip(held_out[span].T, least, np.repeat(list(views), 2))
+            ]
             for span in self.spans
         }
 
@@ -87,7 +90,7 @@ class Normal:
 def _can_calibrate(span: int, runs: np.ndarray, pieces: np.ndarray, folds: np.ndarray) -> bool:
     """Whether there are enough lengths of ``span`` windows, and enough that the folds leave whole."""
     whole = folds[_unbroken(pieces, span)]
-    return min(np.sum(np.bincount(runs) // span), len(whole)) >= _FEWEST_SPANS and len(set(whole)) > 2
+    return min(int(np.sum(np.bincount(runs) // span)), len(whole)) >= _FEWEST_SPANS and len(set(whole)) > 2
 
 
 def _unbroken(runs: np.ndarray, span: int) -> np.ndarray:

@@ -60,7 +60,8 @@ def _burst(change: Change) -> Reason:
 
 def _spectral(change: Change) -> Iterator[Reason]:
     meter, lines = change.meter, change.meter.views["lines"]
-    offsets, spreads = change.of("lines")[0], change.spreads[lines]
+    spectra = [_audible(x[lines]) for x in (change.now, change.normal)]
+    offsets, spreads = spectra[0] - spectra[1], change.spreads[lines]
     if pitch := _pitch(change):
         yield pitch
         return
@@ -76,12 +77,11 @@ def _spectral(change: Change) -> Iterator[Reason]:
     lengths = np.arange(len(totals)) - np.arange(len(totals))[:, None]
     runs = np.where(lengths > 0, np.abs(totals - totals[:, None]) / np.sqrt(2 * lengths.clip(1) - 1), 0)
     first, last = (int(index) for index in np.unravel_index(runs.argmax(), runs.shape))
-    now, normal = (
-        np.sum((10 ** (x[lines] / 10) * meter.widths)[first:last]) for x in (change.now, change.normal)
-    )
-    if abs(decibels(now / normal) - gain) >= max(0.5, abs(gain) / 4):
+    now, normal = (np.sum((10 ** (x / 10) * meter.widths)[first:last]) for x in spectra)
+    rise = float(decibels(now / normal))
+    if abs(rise - gain) >= max(0.5, abs(gain) / 4):
         band = _bounds(meter.line_edges, first, last)
-        yield Reason(runs.max(), f"{_hertz(*band)} {_moved(decibels(now / normal))}", band)
+        yield Reason(runs.max(), f"{_hertz(*band)} {_moved(rise)}", band)
 
 
 def _pitch(change: Change) -> Reason | None:
@@ -95,7 +95,7 @@ def _pitch(change: Change) -> Reason | None:
     # A slide of under a band shows instead as each peak's one flank rising while its other falls.
     moved, flanks = (x / change.spreads[lines] for x in (now - normal, slid[still + 1] - slid[still - 1]))
     lean = moved @ flanks / (np.linalg.norm(flanks) + 1e-9)
-    strength = np.linalg.norm(moved)
+    strength = float(np.linalg.norm(moved))
     if fits[best] > 0.6 and 1 - fits[best] < 0.6 * (1 - fits[still]) and strength**2 > 2 * len(moved):
         percent = 100 * (_SPEEDS[best] - 1)
         return Reason(strength, f"pitch {'up' if percent > 0 else 'down'} {abs(percent):.2g}%")
@@ -151,6 +151,11 @@ def _rhythm(change: Change) -> Reason:
     # The fundamental is the first peak that stands out, though a harmonic may be higher.
     peaks = (rises >= 0.7 * rises.max()) & (rises >= np.r_[rises[1:], -np.inf])
     return Reason(rises.max(), f"pulsing near {_rounded(rates[peaks.argmax()], 2):g} Hz")
+
+
+def _audible(spectrum: np.ndarray) -> np.ndarray:
+    """Fill in bands that a filter has emptied, where any click is a great rise and means little."""
+    return np.maximum(spectrum, np.median(spectrum) - 15)
 
 
 def _smoothed(spectrum: np.ndarray) -> np.ndarray:

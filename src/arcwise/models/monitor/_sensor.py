@@ -21,7 +21,7 @@ _SHARED_BAND = 0.4  # Of the rate: above it, each resampler and recorder rolls o
 _DEAD_DROP = 50  # dB under the quietest normal window, which leaves only the electronics.
 _FAULT_SURPRISE = 50.0
 _ODD = 5.0  # A surprise that may be the change from one state to another.
-_LONGEST_SWITCH = 1.0  # Seconds.
+_LONGEST_SWITCH = 1.5  # Seconds: the most that an alarm can be held back and still come within two.
 
 
 @dataclass(slots=True)
@@ -120,9 +120,10 @@ class Judge:
 
         A window whose own surprise passes ``ceiling`` stays out of the averages, where it would linger.
         """
-        batches = (self._alone(windows, rate) for windows in cut(blocks, self.size_at(rate)))
+        size = self.size_at(rate)
+        batches: Iterable[list[Step]] = (self._alone(windows, rate) for windows in cut(blocks, size))
         if len(self.typical) > 1:
-            batches = _excusing_switches(batches, max(1, round(_LONGEST_SWITCH / self.meter.seconds)))
+            batches = _excusing_switches(batches)
         recent: deque[np.ndarray] = deque(maxlen=self.normal.spans[-1] - 1)
         for steps in filter(None, batches):
             fresh = [step.residual * (step.fresh and step.alone < ceiling) for step in steps]
@@ -165,7 +166,7 @@ class Judge:
         ]
 
 
-def _excusing_switches(batches: Iterable[list[Step]], longest: int) -> Iterator[list[Step]]:
+def _excusing_switches(batches: Iterable[list[Step]]) -> Iterator[list[Step]]:
     """Hold odd windows back until it is clear whether they only lead from one normal state to another."""
     held: list[Step] = []
     before = None
@@ -177,7 +178,11 @@ def _excusing_switches(batches: Iterable[list[Step]], longest: int) -> Iterator[
                     for between in held:
                         between.alone, between.fresh = 0.0, False
                 before = step.state
-            elif before is not None and len(held) < longest and not step.fault:
+            elif (
+                before is not None
+                and not step.fault
+                and (not held or _may_be_switching(held[0], step, before))
+            ):
                 held.append(step)
                 continue
             else:
@@ -186,3 +191,8 @@ def _excusing_switches(batches: Iterable[list[Step]], longest: int) -> Iterator[
             held = []
         yield ready
     yield held
+
+
+def _may_be_switching(first: Step, step: Step, before: int) -> bool:
+    """Sound that has come nearer to another state is given longer to arrive there."""
+    return round(step.end - first.start, 3) <= _LONGEST_SWITCH * (1 if step.state != before else 2 / 3)

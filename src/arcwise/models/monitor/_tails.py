@@ -21,9 +21,11 @@ class Tail:
         In time order, since values that resemble their neighbours count for less.
     least : float
         The smallest scale to believe. It keeps a perfectly steady signal from making every change infinite.
+    bounded : bool
+        Take a slow drift as the whole of the normal range, and not as a few draws from a wider one.
     """
 
-    def __init__(self, values: np.ndarray, least: float) -> None:
+    def __init__(self, values: np.ndarray, least: float, *, bounded: bool = False) -> None:
         ordered, count = np.sort(values), len(values)
         top = min(count // 2, int(4 * count**0.5))
         start = (ordered[-top] + ordered[-top - 1]) / 2
@@ -31,7 +33,7 @@ class Tail:
         unit = max(excess.mean(), least)
         scales = np.maximum(unit * _SCALES, least)
         log_density = (1 + _SHAPES) * _log_survival(excess / scales) - np.log(scales)
-        belief = _independence(values) * log_density.sum(axis=2, keepdims=True)
+        belief = (1 if bounded else _independence(values)) * log_density.sum(axis=2, keepdims=True)
         belief -= ((_SHAPES - _SHAPE_MEAN) / _SHAPE_SPREAD) ** 2 / 2
         belief = np.exp(belief - belief.max())
         chance = np.sum(belief * np.exp(_log_survival(unit * _EXCESSES / scales)), axis=(0, 1)) / belief.sum()
@@ -51,4 +53,4 @@ def _independence(values: np.ndarray) -> float:
     """The share of a fresh observation that each value is worth."""
     ranks = np.argsort(np.argsort(values)) - (len(values) - 1) / 2
     likeness = np.clip(ranks[1:] @ ranks[:-1] / (ranks @ ranks), 0, 0.6)
-    return (1 - likeness) / (1 + likeness)
+    return float((1 - likeness) / (1 + likeness))

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 _BATCH = 1 << 18  # Samples measured together: enough to hide Python's overhead, and still in the cache.
-HOP = 0.9673  # Of a window. With no overlap, mains hum or a steady beat could be met at one phase only.
+_HOP = 0.9673  # Of a window. With no overlap, mains hum or a steady beat could be met at one phase only.
 _FEWEST_CLIPPED = 5  # Samples.
 
 
@@ -22,7 +22,7 @@ class Windows(NamedTuple):
 
 def cut(blocks: Iterable[np.ndarray], size: int) -> Iterator[Windows]:
     """Yield windows as soon as they are whole. What is left at the end gets one more, which reaches back."""
-    hop, batch = round(HOP * size), max(_BATCH // size, 1)
+    hop, batch = round(_HOP * size), max(_BATCH // size, 1)
     at, held = 0, np.empty(0, np.float32)
     last = None
     for block in blocks:
