@@ -19,6 +19,7 @@ Anything = TypeVar("Anything")
 _SURVEYED = 48
 _SURVEY_BANDS = 256
 _EMPTY = 1e-7  # A band this far under the strongest holds only a codec's or a resampler's residue.
+_FAINT = 1e-5  # And one this far under holds only hiss, unless it comes and goes.
 
 
 @dataclass(frozen=True)
@@ -99,12 +100,22 @@ def _survey(rate: float, limit: float) -> Spectrogram:
     return Spectrogram.from_edges(np.linspace(0, limit, _SURVEY_BANDS + 2), rate, window, window // 2)
 
 
+def _surveyed(sound: Sound, limit: float) -> tuple[np.ndarray, np.ndarray]:
+    """The mean spectrum, and the bands that rise well above their own floor."""
+    power = _survey(sound.rate, limit).of_clip(sound.samples)
+    inner = pooled(power[1:-2].T, 8)  # The ends splash into every band.
+    if inner.shape[1] < 8:
+        return power.mean(axis=0), np.ones(_SURVEY_BANDS, bool)
+    return power.mean(axis=0), np.repeat(inner.max(axis=1) > 10 * np.quantile(inner, 0.3, axis=1), 8)
+
+
 def _middle_and_top(sounds: Sequence[Sound], limit: float) -> tuple[float, float]:
     """The frequency that halves the sounds' amplitude, and the highest that any of them uses."""
-    spectra = np.array([_survey(sound.rate, limit).of_clip(sound.samples).mean(axis=0) for sound in sounds])
-    amplitudes = np.sqrt(spectra.astype(float) + 1e-30)
+    spectra, lively = zip(*(_surveyed(sound, limit) for sound in sounds))
+    amplitudes = np.sqrt(np.array(spectra, float) + 1e-30)
     typical = (amplitudes / amplitudes.sum(axis=1, keepdims=True)).mean(axis=0)
     step = limit / (_SURVEY_BANDS + 1)
-    top = step * float(np.flatnonzero(typical**2 >= _EMPTY * typical.max() ** 2)[-1] + 2)
+    least = np.where(np.mean(lively, axis=0) > 0.1, _EMPTY, _FAINT)
+    top = step * float(np.flatnonzero(typical**2 >= least * typical.max() ** 2)[-1] + 2)
     middle = step * float(np.interp(0.5, typical.cumsum(), np.arange(_SURVEY_BANDS) + 1.5))
     return min(middle, top / 2), top

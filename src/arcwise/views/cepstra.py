@@ -15,19 +15,26 @@ _MEAN_REMOVED = np.where(_ORDERS, 0.7, 1).astype(np.float32)
 
 
 def cepstra(picture: Picture) -> np.ndarray:
-    """A curve on the unit sphere, of cepstra with their velocity and acceleration."""
-    power = picture.outline + 1e-5 * picture.outline.max()
-    shape, loudness = np.log(power) @ _BASIS, power.sum(axis=1) ** 0.3
+    """For each voice, a curve on the unit sphere of cepstra with their velocity and acceleration."""
+    shape, loudness = log_voices(picture) @ _BASIS, picture.outline.sum(axis=1) ** 0.3
     centre = loudness @ shape / loudness.sum()
-    centre[0] = shape[:, 0].mean()
-    shape -= _MEAN_REMOVED * centre
+    centre[:, 0] = shape[..., 0].mean(axis=1)
+    shape -= _MEAN_REMOVED * centre[:, None]
     velocity = slopes(shape, 1)
-    return on_sphere(np.hstack([shape, 3 * velocity, 5 * slopes(velocity, 1)]))
+    return on_sphere(np.dstack([shape, 3 * velocity, 5 * slopes(velocity, 1)]))
+
+
+def log_voices(picture: Picture) -> np.ndarray:
+    return np.log(picture.voices + 1e-5 * picture.outline.max())
 
 
 def on_sphere(motion: np.ndarray) -> np.ndarray:
     """Signed frames as unit vectors, which also tell early from late."""
+    frames = np.empty((*motion.shape[:-1], motion.shape[-1] + 3), np.float32)
+    frames[..., :-3] = motion
     # A constant axis lets a frame where little happens lie near a pole, and not at a random point.
-    pole = np.full((len(motion), 1), 0.8 * np.sqrt(np.vecdot(motion, motion).mean()) + 1e-3)
-    clock = np.linspace(0, np.pi / 2, len(motion))[:, None]
-    return unit(np.hstack([unit(np.hstack([motion, pole])), 0.3 * np.cos(clock), 0.3 * np.sin(clock)]))
+    frames[..., -3] = 0.8 * np.sqrt(np.vecdot(motion, motion).mean()) + 1e-3
+    frames[..., :-2] = unit(frames[..., :-2])
+    clock = np.linspace(0, np.pi / 2, motion.shape[-2])
+    frames[..., -2], frames[..., -1] = 0.3 * np.cos(clock), 0.3 * np.sin(clock)
+    return unit(frames)

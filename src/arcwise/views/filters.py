@@ -1,4 +1,4 @@
-"""Smoothing, differentiating and regrouping arrays of shape (frames, bins)."""
+"""Smoothing, differentiating and regrouping arrays of shape (..., frames, bins)."""
 
 from functools import cache, lru_cache
 
@@ -9,24 +9,26 @@ from arcwise.compute.jit import kernel
 
 def smoothed(frames: np.ndarray, width: float) -> np.ndarray:
     """Blur in time by a Gaussian of this standard deviation, in frames."""
-    return _filtered(np.ascontiguousarray(frames, np.float32), _taps(width, False))
+    return _in_time(frames, _taps(width, False))
 
 
 def slopes(frames: np.ndarray, width: float) -> np.ndarray:
     """The change per frame of `smoothed`."""
-    return _filtered(np.ascontiguousarray(frames, np.float32), _taps(width, True))
+    return _in_time(frames, _taps(width, True))
 
 
 def pooled(frames: np.ndarray, run: int) -> np.ndarray:
     """The mean of each run of frames; the last run may be shorter."""
-    starts = np.arange(0, len(frames), run)
-    counts = np.minimum(run, len(frames) - starts).astype(frames.dtype)
-    return np.add.reduceat(frames, starts) / counts[:, None]
+    count, sums = frames.shape[-2], frames[..., ::run, :].copy()
+    for offset in range(1, min(run, count)):
+        later = frames[..., offset::run, :]
+        sums[..., : later.shape[-2], :] += later
+    return sums / np.minimum(run, count - np.arange(0, count, run)).astype(frames.dtype)[:, None]
 
 
 def regrouped(frames: np.ndarray, bands: int, *, skip: float = 0.0) -> np.ndarray:
     """Overlapping means of neighbouring bins, after skipping a share of the lowest."""
-    return frames @ _groups(frames.shape[1], bands, skip)
+    return frames @ _groups(frames.shape[-1], bands, skip)
 
 
 @lru_cache(maxsize=64)
@@ -44,15 +46,20 @@ def _taps(width: float, differentiate: bool) -> np.ndarray:
     return np.convolve(bell / bell.sum(), [-0.5, 0, 0.5] if differentiate else [1]).astype(np.float32)
 
 
-@kernel
-def _filtered(frames: np.ndarray, taps: np.ndarray) -> np.ndarray:
-    """The first and last frames stand in for those beyond the ends."""
-    out = np.empty_like(frames)
-    for at in range(len(frames)):
-        for k in range(frames.shape[1]):
-            out[at, k] = 0
-        for tap in range(len(taps)):
-            row = min(max(at + tap - len(taps) // 2, 0), len(frames) - 1)
-            for k in range(frames.shape[1]):
-                out[at, k] += taps[tap] * frames[row, k]
+def _in_time(frames: np.ndarray, taps: np.ndarray) -> np.ndarray:
+    out = np.zeros(frames.shape, np.float32)
+    stacked = -1, *frames.shape[-2:]
+    _filter(np.ascontiguousarray(frames, np.float32).reshape(stacked), taps, out.reshape(stacked))
     return out
+
+
+@kernel
+def _filter(stack: np.ndarray, taps: np.ndarray, out: np.ndarray) -> None:
+    """The first and last frames stand in for those beyond the ends."""
+    layers, count, bins = stack.shape
+    for layer in range(layers):
+        for at in range(count):
+            for tap in range(len(taps)):
+                row, weight = np.uintp(min(max(at + tap - len(taps) // 2, 0), count - 1)), taps[tap]
+                for k in range(bins):
+                    out[layer, at, k] += weight * stack[layer, row, k]

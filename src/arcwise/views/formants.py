@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from arcwise.views.cepstra import on_sphere
-from arcwise.views.filters import slopes
+from arcwise.views.cepstra import log_voices, on_sphere
+from arcwise.views.filters import pooled, slopes
 from arcwise.views.picture import Picture
 from arcwise.views.texture import gabor
 
@@ -15,9 +15,10 @@ _FILTERS = np.hstack([_RIPPLES.real, _RIPPLES.imag]).astype(np.float32)
 
 
 def formants(picture: Picture) -> np.ndarray:
-    """A curve on the unit sphere, of local ripples in the log spectrum with their velocity."""
-    logs = np.log(picture.outline + 1e-5 * picture.outline.max())
-    ripples = (logs - 0.7 * logs.mean(axis=0)) @ _FILTERS
-    motion = np.hstack([ripples, 3 * slopes(ripples, 1.2)])
+    """For each voice, a curve on the unit sphere of local ripples in the log spectrum, with their velocity."""
+    logs = log_voices(picture)
+    ripples = (logs - 0.7 * logs.mean(axis=1, keepdims=True)) @ _FILTERS
+    # They change slowly, and half the frames are a quarter of the work.
+    motion = pooled(np.dstack([ripples, 3 * slopes(ripples, 1.2)]), 2)
     # Compressed, so that one strong formant does not drown the others.
     return on_sphere(np.copysign(np.abs(motion) ** 0.6, motion))

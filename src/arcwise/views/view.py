@@ -21,7 +21,9 @@ class View:
         What ``weights_`` and explanations call it.
     describe : callable
         From an item to a vector, which is compared by Euclidean distance, or to a curve of shape
-        ``(frames, bins)``, which is compared by warping. Its scale does not matter.
+        ``(frames, bins)``, which is compared by warping. Its scale does not matter. It may also give a
+        stack of variants of a curve, in order from low to high, say: each is compared with the opposite
+        variant of the other item, and the closest pair counts.
     weight : float
         Its share before the examples have their say. The built-in views of an item add up to about 10.
     ground : str

@@ -62,11 +62,13 @@ class Gallery:
     """Portraits, packed once to be compared with any number of others."""
 
     def __init__(self, views: Sequence[View], portraits: Sequence[Portrait]) -> None:
-        self._views = views
+        self._views, self._portraits = views, portraits
         self._packs = [
             _stacked(view, parts, parts[0].shape)
             if parts[0].ndim == 1
-            else warp.References(parts, ground=view.ground, stiffness=view.stiffness)
+            else [
+                warp.References(own, ground=view.ground, stiffness=view.stiffness) for own in _variants(parts)
+            ]
             for view, parts in zip(views, zip(*portraits))
         ]
 
@@ -75,8 +77,9 @@ class Gallery:
 
         def measure(at: int) -> np.ndarray:
             pack, parts = self._packs[at], others and [portrait[at] for portrait in others]
-            if isinstance(pack, warp.References):
-                return pack.distances(parts, n_jobs=n_jobs).astype(np.float32)
+            if isinstance(pack, list):
+                own = [portrait[at] for portrait in self._portraits]
+                return _warps(pack, _variants(parts or own), not parts, n_jobs).astype(np.float32)
             rows = _stacked(self._views[at], parts, pack.shape[1:]) if parts else pack
             blocks = np.array_split(rows, 1 + len(rows) // 128)
             found = thread_map(lambda block: euclidean_pairs(block, pack), blocks, n_jobs)
@@ -85,9 +88,24 @@ class Gallery:
         return np.stack([measure(at) for at in range(len(self._packs))])
 
 
+def _variants(curves: Sequence[np.ndarray]) -> list[tuple[np.ndarray, ...]]:
+    return list(zip(*(curve.reshape(-1, *curve.shape[-2:]) for curve in curves)))
+
+
+def _warps(
+    packs: list[warp.References], queries: list[Any], mirrored: bool, n_jobs: int | None
+) -> np.ndarray:
+    """The least distance over opposite variants. Among themselves, half of the pairings mirror the rest."""
+    least = np.inf
+    for at in range((len(packs) + 1) // 2 if mirrored else len(packs)):
+        is_middle = mirrored and 2 * at + 1 == len(packs)
+        least = np.minimum(least, packs[at].distances(None if is_middle else queries[-1 - at], n_jobs=n_jobs))
+    return np.minimum(least, np.transpose(least)) if mirrored else np.asarray(least)
+
+
 def _checked(view: View, description: Any, item: Item) -> np.ndarray:
     array = np.asarray(description, np.float32)
-    if array.ndim not in (1, 2) or not array.size or not np.isfinite(array).all():
+    if array.ndim not in (1, 2, 3) or not array.size or not np.isfinite(array).all():
         raise InputError(
             f"{item.name or 'an item'}: view {view.name!r} must give a finite vector or (frames, bins) "
             f"curve, but gave shape {array.shape}"
