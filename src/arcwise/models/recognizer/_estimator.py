@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import astuple
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +21,8 @@ from arcwise.models.recognizer._results import UNKNOWN, Explanation, Neighbour, 
 from arcwise.models.storage import save_model
 from arcwise.signals.event import FilePath
 from arcwise.signals.items import Item, ItemLike, listed
+from arcwise.signals.sound import Sound
+from arcwise.views.encoder import EncoderChoice, open_encoder, reopen_encoder
 
 METHOD = 1  # Raise it whenever a view or the fusion changes: stored models are then refitted as they load.
 
@@ -40,6 +42,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
     encoder : str, path or callable, optional
         A pretrained network whose layers become further views: a Hugging Face name or a folder, of the
         Whisper or wav2vec 2.0 family, or a function from a `Sound` to ``(frames, dimensions)``.
+        All its views are added, unless ``views`` names some of them.
     n_jobs : int, optional
         Threads. By default, one for each core.
 
@@ -67,7 +70,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         *,
         views: ViewChoice = None,
         taxonomy: Taxonomy | None = None,
-        encoder: Any = None,
+        encoder: EncoderChoice | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.views = views
@@ -171,7 +174,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         taxonomy = self.taxonomy and [(label, self.taxonomy[label]) for label in self.taxonomy]
         views = self.views and [view if isinstance(view, str) else [view.name] for view in self.views]
         state = {"examples": self.examples_, "labels": self.labels_, "groups": self.groups_}
-        settings = {"views": views, "taxonomy": taxonomy, "encoder": None}
+        encoder = self._encoder and self._encoder.record(cast(Sound, self.examples_[0]))
+        settings = {"views": views, "taxonomy": taxonomy, "encoder": encoder}
         save_model(path, "Recognizer", state | settings | {"method": METHOD, "fusion": astuple(self._fusion)})
 
     @classmethod
@@ -187,6 +191,10 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         labels = column("labels", state["labels"], len(examples))
         groups = None if state["groups"] is None else column("groups", state["groups"], len(examples))
         still_holds = state["method"] == METHOD and views is None
+        if state["encoder"] is not None:
+            model.encoder = reopen_encoder(state["encoder"], encoder, cast(Sound, examples[0]))
+        elif encoder is not None:
+            still_holds = False
         return model._learn(examples, labels, groups, state["fusion"] if still_holds else None)
 
     def _learn(
@@ -198,7 +206,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
             found = f"every one is labelled {classes.tolist()[0]!r}" if len(classes) else "there are none"
             raise InputError(f"the examples must be of two classes or more, but {found}")
         lineages = None if self.taxonomy is None else Lineages(self.taxonomy, classes)
-        analysis, views = choose_views(examples, self.views, self.encoder)
+        encoder = None if self.encoder is None else open_encoder(self.encoder)
+        analysis, views = choose_views(examples, self.views, encoder)
         landmarks, panel = choose_landmarks(codes), Panel(views)
         gallery = Gallery(views, panel.adapt([examples[at] for at in landmarks], self.n_jobs))
         if stored is not None:
@@ -211,7 +220,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
             among = gallery.distances(None, self.n_jobs)
             fusion = Fusion.fit(among, beyond, landmarks, start, codes, group_codes(examples, groups), kin)
         self.classes_, self.examples_, self.labels_, self.groups_ = classes, examples, labels, groups
-        self.analysis_ = analysis
+        self.analysis_, self._encoder = analysis, encoder
         self.weights_ = {view.name: float(weight) for view, weight in zip(views, fusion.weights)}
         self._panel, self._gallery, self._landmarks = panel, gallery, landmarks
         self._fusion, self._lineages = fusion, lineages

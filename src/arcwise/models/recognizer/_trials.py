@@ -13,6 +13,7 @@ from arcwise.models.recognizer._inputs import coded, column, group_codes
 from arcwise.models.recognizer._lineages import Lineages
 from arcwise.models.recognizer._panel import BATCH, Gallery, Panel
 from arcwise.signals.items import Item
+from arcwise.views.encoder import open_encoder
 
 _MOST_TABULATED = 4000  # Up to this many items, all their distances are worked out once and kept.
 
@@ -41,7 +42,8 @@ class Trials:
         self._labels = column("y", labels, len(items))
         self._groups = None if groups is None else column("groups", groups, len(items))
         self._kin(coded(self._labels)[0])  # A gap in the taxonomy is refused before the work.
-        self.views = choose_views(items, recognizer.views, recognizer.encoder)[1]
+        encoder = None if recognizer.encoder is None else open_encoder(recognizer.encoder)
+        self.views = choose_views(items, recognizer.views, encoder)[1]
         self._portraits = Panel(self.views).adapt(items, recognizer.n_jobs)
         self._table = None
         if len(items) <= _MOST_TABULATED:

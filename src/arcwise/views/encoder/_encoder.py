@@ -1,6 +1,7 @@
 """Open an encoder from a name, a folder or a function, and from what a saved model records of one."""
 
 import hashlib
+import math
 import os
 import re
 import threading
@@ -13,11 +14,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from arcwise.compute.checks import finite_array
+from arcwise.compute.checks import finite_array, within_limit
 from arcwise.errors import InputError, blaming
 from arcwise.signals.event import FilePath
 from arcwise.signals.sound import Sound
-from arcwise.views.analysis import Analysis
+from arcwise.views.analysis import Analysis, Anything
 from arcwise.views.encoder._memory import MEMORY, Layers
 
 EncoderChoice = FilePath | Callable[[Sound], ArrayLike]
@@ -26,14 +27,16 @@ RATE = 16_000
 HOP = 320  # Samples from one frame to the next.
 MARGIN = 4  # Frames of silence on each side, which a network needs to hear a clip begin and end.
 _PIECE = 1490 * HOP  # With its margins, just under the 30 s that Whisper can hear.
-_BATCH = 1000 * HOP  # Enough for the products to run at full speed.
-_HEARD = 200, 5000  # Hz between which the middle of the sounds' spectrum should lie.
+_BATCH = 20  # Seconds.
+_LONGEST = 3600  # Seconds, once slowed.
+_LOWEST, _HIGHEST = 200, 3000  # Hz between which the middle of the sounds' spectrum is heard best.
 
 
 class Encoder:
     """Turns sounds into frames. ``layers`` names what each sound gets, from the shallowest to the deepest."""
 
     layers: tuple[str, ...]
+    knows_scenes = False  # Whether it was trained on more than clean speech.
 
     def __call__(self, sounds: Sequence[Sound], slowing: float = 1) -> list[Layers]:
         """By sound and layer, float32 ``(frames, dimensions)``. Uses one core; threads may share it."""
@@ -58,13 +61,14 @@ class Pretrained(Encoder):
         self.name, self.revision = name, revision
         self._network = _network(folder, weights.is_file() and weights.stat().st_mtime_ns)
         self.layers = tuple(f"layer {depth}" for depth in self._network.depths)
+        self.knows_scenes = self._network.knows_scenes
 
     def __call__(self, sounds: Sequence[Sound], slowing: float = 1) -> list[Layers]:
         keys = [(self._network.digest, sound.rate / slowing, _digest(sound)) for sound in sounds]
         known = {key: MEMORY.recall(key) for key in keys}
         pieces = {key: _pieces(sound, slowing) for key, sound in zip(keys, sounds) if known[key] is None}
-        batches = _batches([piece for clip in pieces.values() for piece in clip])
-        heard = (layers for batch in batches for layers in self._network(batch))
+        runs = batches([piece for clip in pieces.values() for piece in clip], lambda piece: len(piece) / RATE)
+        heard = (layers for run in runs for layers in self._network(run))
         for key, clip in pieces.items():
             known[key] = layers = tuple(map(_joined, zip(*islice(heard, len(clip)))))
             MEMORY.keep(key, layers)
@@ -72,9 +76,9 @@ class Pretrained(Encoder):
 
     def slowing(self, analysis: Analysis) -> float:
         """By whole octaves, so that a few more examples seldom change it."""
-        if _HEARD[0] <= analysis.corner <= _HEARD[1]:
-            return 1
-        return float(2 ** np.round(np.log2(analysis.corner / np.clip(analysis.corner, 400, 2500))))
+        if analysis.corner < _LOWEST:
+            return 2.0 ** math.floor(math.log2(analysis.corner / (2 * _LOWEST)))
+        return 2.0 ** max(0, math.ceil(math.log2(analysis.corner / _HIGHEST)))
 
     def record(self, example: Sound | None = None) -> dict[str, Any]:
         return {"name": self.name, "revision": self.revision, "digest": self._network.digest}
@@ -82,12 +86,15 @@ class Pretrained(Encoder):
     def __reduce__(self) -> tuple[Any, ...]:
         return reopen_encoder, (self.record(), self.name, None)
 
+    def __repr__(self) -> str:
+        return f"<encoder {self.name!r}>"
+
 
 class Function(Encoder):
     """The user's own. It gets each sound as it is, one at a time, since few runtimes are safe in threads."""
 
     layers = ("encoder",)
-    _turn = threading.Lock()
+    _turn = threading.RLock()
 
     def __init__(self, function: Callable[[Sound], ArrayLike]) -> None:
         self._function = function
@@ -150,6 +157,18 @@ def reopen_encoder(record: dict[str, Any], given: EncoderChoice | None, example:
     return encoder
 
 
+def batches(things: Sequence[Anything], seconds: Callable[[Anything], float]) -> Iterator[list[Anything]]:
+    """Runs of clips that are long enough for the products to run at full speed."""
+    batch, size = [], 0.0
+    for thing in things:
+        batch.append(thing)
+        if (size := size + seconds(thing)) >= _BATCH:
+            yield batch
+            batch, size = [], 0.0
+    if batch:
+        yield batch
+
+
 def _opened(choice: EncoderChoice | Encoder, revision: str | None) -> Encoder:
     if callable(choice):
         return choice if isinstance(choice, Encoder) else Function(choice)
@@ -167,7 +186,7 @@ def _opened(choice: EncoderChoice | Encoder, revision: str | None) -> Encoder:
 
 
 def _at_hand(name: str, revision: str | None) -> Encoder:
-    """What a model file names is looked for only on this computer: never on the hub, nor on a network share."""
+    """What a model file names is sought only on this computer: never on the hub or a network share."""
     from arcwise.views.encoder._checkpoint import cached
 
     with blaming(f"its encoder {name!r}"):
@@ -196,23 +215,14 @@ def _digest(sound: Sound) -> bytes:
 
 def _pieces(sound: Sound, slowing: float) -> list[np.ndarray]:
     """At the network's rate and a fixed level, in even pieces that it can hear whole, each with margins."""
+    seconds, remedy = round(slowing * sound.duration), "cut it into shorter clips, or leave out the encoder"
+    within_limit(sound.name or "a sound", seconds, _LONGEST, "seconds once slowed for the encoder", remedy)
     samples = sound.samples - sound.samples.mean()
     samples = Sound(samples / (2 * np.abs(samples).max() or 1), sound.rate / slowing).resampled(RATE).samples
     pieces = np.array_split(samples, 1 + len(samples) // _PIECE)
     return [np.pad(piece, (MARGIN * HOP, MARGIN * HOP + max(HOP, 2 * HOP - len(piece)))) for piece in pieces]
 
 
-def _batches(pieces: list[np.ndarray]) -> Iterator[list[np.ndarray]]:
-    batch, size = [], 0
-    for piece in pieces:
-        batch.append(piece)
-        if (size := size + len(piece)) >= _BATCH:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
 def _joined(pieces: Sequence[np.ndarray]) -> np.ndarray:
     """Without the margins, and in half precision, so that twice as many clips are remembered."""
-    return np.concatenate([piece[MARGIN:-MARGIN] for piece in pieces]).clip(-6e4, 6e4).astype(np.float16)
+    return np.concatenate([piece[MARGIN:-MARGIN] for piece in pieces], dtype=np.float16)

@@ -1,4 +1,4 @@
-"""What has been encoded lately, so that refitting, adding examples or cross-validating encodes nothing twice."""
+"""Recent frames, so that refitting, adding examples or cross-validating encodes nothing twice."""
 
 import threading
 from collections import OrderedDict

@@ -35,6 +35,7 @@ class Network:
     parts: tuple[str, str, str, str, str]  # Attention and its norm; the two dense layers and their norm.
     fractions: tuple[float, ...]  # How far up the stack the layers worth hearing lie.
     norm_first = True
+    knows_scenes = False
 
     def __init__(self, checkpoint: Checkpoint, config: Any) -> None:
         self.config = config
@@ -57,7 +58,9 @@ class Network:
             for at in range(self.depths[-1]):
                 state = self._layer(f"encoder.layers.{at}.", state, lengths)
                 if at + 1 in self.depths:
-                    heard.append([part.numpy() for part in state.split(lengths)])
+                    # A few frames grow huge as attention parks on them, and would swamp any mean.
+                    levelled = functional.layer_norm(state, state.shape[1:])
+                    heard.append([part.numpy() for part in levelled.split(lengths)])
         return [list(layers) for layers in zip(*heard)]
 
     def front(self, samples: Tensor) -> Tensor:
@@ -99,7 +102,8 @@ class Network:
 class Whisper(Network):
     prefix = r"(?:model\.)?(?=encoder\.)"
     parts = "self_attn", "self_attn_layer_norm", "fc1", "fc2", "final_layer_norm"
-    fractions = 1 / 3, 2 / 3, 1
+    fractions = 1 / 3, 1 / 2, 5 / 6
+    knows_scenes = True
 
     def __init__(self, checkpoint: Checkpoint, config: Any) -> None:
         super().__init__(checkpoint, config)
@@ -175,7 +179,7 @@ _users_threads: list[int] = []  # The setting to go back to, once for each threa
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    """Our own pool fills the cores. Torch keeps a setting for each thread, and copies the last to new ones."""
+    """Our pool fills the cores. Torch keeps a setting for each thread, and copies the last to new ones."""
     with _turn:
         own = torch.get_num_threads()
         _users_threads.append(_users_threads[0] if _users_threads else own)
