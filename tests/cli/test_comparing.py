@@ -39,6 +39,15 @@ def test_compare_gives_every_geometry_and_says_what_it_chose(run):
     assert Path("pair.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.parametrize("command", ["compare", "matrix", "cluster", "features"])
+def test_rate_describes_a_table_and_resample_overrides_it(run, rng, command):
+    for name in ("a.csv", "b.csv"):
+        np.savetxt(name, rng.normal(size=4000))
+    words = command, "a.csv", "b.csv", "--rate", 8000, "--json"
+    assert json.loads(run(*words).stdout)["rate"] == 8000
+    assert json.loads(run(*words, "--resample", 4000).stdout)["rate"] == 4000
+
+
 def test_the_shift_is_reported(run):
     call("fall", 0, scale=2 ** (3 / 12)).write("low.wav")
     assert "B raised by 3 semitones" in run("compare", NAMES[0], "low.wav", "--pitch-range", 5).stdout

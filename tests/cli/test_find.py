@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 
 from arcwise import Finder, Sound, read_table, write_table
 from tests.field import write_survey
@@ -65,6 +66,48 @@ def test_a_saved_finder_gives_the_best_hits_in_time_order(run, truth):
 def test_a_later_verdict_overrules_a_mark(run, truth):
     write_table([replace(read_table("marks.txt")[0], score=0.9, verdict="NEG")], "verdicts.csv", "csv")
     assert found(run, "marks.txt", "verdicts.csv", "--save", "finder.arcwise")["examples"] == 5
+
+
+def test_hits_in_a_mix_come_back_from_raven_as_the_mix(run, truth):
+    sound = Sound.read(FIRST)
+    soundfile.write(FIRST, np.c_[0 * sound.samples, sound.samples], sound.rate)
+    write_table([replace(mark, channel=None) for mark in read_table("marks.txt")], "marks.txt")
+    run("find", "marks.txt", FIRST, "-o", "mixed.txt")
+    run("find", "mixed.txt", FIRST, "--channel", 2, "-o", "right.txt")
+    assert {hit.channel for hit in read_table("mixed.txt")} == {None}
+    assert {hit.channel for hit in read_table("right.txt")} == {2}
+
+
+def test_a_waveform_table_is_searched_as_its_audio_is(run, truth):
+    sound = Sound.read(SECOND, 0, 6)
+    sound.write("logger.wav")
+    np.savetxt(
+        "logger.csv", np.c_[np.arange(96_000) / sound.rate, sound.samples], "%.9f", ",", header="time,g"
+    )
+    hits = spans(found(run, "marks.txt", "logger.csv", "--clips", "clips")["hits"])
+    assert [hit[1:] for hit in hits] == [
+        hit[1:] for hit in spans(found(run, "marks.txt", "logger.wav")["hits"])
+    ]
+    assert len(list(Path("clips").glob("*/*.wav"))) == len(hits) > 0
+    Path("untimed.csv").write_text("g\n0.5\n-0.5\n")
+    assert "has no time column: add" in run("find", "marks.txt", "untimed.csv", status=2).stderr
+
+
+def test_marks_find_their_audio_among_the_recordings_but_take_no_other(run, truth):
+    expected = found(run, "marks.txt", "recordings")["hits"]
+    Path("disk/site").mkdir(parents=True)
+    Path("recordings").rename("disk/site/may")
+    assert spans(found(run, "marks.txt", "disk")["hits"]) == spans(expected)
+    assert "--audio" in run("find", "marks.txt", Path("disk/site/may", Path(SECOND).name), status=2).stderr
+
+
+@pytest.mark.parametrize(("examples", "label"), [("trills", "trills"), ("trills/0.wav", "0")])
+def test_bare_clips_are_examples_of_one_call(run, truth, examples, label):
+    for number, mark in enumerate(read_table("marks.txt")[3:]):
+        Sound.read(mark.path, mark.start, mark.end).write(f"trills/{number}.wav")
+    (hit,) = found(run, examples, SECOND, "--top", 1)["hits"]
+    assert hit["label"] == label
+    assert any(e.label == "trill" and abs(e.start - hit["start"]) < 0.1 for e in truth[12:])
 
 
 def test_bad_files_are_listed_and_the_rest_searched(run, truth):

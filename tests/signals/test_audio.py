@@ -49,6 +49,18 @@ def test_whole_reads_spans_and_streams_agree_exactly(files, name):
         assert np.array_equal(np.concatenate(blocks), whole.resampled(rate or RATE).samples)
 
 
+def test_real_birdsong_at_a_variable_bit_rate_streams_exactly(data, tmp_path):
+    song = Sound.read(data / "field-recordings" / "recordings" / "spinetail.wav")
+    soundfile.write(
+        tmp_path / "a.mp3", song.samples, song.rate, bitrate_mode="VARIABLE", compression_level=0.5
+    )
+    whole = soundfile.read(tmp_path / "a.mp3", dtype="float32")[0]
+    np.testing.assert_allclose(
+        np.concatenate(list(audio.stream(tmp_path / "a.mp3", block=4096))), whole, atol=1e-6
+    )
+    np.testing.assert_allclose(Sound.read(tmp_path / "a.mp3", 7).samples, whole[7 * song.rate :], atol=1e-6)
+
+
 def test_many_spans_of_an_mp3_decode_it_once(files, monkeypatch):
     whole, passes, chunks = Sound.read(files / "a.mp3").samples, [], _decoders._chunks
     monkeypatch.setattr(_decoders, "_chunks", lambda *args: passes.append(1) or chunks(*args))
@@ -98,12 +110,16 @@ def test_an_mp3_that_states_no_length_is_read_to_its_end(tmp_path, rng):
 
 
 @pytest.mark.parametrize("name", ["a.mp3", "a.ogg"])
-def test_a_cut_lossy_file_is_measured_by_what_decodes(files, tmp_path, name):
+def test_a_cut_lossy_file_is_measured_by_what_decodes(files, tmp_path, name, capfd):
     data = (files / name).read_bytes()
     (tmp_path / name).write_bytes(data[: len(data) // 2])
     with pytest.warns(InputWarning, match="cut short"):
         durations = audio.exact_duration(tmp_path / name), Sound.read(tmp_path / name).duration
     assert durations[0] == durations[1] < 6
+    assert not capfd.readouterr().err
+    assert (
+        durations[0] == len(soundfile.read(tmp_path / name, 10**7)[0]) / audio.audio_info(files / name).rate
+    )
 
 
 @pytest.mark.parametrize("stated", [0, 32_000])

@@ -58,6 +58,28 @@ def test_encodings(write, encoding):
     assert sheet.lines.tolist() == [2, 3, 4]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1250", "słowik dzięcioł"),
+        ("cp1251", "синица дрозд чёрный"),
+        ("mac_roman", "mésange pájaro"),
+        ("cp932", "ウグイス シジュウカラ"),
+        ("gb18030", "大山雀"),
+        ("cp949", "참새/박새/까치/비둘기/제비/소리"),
+        ("cp1252", "ÉTÉ m/s² n°3 «geai» Größe Ø"),
+    ],
+)
+def test_one_word_shows_an_old_code_page(write, encoding, words):
+    for word in words.split():
+        assert read_sheet(write("a.csv", f"path,label\na.wav,{word}\n", encoding)).text(1) == [word]
+
+
+def test_a_word_that_two_code_pages_could_spell_is_refused(write):
+    with pytest.raises(InputError, match=r"a\.csv: its encoding is unclear.*'참새': save it as UTF-8"):
+        read_sheet(write("a.csv", "path,label\na.wav,참새\n", "cp949"))
+
+
 @pytest.mark.parametrize("word", ["91 µm", "printanière", "Mönchsgrasmücke", "pássaro não", "rødhals"])
 def test_western_words_are_not_taken_for_another_script(write, word):
     assert read_sheet(write("a.csv", f"path,label\na.wav,{word}\n", "cp1252")).text(1) == [word]

@@ -43,6 +43,12 @@ kind_option = click.option(
 rate_option = click.option(
     "--rate", type=POSITIVE, metavar="HZ", help="Sample rate of a CSV waveform that has no time column."
 )
+resample_option = click.option(
+    "--resample", type=POSITIVE, metavar="HZ", help="Analyse at this rate.  [default: --rate, or the lowest]"
+)
+hop_option = click.option(
+    "--hop", type=POSITIVE, metavar="SECONDS", help="Time between frames.  [default: to suit the clips]"
+)
 audio_option = click.option(
     "--audio", type=click.Path(), help="The recording or folder that a table refers to, if not beside it."
 )

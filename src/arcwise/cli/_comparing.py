@@ -3,11 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from arcwise.cli._common import POSITIVE, Number, audio_option, kind_option, skip
+from arcwise.cli._common import (
+    Number,
+    audio_option,
+    hop_option,
+    kind_option,
+    rate_option,
+    resample_option,
+    skip,
+)
 from arcwise.cli._console import progress, say
 from arcwise.cli._paths import protect
 
@@ -32,34 +40,38 @@ _OPTIONS = [
         metavar="DEGREES",
         help="Match strokes turned this much either way.",
     ),
-    click.option(
-        "--rate",
-        type=POSITIVE,
-        metavar="HZ",
-        help="Sample rate to compare at, and of a CSV waveform with no time column.  [default: the lowest]",
-    ),
-    click.option("--hop", type=POSITIVE, metavar="SECONDS", help="Time between frames.  [default: to suit]"),
+    resample_option,
+    hop_option,
     kind_option,
+    rate_option,
     audio_option,
 ]
 
 
 def comparing_options(function: Callable[..., None]) -> Callable[..., None]:
-    """Add ``kind``, ``audio`` and the settings of `arcwise.distance`."""
+    """Add the options that `list_entries` and `settings` take."""
     for option in reversed(_OPTIONS):
         function = option(function)
     return function
 
 
-def list_entries(
-    arguments: Sequence[str], kind: str | None, audio: str | None, rate: float | None
-) -> list["Entry"]:
+def list_entries(arguments: Sequence[str], options: dict[str, Any]) -> list["Entry"]:
     """What the arguments stand for. No output may then overwrite their files."""
     from arcwise.signals.inputs import list_inputs
 
-    entries = list_inputs(arguments, kind=kind, rate=rate, audio=audio)
+    entries = list_inputs(arguments, kind=options["kind"], rate=options["rate"], audio=options["audio"])
     protect({file for entry in entries for file in entry.files})
     return entries
+
+
+def settings(options: dict[str, Any]) -> "Settings":
+    """The arguments of `arcwise.distance`."""
+    return {
+        "rate": options["resample"] or options["rate"],
+        "hop": options["hop"],
+        "pitch_range": options["pitch_range"],
+        "rotation_range": options["rotation_range"],
+    }
 
 
 def describe(yardstick: "Yardstick") -> dict[str, Any]:
@@ -70,17 +82,16 @@ def describe(yardstick: "Yardstick") -> dict[str, Any]:
     return chosen | {"rate": analysis.rate, "band": [analysis.low, analysis.high], "hop": analysis.hop}
 
 
-def measure(
-    entries: Sequence["Entry"], n_jobs: int | None, **settings: Unpack["Settings"]
-) -> tuple[list[str], "Matrix"]:
-    """The names and distances of the entries that can be compared. The others are skipped and listed."""
+def measure(inputs: Sequence[str], options: dict[str, Any], n_jobs: int | None) -> tuple[list[str], "Matrix"]:
+    """The names and distances of the inputs that can be compared. The others are skipped and listed."""
     from arcwise.compute.threads import thread_imap
     from arcwise.models.comparing.distances import check_count, compare_curves
     from arcwise.models.comparing.yardstick import Yardstick
 
+    entries = list_entries(inputs, options)
     check_count("the input", len(entries))
     sample, items = _read(entries, n_jobs)
-    yardstick = Yardstick.choose(sample, **settings)
+    yardstick = Yardstick.choose(sample, **settings(options))
     say(f"Comparing {yardstick}")
     named = list(thread_imap(lambda read: (read[0].name, yardstick.curve(read[1])), items, n_jobs))
     with progress("Comparing", 100, unit="%") as advance:

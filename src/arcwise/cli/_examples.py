@@ -1,6 +1,7 @@
 """Read labelled examples, going on without those that cannot be used."""
 
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from arcwise.cli._common import skip
@@ -83,6 +84,8 @@ def example_names(recognizer: "Recognizer") -> list[str]:
 def load_recognizer(path: FilePath, encoder: str | None) -> "Recognizer":
     from arcwise.models.recognizer import Recognizer
 
+    if Path(path).is_dir():
+        raise InputError(f"{path}: is a folder, not a model: make one from it with arcwise learn")
     if not isinstance(model := load(path, encoder=encoder), Recognizer):
         raise InputError(f"{path}: is a {type(model).__name__}; this needs a model that learn wrote")
     return model

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from arcwise.cli._common import skip
@@ -14,8 +14,17 @@ from arcwise.errors import InputError
 from arcwise.models.finder import Finder
 from arcwise.models.hit_scores import overruled
 from arcwise.models.storage import is_model_file, load
+from arcwise.signals.audio import AUDIO_SUFFIXES
 from arcwise.signals.event import Event, FilePath
-from arcwise.signals.inputs import TABLE_SUFFIXES, Entry, list_examples, list_recordings
+from arcwise.signals.folders import files_in, is_file
+from arcwise.signals.inputs import (
+    NUMBER_SUFFIXES,
+    TABLE_SUFFIXES,
+    Entry,
+    holds_marks,
+    list_examples,
+    list_recordings,
+)
 from arcwise.signals.items import Item
 from arcwise.signals.sound import Sound
 from arcwise.signals.tables import read_table
@@ -23,13 +32,7 @@ from arcwise.signals.tables import read_table
 
 def split_arguments(examples: str, rest: tuple[str, ...]) -> tuple[list[str], tuple[str, ...]]:
     """Tables that follow EXAMPLES are more examples, unless they only list recordings."""
-
-    def is_marks(argument: str) -> bool:
-        if Path(argument).suffix.lower() not in TABLE_SUFFIXES:
-            return False
-        return any(isinstance(entry.item, Event | InputError) for entry in list_recordings([argument])[:1])
-
-    tables = list(takewhile(is_marks, rest))
+    tables = list(takewhile(holds_marks, rest))
     return [examples, *tables], rest[len(tables) :]
 
 
@@ -43,8 +46,12 @@ def recording_paths(arguments: Sequence[str], clips: Path | None) -> list[FilePa
     for entry in entries:
         if isinstance(entry.item, str):
             paths.append(entry.item)
+        elif isinstance(entry.item, Event):
+            skip(f"{entry.files[0]}: is a table of marks: name it before the recordings")
+        elif entry.files and Path(entry.files[-1]).suffix.lower() in NUMBER_SUFFIXES:
+            paths.append(entry.files[-1])  # A waveform, which is opened again as a recording.
         elif not isinstance(entry.item, InputError):
-            skip(f"{entry.files[-1]}: find searches whole audio files: save this as a .wav file")
+            skip(f"{entry.files[-1]}: find searches audio and CSV files: save this as one")
         elif len(entries) == 1:
             raise entry.item
         else:
@@ -70,6 +77,7 @@ def chosen_labels(known: Sequence[Any], labels: Sequence[str], source: str) -> t
 def make_finder(
     sources: Sequence[str],
     labels: Sequence[str],
+    paths: Sequence[FilePath],
     *,
     audio: str | None,
     encoder: str | None,
@@ -78,8 +86,10 @@ def make_finder(
     """A finder, its examples as marks on audio files (none unless all are), and the files that it needed."""
     entries: list[Entry] = []
     for source in sources:
-        if not is_model_file(source):
-            entries += list_examples(source, audio=audio, negatives=True)
+        if clips := _bare_clips(source):
+            entries += clips
+        elif not is_model_file(source):
+            entries += list_examples(source, audio=audio or _home_among(paths, source), negatives=True)
         elif not isinstance(model := load(source, encoder=encoder), Finder):
             entries += entries_of(model, source)
         elif len(sources) == 1:
@@ -104,6 +114,27 @@ def make_finder(
         replace(mark, label=entry.label) for entry, item in kept if (mark := getattr(item, "source", None))
     ]
     return finder, marks, files
+
+
+def _bare_clips(source: str) -> list[Entry]:
+    """One clip, or a folder of nothing but clips, shows one kind of call, which takes its name."""
+    path = Path(source)
+    files = files_in(path, AUDIO_SUFFIXES | TABLE_SUFFIXES) if path.is_dir() else [path]
+    if not all(file.suffix.lower() in AUDIO_SUFFIXES and path in (file, file.parent) for file in files):
+        return []
+    label = path.resolve().name if path.is_dir() else path.stem
+    return [Entry(str(file), str(file), label, files=(file,)) for file in files]
+
+
+def _home_among(paths: Sequence[FilePath], table: str) -> Path | None:
+    """If a table's recordings are not beside it, the folder of those to be searched that have their names."""
+    try:
+        marked = {event.path for event in read_table(table)}
+    except InputError:  # It is another kind of EXAMPLES, or its reader will say what is wrong.
+        return None
+    stems = {PureWindowsPath(path).stem for path in marked}  # This splits at either kind of slash.
+    namesakes = [path for path in paths if Path(path).stem in stems]
+    return Path(*shared_folder(namesakes)) if namesakes and not any(map(is_file, marked)) else None
 
 
 def _latest(entries: list[Entry]) -> list[Entry]:

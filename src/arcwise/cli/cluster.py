@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from arcwise.cli._common import command, echo_json, jobs_option, json_option, output_option
-from arcwise.cli._comparing import comparing_options, describe, list_entries, measure
+from arcwise.cli._comparing import comparing_options, describe, measure
 from arcwise.cli._console import counted, echo_table, say, terminal_safe
 from arcwise.cli._paths import INPUT, OUTPUT
 from arcwise.errors import InputError
@@ -32,11 +32,9 @@ def cluster(
     output: Path | None,
     n_clusters: int | None,
     plot: Path | None,
-    kind: str | None,
-    audio: str | None,
     n_jobs: int | None,
     as_json: bool,
-    **settings: Any,
+    **options: Any,
 ) -> None:
     """Group unlabelled clips, and name a typical member of each group.
 
@@ -47,7 +45,7 @@ def cluster(
     from arcwise.models.comparing.clusters import cluster_distances
     from arcwise.signals.output import write_rows
 
-    names, matrix = measure(list_entries(inputs, kind, audio, settings["rate"]), n_jobs, **settings)
+    names, matrix = measure(inputs, options, n_jobs)
     if n_clusters and n_clusters > len(names):
         raise InputError(f"--clusters is {n_clusters}, but there are only {counted(len(names), 'item')}")
     found = cluster_distances(matrix.distances, n_clusters)

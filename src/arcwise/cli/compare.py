@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from arcwise.cli._common import command, echo_json, json_option
-from arcwise.cli._comparing import comparing_options, describe, list_entries
+from arcwise.cli._comparing import comparing_options, describe, list_entries, settings
 from arcwise.cli._console import echo, echo_table, say
 from arcwise.cli._paths import INPUT, OUTPUT
 from arcwise.errors import InputError
@@ -31,9 +31,7 @@ _MEANINGS = {
 @click.option("--plot", type=OUTPUT, help="Draw the alignment, as .png, .svg or .pdf.")
 @comparing_options
 @json_option
-def compare(
-    a: str, b: str, plot: Path | None, kind: str | None, audio: str | None, as_json: bool, **settings: Any
-) -> None:
+def compare(a: str, b: str, plot: Path | None, as_json: bool, **options: Any) -> None:
     """Say how far apart two signals are, by each geometry.
 
     A and B are audio files, or CSV files that each hold one waveform, stroke, train of clicks or curve. Every
@@ -45,14 +43,14 @@ def compare(
 
     items = []
     for argument in a, b:
-        entries = list_entries([argument], kind, audio, settings["rate"])
+        entries = list_entries([argument], options)
         if len(entries) != 1:
             raise InputError(f"{argument}: holds {len(entries)} signals, not one: use arcwise matrix")
         (item,) = load_entries(entries)
         if isinstance(item, InputError):
             raise item
         items.append(item)
-    pair = compare_items(items[0], items[1], **settings)
+    pair = compare_items(items[0], items[1], **settings(options))
     say(f"Comparing {pair.yardstick}")
     distances = by_each_geometry(pair)
     if plot:

@@ -13,11 +13,13 @@ from arcwise.cli._common import (
     audio_option,
     command,
     echo_json,
+    hop_option,
     jobs_option,
     json_option,
     kind_option,
     output_option,
     rate_option,
+    resample_option,
     skip,
 )
 from arcwise.cli._console import counted, progress, say, terminal_safe
@@ -40,8 +42,8 @@ Piece = tuple["Entry", list[float], "Item"]  # With a window's start and end.
 @click.option(
     "--blocks", default="spd,trajectory,topology", show_default=True, help="Which columns to write."
 )
-@click.option("--resample", type=POSITIVE, metavar="HZ", help="Analyse at this rate.  [default: the lowest]")
-@click.option("--hop", type=POSITIVE, metavar="SECONDS", help="Between frames.  [default: to suit the clips]")
+@resample_option
+@hop_option
 @kind_option
 @rate_option
 @audio_option
@@ -78,7 +80,7 @@ def features(
     entries = list_inputs(inputs, kind=kind, rate=rate, audio=audio)
     protect(file for entry in entries for file in entry.files)
     entries, rates, durations = _survey(entries, window)
-    recipe = Recipe.preset(resample or min(rates), blocks.lower().replace(",", " ").split())
+    recipe = Recipe.preset(resample or rate or min(rates), blocks.lower().replace(",", " ").split())
     recipe = recipe.suiting([window] if window else durations, hop=hop)
     if window and min(window, step or window) * recipe.rate < 1:
         raise InputError(f"--window and --step must be at least one sample, {1 / recipe.rate:.3g} seconds")

@@ -71,8 +71,9 @@ def find(
 ) -> None:
     """Search long recordings for sounds like a few marked examples.
 
-    EXAMPLES is a table of marked calls, a folder with one subfolder a label, or a saved finder. More tables
-    may follow it, such as the verdicts from a review. A RECORDING is an audio file or a folder.
+    EXAMPLES is a table of marked calls, a clip or a folder of clips, a folder with one subfolder a label, or
+    a saved finder. More tables may follow it, such as the verdicts from a review. A RECORDING is an audio
+    file, a folder, or a CSV waveform with a time column.
 
     If a search is stopped, the same command takes it up where it left off.
     """
@@ -91,7 +92,9 @@ def find(
     format = format or format_for(output)
     table_paths = results.table_paths(output, format, paths)
     true_events = inputs.read_truth(truth, paths) if truth else None
-    finder, marks, files = inputs.make_finder(tables, labels, audio=audio, encoder=encoder, n_jobs=n_jobs)
+    finder, marks, files = inputs.make_finder(
+        tables, labels, paths, audio=audio, encoder=encoder, n_jobs=n_jobs
+    )
     files += [*paths, *filter(None, [truth])]
     results.protect_from(table_paths.values(), files)
     if save:

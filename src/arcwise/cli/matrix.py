@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from arcwise.cli._common import command, echo_json, jobs_option, json_option, output_option
-from arcwise.cli._comparing import comparing_options, describe, list_entries, measure
+from arcwise.cli._comparing import comparing_options, describe, measure
 from arcwise.cli._console import terminal_safe
 from arcwise.cli._paths import INPUT, OUTPUT
 from arcwise.errors import InputError
@@ -24,20 +24,18 @@ def matrix(
     inputs: tuple[str, ...],
     output: Path | None,
     shifts: Path | None,
-    kind: str | None,
-    audio: str | None,
     n_jobs: int | None,
     as_json: bool,
-    **settings: Any,
+    **options: Any,
 ) -> None:
     """Write the distance between every two signals, as a square CSV.
 
     An INPUT is an audio file, a folder, a table of events, or a CSV of waveforms, strokes, clicks or curves.
     The first row and the first column hold the names.
     """
-    if shifts and not (settings["pitch_range"] or settings["rotation_range"]):
+    if shifts and not (options["pitch_range"] or options["rotation_range"]):
         raise InputError("--shifts needs --pitch-range or --rotation-range")
-    names, found = measure(list_entries(inputs, kind, audio, settings["rate"]), n_jobs, **settings)
+    names, found = measure(inputs, options, n_jobs)
     if output or not as_json:
         _write(output, names, found.distances)
     if shifts:

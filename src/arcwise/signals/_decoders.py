@@ -1,31 +1,33 @@
 """Open an audio file as a run of (frames, channels) chunks, whatever state its header is in."""
 
+import io
 import os
 import re
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 import soundfile
 
 from arcwise.errors import InputError, InputWarning, blaming, needing_extra
-from arcwise.signals._headers import Stretched, Tail, mp3_states_length, unfinished_data
+from arcwise.signals._headers import Stretched, Tail, Trimmed, mp3_counts, unfinished_data
 from arcwise.signals.event import FilePath
 from arcwise.signals.folders import open_binary
 
 _SLACK = 4608  # Frames by which MP3 encoders' counts differ, through their padding.
 CHUNK = 1 << 16  # Frames decoded at a time.
 MPEG4_SUFFIXES = frozenset({".m4a", ".aac", ".mp4"})
+NUMBER_SUFFIXES = frozenset({".csv", ".tsv"})
 _MORE_PROMISED = re.compile(r"(?:data|SSND) : (\d+) \(should be (\d+)\)")
 
 
 @dataclass(frozen=True)
 class Decoder:
-    rate: int
+    rate: float
     channels: int
     frames: int  # The header's claim, or 0 if it makes none.
     seekable: bool
@@ -33,6 +35,8 @@ class Decoder:
 
 
 def decoder(path: FilePath) -> AbstractContextManager[Decoder]:
+    if Path(path).suffix.lower() in NUMBER_SUFFIXES:
+        return nullcontext(_table(path))
     # PyAV opens nearly anything but misreads some WAVs, so it gets only what libsndfile cannot open.
     return _mpeg4(path) if Path(path).suffix.lower() in MPEG4_SUFFIXES else _libsndfile(path)
 
@@ -49,11 +53,14 @@ def _libsndfile(path: FilePath) -> Iterator[Decoder]:
     with open_binary(path) as raw:
         if not raw.read(1):
             raise InputError(f"{path}: the file is empty")
-        unfinished, states_length = unfinished_data(raw), mp3_states_length(raw)
+        unfinished, counts = unfinished_data(raw), mp3_counts(raw)
     with ExitStack() as stack:
         try:
             # As bytes, a name that is not valid UTF-8 opens too.
-            file = stack.enter_context(_ForwardOnly(path if os.name == "nt" else os.fsencode(path)))
+            source: str | bytes | io.FileIO = os.fspath(path) if os.name == "nt" else os.fsencode(path)
+            if counts and (trimmed := stack.enter_context(Trimmed(path, counts))).patch:
+                source = trimmed
+            file = stack.enter_context(_ForwardOnly(source))
             if unfinished is not None and soundfile.check_format("RAW", file.subtype):
                 layout = (file.samplerate, file.channels, file.subtype, "LITTLE", "RAW")
                 file = stack.enter_context(
@@ -61,7 +68,7 @@ def _libsndfile(path: FilePath) -> Iterator[Decoder]:
                 )
                 _warn(path, "the recorder did not finish the header; using all the sound in the file")
             frames = file.frames if file.frames < 1 << 62 else 0
-            is_guess = file.format == "MP3" and not states_length
+            is_guess = file.format == "MP3" and not counts
             if is_guess:
                 file = stack.enter_context(_ForwardOnly(stack.enter_context(Stretched(path))))
         except (soundfile.SoundFileError, TypeError) as error:
@@ -142,6 +149,25 @@ def _mpeg4(path: FilePath) -> Iterator[Decoder]:
         length = round((container.duration or 0) / av.time_base * rate)
         channels = head.layout.nb_channels
         yield Decoder(rate, channels, length, False, lambda _: (frame.to_ndarray().T for frame in frames()))
+
+
+def _table(path: FilePath) -> Decoder:
+    """A logger's table is parsed whole. Calling it unseekable makes its readers go through it only once."""
+    with open_binary(path) as file:
+        status = os.fstat(file.fileno())
+    frames, rate = _last_table(os.fspath(path), (status.st_ino, status.st_size, status.st_mtime_ns))
+    starts = range(0, len(frames), CHUNK)
+    return Decoder(
+        rate, frames.shape[1], len(frames), False, lambda _: (frames[at : at + CHUNK].copy() for at in starts)
+    )
+
+
+@lru_cache(maxsize=1)
+def _last_table(path: str, version: object) -> tuple[np.ndarray, float]:
+    """Kept, because a file's length is asked for just before its samples."""
+    from arcwise.signals.inputs._signals import read_waveform  # It builds Sounds, which import this module.
+
+    return read_waveform(path)
 
 
 def _warn_cut_short(path: FilePath, seconds: float) -> None:

@@ -4,7 +4,7 @@ import io
 import re
 import struct
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from arcwise.signals.event import FilePath
 
@@ -53,13 +53,41 @@ def unfinished_data(file: BinaryIO) -> int | None:
     return None
 
 
-def mp3_states_length(file: BinaryIO) -> bool:
-    """Whether an MP3's first frame, after any ID3 tag, counts the frames that follow."""
+class Mp3Counts(NamedTuple):
+    """Where an MP3's first frame counts its frames and bytes, and the first byte that it counts."""
+
+    offset: int
+    start: int
+
+
+def mp3_counts(file: BinaryIO) -> Mp3Counts | None:
     file.seek(0)
     head = file.read(10)
     tag = 10 + sum(byte << 7 * place for place, byte in enumerate(head[:5:-1])) if head[:3] == b"ID3" else 0
     file.seek(tag)
-    return bool(re.search(rb"Xing|Info", file.read(64)))
+    found = re.match(rb"(?s)\xff.*?(?:Xing|Info)", file.read(64))
+    return found and Mp3Counts(tag + found.end(), tag)
+
+
+class Trimmed(io.FileIO):
+    """An MP3 that states no more bytes than it holds. The decoder would print a line that names no file."""
+
+    def __init__(self, path: FilePath, counts: Mp3Counts) -> None:
+        super().__init__(path)
+        held = self.seek(0, io.SEEK_END) - counts.start
+        self.seek(counts.offset)
+        flags, _, stated = struct.unpack(">3I", self.read(12).ljust(12, b"\0"))
+        is_cut = flags & 3 == 3 and stated > held
+        self.patch = dict(enumerate(held.to_bytes(4), counts.offset + 8)) if is_cut else {}
+        self.seek(0)
+
+    def readinto(self, buffer: Any) -> int:
+        first = self.tell()
+        count = super().readinto(buffer)
+        for place, byte in self.patch.items():
+            if first <= place < first + count:
+                buffer[place - first] = bytes([byte])
+        return count
 
 
 class Stretched(io.FileIO):

@@ -29,7 +29,7 @@ class AudioInfo:
     Unless ``seekable``, ``frames`` is an estimate, and reading from any start decodes all that precedes it.
     """
 
-    rate: int
+    rate: float
     channels: int
     frames: int
     seekable: bool
@@ -58,7 +58,7 @@ def read(
     channel: int | None = None,
     *,
     longest: float | None = None,
-) -> tuple[np.ndarray, int]:
+) -> tuple[np.ndarray, float]:
     """Samples and their rate. More than ``longest`` seconds is refused before it is decoded."""
     with decoder(path) as source:
         first, last = _frame_range(path, source.rate, start, end)
@@ -69,7 +69,7 @@ def read(
 
 def read_spans(
     path: FilePath, spans: Sequence[tuple[float, float]], channel: int | None = None
-) -> tuple[list[np.ndarray], int]:
+) -> tuple[list[np.ndarray], float]:
     """Many (start, end) spans in one pass, for a file that cannot seek. One past the end comes back empty."""
     with decoder(path) as source:
         firsts, lasts = np.array([_frame_range(path, source.rate, *span) for span in spans]).T
@@ -156,7 +156,7 @@ def mix(frames: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return mono
 
 
-def _frame_range(path: FilePath, rate: int, start: float | None, end: float | None) -> tuple[int, int]:
+def _frame_range(path: FilePath, rate: float, start: float | None, end: float | None) -> tuple[int, int]:
     start, end = start or 0.0, math.inf if end is None else end
     if not 0 <= start <= end:
         raise InputError(f"{path}: cannot read from {start:g} s to {end:g} s")

@@ -9,6 +9,7 @@ import numpy as np
 
 from arcwise.compute.checks import choice
 from arcwise.errors import InputError
+from arcwise.signals._decoders import NUMBER_SUFFIXES
 from arcwise.signals.audio import AUDIO_SUFFIXES
 from arcwise.signals.event import Event, FilePath
 from arcwise.signals.folders import files_in
@@ -19,7 +20,6 @@ from arcwise.signals.tables._columns import has_spans, written_paths
 from arcwise.signals.tables._locate import Locator
 from arcwise.signals.tables._read import is_audacity, is_textgrid, sheet_events, textgrid_events
 
-NUMBER_SUFFIXES = frozenset({".csv", ".tsv"})
 TABLE_SUFFIXES = NUMBER_SUFFIXES | {".txt", ".tab", ".dat", ".textgrid"}
 _LIKE_A_START = re.compile(r"start|begin(?!file|path)|onset|offset|from$")
 _LIKE_AN_END = re.compile(r"end|stop|duration|to$")
@@ -73,6 +73,16 @@ def list_recordings(arguments: Iterable[FilePath], *, rate: float | None = None)
                 seen.add(real)
                 entries += file_entries(file, Options("sound", rate), apart=True)
     return entries
+
+
+def holds_marks(file: FilePath) -> bool:
+    """Whether a file is a table of events, rather than a recording or a list of recordings."""
+    if Path(file).suffix.lower() not in TABLE_SUFFIXES:
+        return False
+    if is_textgrid(text := read_text(file)):
+        return True
+    sheet = parse_sheet(text, file)
+    return has_spans(sheet) or is_audacity(sheet, surely=False) or not len(sheet)
 
 
 def _expand(argument: FilePath) -> list[FilePath]:

@@ -7,15 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arcwise.errors import InputError
+from arcwise.errors import InputError, blaming
+from arcwise.signals._arrays import item_array
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.curve import Curve
+from arcwise.signals.event import FilePath
 from arcwise.signals.inputs._rows import id_column, item_rows, value_columns
 from arcwise.signals.inputs._sampling import evenly_sampled
 from arcwise.signals.items import Item
-from arcwise.signals.sheets import Sheet
-from arcwise.signals.sound import Sound
+from arcwise.signals.sheets import Sheet, read_sheet
+from arcwise.signals.sound import Sound, checked_rate
 from arcwise.signals.stroke import Stroke
+from arcwise.signals.tables._columns import has_spans
 
 KINDS = ("sound", "stroke", "clicks", "curve")
 
@@ -72,12 +75,25 @@ def read_signals(
                 yield Found(name, InputError(f"{sheet.where(rows[0])}: {error}"), label, group, channel)
 
 
+def read_waveform(path: FilePath) -> tuple[np.ndarray, float]:
+    """The (frames, channels) and rate of a table that is to stand in for an audio file."""
+    sheet = read_sheet(path)
+    if has_spans(sheet):
+        raise InputError(f"{path}: is a table of events, not a recording")
+    times = _sample_times(sheet, None, "add a column of seconds headed time (s), or save it as a WAV file")
+    assert times is not None
+    values = _matrix(sheet, _values(sheet))
+    with blaming(path):
+        values, rate = evenly_sampled(values, times, sheet.lines)
+        return item_array(values, "its samples", "(n, channels)", (2,), np.float32), checked_rate(rate)
+
+
 def _builders(sheet: Sheet, kind: str, rate: float | None, apart: bool) -> dict[str | None, Builder]:
     """By channel, where channels are wanted apart."""
     if kind != "sound":
         builder = {"stroke": _stroke_builder, "clicks": _clicks_builder, "curve": _curve_builder}[kind]
         return {None: builder(sheet)}
-    columns, times = _values(sheet), _sample_times(sheet, rate)
+    columns, times = _values(sheet), _sample_times(sheet, rate, "give the sample rate with --rate")
     if apart and len(columns) > 1:
         return {sheet.title(column): _sound_builder(sheet, [column], times, rate) for column in columns}
     return {None: _sound_builder(sheet, columns, times, rate)}
@@ -149,7 +165,7 @@ def _sound_builder(sheet: Sheet, columns: list[int], times: np.ndarray | None, r
     return build
 
 
-def _sample_times(sheet: Sheet, rate: float | None) -> np.ndarray | None:
+def _sample_times(sheet: Sheet, rate: float | None, remedy: str) -> np.ndarray | None:
     """Seconds for each row, or None where the given rate must serve."""
     column = sheet.find("time")
     problem = "has no time column"
@@ -165,7 +181,7 @@ def _sample_times(sheet: Sheet, rate: float | None) -> np.ndarray | None:
         except (ValueError, TypeError):
             problem = f"its {sheet.title(column)} column is neither seconds nor ISO dates"
     if not rate:
-        raise InputError(f"{sheet.path}: {problem}: give the sample rate with --rate")
+        raise InputError(f"{sheet.path}: {problem}: {remedy}")
     return None
 
 

@@ -15,6 +15,7 @@ ROLES = {
     "label": "label annotation class species commonname calltype codatype category type",
     "score": "score confidence",
     "channel": "channel",
+    "mixed": "channelsmixed",
     "verdict": "verdict",
     "example": "example",
     "clock": "clock",

@@ -2,14 +2,14 @@
 
 import unicodedata
 
-from arcwise.errors import InputError
+from arcwise.errors import InputError, blaming
 from arcwise.signals.event import FilePath
 from arcwise.signals.folders import open_binary
+from arcwise.signals.sheets._encodings import decode
 
 MAX_ROWS = 5_000_000
 MAX_BYTES = 2 << 30
 TOO_LARGE = "split the table, or save a long waveform as a WAV file"
-_ENCODINGS = ["cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1251", "cp932", "gb18030", "cp949"]
 
 
 def read_text(path: FilePath) -> str:
@@ -17,28 +17,11 @@ def read_text(path: FilePath) -> str:
     data = _read_within_limits(path)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path}: is a workbook or an archive, not a text table: save it as CSV")
-    text = _decode(data)
-    if text is None:
-        raise InputError(f"{path}: is not text in any known encoding: save it as UTF-8")
+    with blaming(path):
+        text = decode(data)
     for old, new in (("\0", ""), ("\r\n", "\n"), ("\r", "\n"), ("\xa0", " "), ("\ufeff", ""), ("\x1a", "")):
         text = text.replace(old, new)
     return unicodedata.normalize("NFC", text)
-
-
-def _decode(data: bytes) -> str | None:
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        from charset_normalizer import from_bytes
-
-        # A table has too few words to show its language, so of equally tidy readings the commonest wins.
-        matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0)
-        best = min(
-            matches,
-            key=lambda m: (m.chaos, min(map(_ENCODINGS.index, m.could_be_from_charset))),
-            default=None,
-        )
-        return None if best is None else str(best)
 
 
 def _read_within_limits(path: FilePath) -> bytes:

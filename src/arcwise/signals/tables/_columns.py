@@ -87,7 +87,8 @@ def channels(sheet: Sheet) -> list[int | None]:
     numbers = sheet.numbers(column, optional=True)
     for row in np.flatnonzero((numbers % 1 > 0) | (numbers < 1)).tolist():
         raise InputError(f"{sheet.where(row)}: channels are counted from 1, so none is {numbers[row]:g}")
-    return [None if number is None else int(number) for number in or_none(numbers)]
+    is_mixed = [text.casefold() == "yes" for text in sheet.text(sheet.find("mixed"))]
+    return [None if mixed or not number else int(number) for number, mixed in zip(or_none(numbers), is_mixed)]
 
 
 def _one_view(sheet: Sheet) -> Sheet:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from arcwise.compute.checks import choice
 from arcwise.errors import InputError
-from arcwise.signals.audio import audio_info, exact_duration
+from arcwise.signals.audio import AudioInfo, audio_info, exact_duration
 from arcwise.signals.event import Event, FilePath
 from arcwise.signals.output import refuse_overwriting, write_rows
 
@@ -98,7 +98,11 @@ def _audacity(events: list[Event]) -> Rows:
 def _raven(events: list[Event], further: Columns, recordings: Iterable[FilePath]) -> Rows:
     """Raven opens a plain table by begin and end time, and a sound selection table by path and offset."""
     begins = _sequence_begins(events, recordings)
-    nyquist: Callable[[str], float] = cache(_nyquist)
+    info: Callable[[str], AudioInfo] = cache(_info)
+    # Raven puts every selection in one channel, so a further column says which were heard in the mix.
+    is_mixed = [event.channel is None and info(fspath(event.path)).channels > 1 for event in events]
+    if any(is_mixed):
+        further = further | {"Channels Mixed": ["yes" if mixed else "no" for mixed in is_mixed]}
     absolute: Callable[[str], Path] = cache(lambda file: Path(file).absolute())
     # Raven Lite shows only the first column after the standard seven, so that is the label.
     yield (
@@ -116,7 +120,7 @@ def _raven(events: list[Event], further: Columns, recordings: Iterable[FilePath]
     )
     for number, (event, *more) in enumerate(zip(events, *further.values()), 1):
         file, low = fspath(event.path), event.low or 0.0
-        high = max(nyquist(file), low) if event.high is None else event.high
+        high = max(info(file).rate / 2, low) if event.high is None else event.high
         yield (
             *(number, "Spectrogram 1", event.channel or 1),
             *map(_fixed, (begins[file] + event.start, begins[file] + event.end, low, high)),
@@ -143,11 +147,11 @@ def _sequence_begins(events: list[Event], recordings: Iterable[FilePath]) -> dic
     return begins
 
 
-def _nyquist(file: str) -> float:
+def _info(file: str) -> AudioInfo:
     try:
-        return audio_info(file).rate / 2
+        return audio_info(file)
     except InputError:
-        return 0.0
+        return AudioInfo(rate=0, channels=1, frames=0, seekable=False)
 
 
 def _fixed(value: float) -> str:
