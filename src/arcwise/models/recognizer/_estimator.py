@@ -22,7 +22,7 @@ from arcwise.models.storage import save_model
 from arcwise.signals.event import FilePath
 from arcwise.signals.items import Item, ItemLike, listed
 from arcwise.signals.sound import Sound
-from arcwise.views.encoder import EncoderChoice, open_encoder, reopen_encoder
+from arcwise.views.encoder import Encoder, EncoderChoice, open_encoder, reopen_encoder
 
 METHOD = 1  # Raise it whenever a view or the fusion changes: stored models are then refitted as they load.
 
@@ -122,7 +122,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
             if groups is not None:
                 names[len(old) :] = column("groups", groups, len(new)).tolist()
             joined = column("groups", names, count)
-        return self._learn(old + new, labels, joined)
+        return self._learn(old + new, labels, joined, encoder=self._encoder)
 
     def predict(self, X: Iterable[ItemLike]) -> np.ndarray:
         """The likeliest of ``classes_`` for each item."""
@@ -198,7 +198,12 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         return model._learn(examples, labels, groups, state["fusion"] if still_holds else None)
 
     def _learn(
-        self, examples: list[Item], labels: np.ndarray, groups: np.ndarray | None, stored: Any = None
+        self,
+        examples: list[Item],
+        labels: np.ndarray,
+        groups: np.ndarray | None,
+        stored: Any = None,
+        encoder: Encoder | None = None,
     ) -> Self:
         """Nothing is kept until all is done, so an error leaves the model as it was."""
         classes, codes = coded(labels)
@@ -206,7 +211,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
             found = f"every one is labelled {classes.tolist()[0]!r}" if len(classes) else "there are none"
             raise InputError(f"the examples must be of two classes or more, but {found}")
         lineages = None if self.taxonomy is None else Lineages(self.taxonomy, classes)
-        encoder = None if self.encoder is None else open_encoder(self.encoder)
+        encoder = None if self.encoder is None else open_encoder(self.encoder, earlier=encoder)
         analysis, views = choose_views(examples, self.views, encoder)
         landmarks, panel = choose_landmarks(codes), Panel(views)
         gallery = Gallery(views, panel.adapt([examples[at] for at in landmarks], self.n_jobs))

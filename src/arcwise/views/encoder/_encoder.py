@@ -97,7 +97,7 @@ class Function(Encoder):
     _turn = threading.RLock()
 
     def __init__(self, function: Callable[[Sound], ArrayLike]) -> None:
-        self._function = function
+        self.function = function
         self._shape: tuple[int, ...] | None = None
 
     def __call__(self, sounds: Sequence[Sound], slowing: float = 1) -> list[Layers]:
@@ -112,7 +112,7 @@ class Function(Encoder):
         if layers := MEMORY.recall(key):
             return layers
         with self._turn, blaming(sound.name or "a sound"):
-            answer = finite_array("the encoder's (frames, dimensions)", self._function(sound), ndim=(1, 2))
+            answer = finite_array("the encoder's (frames, dimensions)", self.function(sound), ndim=(1, 2))
             frames = np.array(answer, np.float32, ndmin=2)
             self._shape = self._shape or frames.shape
             if frames.shape[1] != self._shape[1]:
@@ -124,8 +124,13 @@ class Function(Encoder):
         return layers
 
 
-def open_encoder(choice: EncoderChoice | Encoder) -> Encoder:
-    """Open what the user named. A hub model is downloaded if it is not on this computer yet."""
+def open_encoder(choice: EncoderChoice | Encoder, *, earlier: Encoder | None = None) -> Encoder:
+    """Open what the user named. A hub model is downloaded if it is not on this computer yet.
+
+    A function may have been trained since it was last opened, so only an ``earlier`` opening keeps its frames.
+    """
+    if isinstance(earlier, Function) and earlier.function is choice:
+        return earlier
     return _opened(choice, None)
 
 

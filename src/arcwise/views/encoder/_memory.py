@@ -25,7 +25,8 @@ class Memory:
 
     def keep(self, key: Hashable, layers: Layers) -> None:
         with self._lock:
-            if self._kept.setdefault(key, layers) is layers:
+            if key not in self._kept:
+                self._kept[key] = layers
                 self._size += _size(layers)
             while self._size > self._capacity:
                 self._size -= _size(self._kept.popitem(last=False)[1])
