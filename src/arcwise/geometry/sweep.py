@@ -20,6 +20,7 @@ from arcwise.compute.lanes import LANES, aligned_zeros, broadcast, fma, load, ma
 
 TILE = 8 * LANES
 SLACK = 3  # How many frames a path between two patches may stray from the diagonal.
+_ROW = TILE + LANES  # The band and a barred cell on each side.
 _BARRED = np.float32(-1e30)
 
 
@@ -77,7 +78,7 @@ def similarities(patches: np.ndarray, packs: np.ndarray, penalty: float) -> np.n
     gain is the inner product of the two patches.
     """
     result = np.empty((len(patches), len(packs) * LANES), np.float32)
-    work = aligned_zeros((2, 3, 12 * LANES))
+    work = aligned_zeros((2, 3, _ROW))
     _similarities(np.ascontiguousarray(patches, np.float32), packs, np.float32(penalty), work, result)
     return result
 
@@ -142,33 +143,27 @@ def _grow(gains: np.ndarray, end: int, step: int, penalty: float, work: np.ndarr
 def _similarities(
     patches: np.ndarray, packs: np.ndarray, penalty: float, work: np.ndarray, result: np.ndarray
 ) -> None:
-    """Rows hold only the band, after one barred cell. Paths start and end among the packs' blank frames."""
+    """Rows hold only the band, between barred cells. A path may start among the packs' blank frames."""
     count, frames, dimensions = patches.shape
-    totals, gains, stride, across = work[0], work[1], work.shape[2], dimensions * LANES
-    last = 2 * SLACK + 1
+    totals, gains, across = work[0], work[1], dimensions * LANES
+    diagonal, beyond = (SLACK + 1) * LANES, (2 * SLACK + 2) * LANES
     for group in range(len(packs)):
         for patch in range(count):
-            for cell in range(totals.size // LANES):
-                inside = 1 <= cell % (stride // LANES) <= last
-                store(totals, cell * LANES, splat(np.float32(0) if inside else _BARRED))
-                store(gains, cell * LANES, splat(np.float32(0)))
-            for row in range(frames):
-                here, above, higher = row % 3 * stride, (row + 2) % 3 * stride, (row + 1) % 3 * stride
-                first = (group * packs.shape[1] + row) * across
-                _eight_products(
-                    patches, patch * frames + row, packs, first, across, LANES, gains, here + LANES
-                )
-                for at in range(LANES, (last + 1) * LANES, LANES):
-                    gain = load(gains, here + at)
-                    slower = fma(
-                        load(gains, here + at - LANES) + gain, 0.75, load(totals, above + at - LANES)
-                    )
-                    faster = fma(
-                        load(gains, above + at + LANES) + gain, 0.75, load(totals, higher + at + LANES)
-                    )
-                    best = maximum(load(totals, above + at) + gain, maximum(slower, faster) - penalty)
-                    store(totals, here + at, best)
+            for at in range(0, totals.size, LANES):
+                store(totals, at, splat(np.float32(0) if 0 < at % _ROW < beyond else _BARRED))
+                store(gains, at, splat(np.float32(0)))
             best = splat(_BARRED)
-            for at in range(LANES, (last + 1) * LANES, LANES):
-                best = maximum(load(totals, (frames - 1) % 3 * stride + at), best)
+            for row in range(frames):
+                here, above, higher = row % 3 * _ROW, (row + 2) % 3 * _ROW, (row + 1) % 3 * _ROW
+                first, own = (group * packs.shape[1] + row) * across, patch * frames + row
+                _eight_products(patches, own, packs, first, across, LANES, gains, here + LANES)
+                last_column = diagonal + (frames - 1 - row) * LANES
+                for at in range(LANES, beyond, LANES):
+                    gain, left, right = load(gains, here + at), at - LANES, at + LANES
+                    slower = fma(load(gains, here + left) + gain, 0.75, load(totals, above + left))
+                    faster = fma(load(gains, above + right) + gain, 0.75, load(totals, higher + right))
+                    total = maximum(load(totals, above + at) + gain, maximum(slower, faster) - penalty)
+                    store(totals, here + at, total)
+                    if at == last_column or (at < last_column and row == frames - 1):
+                        best = maximum(total, best)
             store(result, patch * result.shape[1] + group * LANES, best)

@@ -11,6 +11,7 @@ from arcwise.compute.jit import kernel
 from arcwise.views.spectra import Spectrogram, mel_edges
 
 BANDS = 32
+NARROWEST = 0.055  # A band's width, as a share of its frequency.
 FRAMES = 16  # To a brief call.
 WINDOW = 2.5  # Hops.
 SPAN = 10  # The background is judged over this many calls' lengths,
@@ -50,9 +51,15 @@ class Foreground:
         return max(min(WINDOW * self.hop, max(0.04, resolving)), min(self.length / 4, resolving))
 
     @property
+    def corner(self) -> float:
+        """Bands are spaced evenly below this, and in octaves above it."""
+        return self.high / 6
+
+    @property
     def bands(self) -> int:
-        """As many as the window can tell apart."""
-        return int(min(max((self.high - self.low) * self.window / 2, 8), BANDS))
+        """As many as the window can tell apart, and as a call's pitch can be trusted to."""
+        by_pitch = max(np.log((self.high + self.corner) / (self.low + self.corner)) / NARROWEST, 12)
+        return int(min(max((self.high - self.low) * self.window / 2, 8), by_pitch, BANDS))
 
     @property
     def block(self) -> int:
@@ -138,7 +145,7 @@ def _ratios(power: np.ndarray, noise: np.ndarray, run: int, floors: np.ndarray, 
 @lru_cache(maxsize=256)
 def _spectrogram(view: Foreground, rate: float) -> tuple[Spectrogram, int]:
     """The transform, and how many of its frames are averaged into one."""
-    edges = mel_edges(view.low, view.high, view.bands, corner=view.high / 6)
+    edges = mel_edges(view.low, view.high, view.bands, corner=view.corner)
     run = int(np.ceil(2 * view.hop / view.window))
     window, hop = max(8, round(view.window * rate)), max(1, round(view.hop * rate / run))
     return Spectrogram.from_edges(edges, rate, window, hop), run

@@ -29,7 +29,7 @@ def choose_bands(
     boxes = np.array([(e.low or 0, e.high) for e in examples if e.high and e.high > (e.low or 0)])
     if 2 * len(boxes) > len(examples):
         low, high = float(np.quantile(boxes[:, 0], 0.1)), float(np.quantile(boxes[:, 1], 0.9))
-        spare = max(0.05 * (high - low), 4 / length)
+        spare = max(0.1 * (high - low), 4 / length)
         highest = min(high + spare, top)
         return (low, min(high, ceiling)), (float(np.clip(low - spare, highest / 100, 0.9 * highest)), highest)
     low, high = _occupied(examples[:: -(-len(examples) // SURVEYED)], length, top)

@@ -8,29 +8,44 @@ import numpy as np
 from arcwise.models.finder._band import choose_bands
 from arcwise.models.finder._context import REACH
 from arcwise.models.finder._examples import Example
-from arcwise.models.finder._lesson import Lesson
+from arcwise.models.finder._lesson import Lesson, Stretch
 from arcwise.models.finder._matcher import Matcher
+from arcwise.models.finder._opinion import Listener
+from arcwise.signals.sound import Sound
+from arcwise.views.analysis import Analysis
+from arcwise.views.encoder import Encoder
 from arcwise.views.foreground import STRIDE, Foreground
 
 PIECE = 16384  # Frames searched at once, which bounds memory and keeps the work in cache.
 VARIETY = 16  # Calls of one label that differ in length by more than this get detectors of their own.
 RIVALS = 32  # The most examples of other labels that serve as counter-examples.
-ADAPTABLE = 256  # Examples. More say enough by themselves, and take too long to learn afresh.
+ENOUGH = 200  # Calls, and counter-examples. More would slow the search and teach it little.
 
 
 class Detector:
     """Finds sounds like the ``calls``, which share a label, at frequencies under ``ceiling``."""
 
-    def __init__(self, calls: Sequence[Example], marks: Sequence[Example], ceiling: float = np.inf) -> None:
-        self.calls, self.label = calls, calls[0].label
+    def __init__(
+        self,
+        calls: Sequence[Example],
+        marks: Sequence[Example],
+        encoder: Encoder | None,
+        ceiling: float = np.inf,
+    ) -> None:
+        self.calls = calls = _spread(calls, ENOUGH)
+        self.label = calls[0].label
         self.band, searched = choose_bands(calls, ceiling)
         durations = [call.duration for call in calls]
         self._shortest = min(durations)
         self.view = Foreground(*searched, float(np.median(durations)), max(durations))
         self._lesson = Lesson.gather(self.view, calls, self._counter_examples(marks))
+        self._listener = None
+        if encoder is not None:
+            self._listener = Listener(
+                encoder, encoder.slowing(Analysis.choose([call.sound for call in calls]))
+            )
         # Clips come with no sound around them, so each piece of a recording must lend its own.
-        adapting = self._lesson.bare and self._lesson.spans.shape[1] <= ADAPTABLE
-        self._matcher = None if adapting else Matcher(self._lesson)
+        self._matcher = None if self._lesson.bare else Matcher(self._lesson, self._listener)
 
     def margin(self, rate: float) -> int:
         """How many samples on each side can affect a hit."""
@@ -55,11 +70,13 @@ class Detector:
             if not len(piece):
                 continue
             levels = self.view.levels(piece, rate)
-            starts, ends, nearest, evidence = (self._matcher or Matcher(self._lesson.joined(levels)))(levels)
+            stretch = Stretch(Sound(piece, rate), 0, 0, step)
+            matcher = self._matcher or Matcher(self._lesson.joined(stretch, levels), self._listener)
+            starts, ends, nearest, evidence = matcher(stretch, levels)
             spans = np.round(np.array([starts, ends]) * step).clip(0, len(piece)) + first
             inside = 2 * (spans[1] - spans[0]) > (ends - starts) * step
             own = inside & (low <= spans[0]) & (spans[0] < high)
-            found.append(np.array([*spans, evidence.log_odds(self.view.length), nearest])[:, own])
+            found.append(np.array([*spans, evidence.log_odds(), nearest])[:, own])
         return np.hstack(found)
 
     def _counter_examples(self, marks: Sequence[Example]) -> list[Example]:
@@ -76,8 +93,10 @@ class Detector:
             and (mark.low or 0) < self.band[1]
             and (mark.high or np.inf) > self.band[0]
         ]
-        rivals = rivals[:: len(rivals) // RIVALS + 1]
-        return denied + [rival for rival in rivals if not any(map(rival.coincides, self.calls))]
+        rivals = _spread(rivals, RIVALS)
+        return _spread(denied, ENOUGH) + [
+            rival for rival in rivals if not any(map(rival.coincides, self.calls))
+        ]
 
 
 def by_length(calls: Sequence[Example]) -> Iterator[Sequence[Example]]:
@@ -88,3 +107,9 @@ def by_length(calls: Sequence[Example]) -> Iterator[Sequence[Example]]:
     else:
         yield from by_length([call for call in calls if call.duration**2 < shortest * longest])
         yield from by_length([call for call in calls if call.duration**2 >= shortest * longest])
+
+
+def _spread(examples: Sequence[Example], most: int) -> list[Example]:
+    """Up to ``most`` of them, from first to last."""
+    count = min(len(examples), most)
+    return [examples[index * len(examples) // count] for index in range(count)]

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from arcwise.compute.checks import within_limit
+from arcwise.compute.checks import number, within_limit
 from arcwise.errors import InputError, blaming
 from arcwise.signals import audio
 from arcwise.signals.event import Event
 from arcwise.signals.items import ItemLike, as_items
 from arcwise.signals.sound import Sound
 
-MOST_EXAMPLES = 3000  # Of one label, counter-examples included.
+MOST_EXAMPLES = 5000  # Of one label, counter-examples included.
 LONGEST_CALL = 60.0  # Seconds.
 SHORTEST_CALL = 16  # Samples.
 SURROUNDINGS = 1000  # Calls' lengths of sound that a label learns from, shared among its examples,
@@ -57,13 +57,15 @@ class Example:
             if not 0 <= self.start < self.end <= self.scene.duration + 1 / self.scene.rate:
                 raise InputError("the example lies outside its recording")
             _check_duration(self.duration)
+            for limit in (self.low, self.high):
+                number("a frequency limit", limit or 0, minimum=0)
             if not self.positive:
                 return
             if len(samples := self.sound.samples) < SHORTEST_CALL:
                 raise InputError(f"the example is {len(samples)} samples long, and needs {SHORTEST_CALL}")
             if samples.min() == samples.max():
                 raise InputError("the example is silent")
-            if not 0 <= (self.low or 0) < (ceiling := self.scene.rate / 2):
+            if (self.low or 0) >= (ceiling := self.scene.rate / 2):
                 raise InputError(f"the band starts above {ceiling:g} Hz, the most that its audio holds")
 
     @property
@@ -233,7 +235,9 @@ def _loud(blocks: np.ndarray) -> np.ndarray:
     """The blocks that stand out, if any do."""
     power = np.convolve(np.pad(blocks.var(axis=1), 1, "edge"), np.ones(3), "valid")
     noise, peak = np.quantile(power, 0.1), power.max()
-    return np.flatnonzero((power >= max(2 * noise, 1e-3 * peak)) & (peak > 4 * noise))
+    loud = np.flatnonzero((power >= max(2 * noise, 1e-3 * peak)) & (peak > 4 * noise))
+    # Where little is quiet, the clip was cut closely, and what seemed noise is the call's own fading.
+    return np.flatnonzero(power >= 1e-3 * peak) if len(loud) and np.ptp(loud) > 0.75 * len(power) else loud
 
 
 def _distinct(examples: Sequence[Example]) -> list[Example]:

@@ -19,6 +19,7 @@ from arcwise.models.finder._sections import Recording, Section, cut
 from arcwise.models.storage import save_model
 from arcwise.signals.event import Event, FilePath
 from arcwise.signals.items import ItemLike
+from arcwise.views.encoder import EncoderChoice, open_encoder, reopen_encoder
 
 METHOD = 1  # Goes up whenever the same examples would give other hits, so that no old work is resumed.
 
@@ -31,6 +32,9 @@ class Finder:
 
     Parameters
     ----------
+    encoder : str, path or callable, optional
+        A pretrained network that gives a second opinion on the likelier candidates: a Hugging Face name or
+        a folder, with the ``pretrained`` extra, or a function from a `Sound` to ``(frames, dimensions)``.
     n_jobs : int, optional
         Threads to use; by default, every core. The hits do not depend on it.
 
@@ -52,7 +56,7 @@ class Finder:
     4
     """
 
-    def __init__(self, *, encoder: Any = None, n_jobs: int | None = None) -> None:
+    def __init__(self, *, encoder: EncoderChoice | None = None, n_jobs: int | None = None) -> None:
         self.encoder = encoder
         self.n_jobs = n_jobs
 
@@ -182,16 +186,21 @@ class Finder:
         return self
 
     @classmethod
-    def _restore(cls, state: Mapping[str, Any]) -> Self:
-        scenes = state["scenes"]
-        return cls()._learn([Example(**{**mark, "scene": scenes[mark["scene"]]}) for mark in state["marks"]])
+    def _restore(cls, state: Mapping[str, Any], encoder: EncoderChoice | None = None) -> Self:
+        marks = [Example(**{**mark, "scene": state["scenes"][mark["scene"]]}) for mark in state["marks"]]
+        if state["encoder"] is None:
+            return cls(encoder=encoder)._learn(marks)
+        calls = [mark for mark in marks if mark.positive]
+        return cls(encoder=reopen_encoder(state["encoder"], encoder, calls[0].sound))._learn(marks)
 
     def _learn(self, marks: list[Example]) -> Self:
         calls = {label: [m for m in own if m.positive] for label, own in by_label(marks).items()}
         groups = [group for own in calls.values() if own for group in by_length(own)]
         if not groups:
             raise InputError("there is no example to search for: mark at least one call")
-        self._detectors = thread_map(partial(Detector, marks=marks), groups, self.n_jobs)
+        self._encoder = None if self.encoder is None else open_encoder(self.encoder)
+        learn = partial(Detector, marks=marks, encoder=self._encoder)
+        self._detectors = thread_map(learn, groups, self.n_jobs)
         self._slower: dict[float, list[Detector]] = {}
         self._marks = marks
         self.classes_ = [label for label, own in calls.items() if own]
@@ -201,7 +210,8 @@ class Finder:
     @property
     def digest_(self) -> str:
         state = self._state()
-        digest = hashlib.sha256(repr((METHOD, state["marks"])).encode())
+        encoder = [np.asarray(value).tolist() for value in (state["encoder"] or {}).values()]
+        digest = hashlib.sha256(repr((METHOD, state["marks"], encoder)).encode())
         for scene in state["scenes"]:
             digest.update(repr((scene.rate, len(scene.samples))).encode())
             digest.update(np.ascontiguousarray(scene.samples).data)
@@ -211,13 +221,16 @@ class Finder:
         scenes = {id(mark.scene): mark.scene for mark in self._marks}
         places = {key: place for place, key in enumerate(scenes)}
         marks = [{**vars(mark), "scene": places[id(mark.scene)]} for mark in self._marks]
-        return {"scenes": list(scenes.values()), "marks": marks}
+        encoder = self._encoder and self._encoder.record(self.examples_[0].sound)
+        return {"scenes": list(scenes.values()), "marks": marks, "encoder": encoder}
 
     def _detectors_at(self, rate: float) -> list[Detector]:
         """Those that a recording can serve, learnt again within its band where that is narrower."""
         if rate not in self._slower:
             self._slower[rate] = [
-                each if each.view.high <= rate / 2 else Detector(each.calls, self._marks, rate / 2)
+                each
+                if each.view.high <= rate / 2
+                else Detector(each.calls, self._marks, self._encoder, rate / 2)
                 for each in self._detectors
                 if each.band[0] + (each.band[1] - each.band[0]) / 4 < rate / 2
             ]

@@ -17,11 +17,18 @@ BARE = 20  # Calls' lengths of unmarked sound, under which a lesson shows too li
 
 
 class Stretch(NamedTuple):
-    """A piece of a scene, its first frame in the lesson, and the frame at which its last mark ends."""
+    """Some sound, its first frame in a lesson, the frame where its last mark ends, and samples to a frame."""
 
     sound: Sound
     first: int
     last_mark: float
+    step: int
+
+    def cut(self, start: float, end: float) -> Sound:
+        """The sound between two of the lesson's frames: at least a sample, even if they lie outside it."""
+        first, last = (round((frame - self.first) * self.step) for frame in (start, end))
+        first = min(max(first, 0), len(self.sound.samples) - 1)
+        return Sound(self.sound.samples[first : max(last, first + 1)], self.sound.rate)
 
 
 @dataclass(frozen=True)
@@ -33,7 +40,7 @@ class Lesson:
     spans: np.ndarray
     n_positive: int
     stretches: list[Stretch]
-    call: int  # Frames in a typical call.
+    view: Foreground
     bare: bool
 
     @classmethod
@@ -55,7 +62,7 @@ class Lesson:
                 first, inside = round(start * scene.rate), own[(start <= starts) & (starts < end)]
                 sound = Sound(scene.samples[first : round(end * scene.rate)], scene.rate)
                 spans[:, inside] = count + (marks[:, inside] * scene.rate - first) / view.step(scene.rate)
-                stretches.append(Stretch(sound, count, spans[1, inside].max()))
+                stretches.append(Stretch(sound, count, spans[1, inside].max(), view.step(scene.rate)))
                 pieces += [view.levels(sound.samples, sound.rate), gap]
                 count += pieces[-2].shape[1] + gap.shape[1]
         levels, side = np.hstack(pieces), view.call // 2
@@ -65,23 +72,33 @@ class Lesson:
         ]
         unmarked = sum(stretch.sound.duration for stretch in stretches) - np.diff(marks, axis=0).sum()
         bare = bool(unmarked < BARE * view.length)
-        return cls(levels, np.hstack(decoys), spans, len(calls), stretches, view.call, bare)
+        return cls(levels, np.hstack(decoys), spans, len(calls), stretches, view, bare)
 
-    def joined(self, levels: np.ndarray) -> "Lesson":
-        """With more unmarked sound."""
-        return replace(self, levels=np.hstack([self.levels, levels]))
+    def joined(self, stretch: Stretch, levels: np.ndarray) -> "Lesson":
+        """With more sound, which has no marks."""
+        stretches = [*self.stretches, stretch._replace(first=self.levels.shape[1])]
+        return replace(self, levels=np.hstack([self.levels, levels]), stretches=stretches)
+
+    def sounds(self, spans: np.ndarray) -> list[Sound]:
+        """The sound of each span. Decoys have none."""
+        return [
+            self.stretches[index].cut(*span) for index, span in zip(self._owners(spans.mean(axis=0)), spans.T)
+        ]
 
     def excerpts(self, marks: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         """The levels in and just around some marks, end to end, and the marks' spans within them."""
         spans = self.spans[:, marks]
-        firsts, lasts = spans[0].astype(int) - self.call, spans[1].astype(int) + self.call
+        firsts, lasts = spans[0].astype(int) - self.view.call, spans[1].astype(int) + self.view.call
         pieces = [self.levels[:, first:last] for first, last in zip(firsts, lasts)]
         return np.hstack(pieces), spans + np.cumsum(lasts - firsts) - lasts
 
     def passed_over(self, frames: np.ndarray) -> np.ndarray:
         """Whether each frame is a decoy's, or precedes a mark, so that its maker had probably heard it."""
-        firsts, last_marks = np.array([stretch[1:] for stretch in self.stretches]).T
-        return (frames < last_marks[np.searchsorted(firsts[1:], frames)]) | (frames >= self.levels.shape[1])
+        last_marks = np.array([stretch.last_mark for stretch in self.stretches])
+        return (frames < last_marks[self._owners(frames)]) | (frames >= self.levels.shape[1])
+
+    def _owners(self, frames: np.ndarray) -> np.ndarray:
+        return np.searchsorted([stretch.first for stretch in self.stretches[1:]], frames)
 
 
 def _decoys(call: np.ndarray) -> Iterator[np.ndarray]:

@@ -6,8 +6,9 @@ import numpy as np
 
 from arcwise.models.finder._calibration import Evidence
 from arcwise.models.finder._context import Context
-from arcwise.models.finder._lesson import Lesson
+from arcwise.models.finder._lesson import Lesson, Stretch
 from arcwise.models.finder._mining import mine
+from arcwise.models.finder._opinion import Listener, Opinion
 from arcwise.models.finder._proposer import cut_templates, propose, representatives
 from arcwise.models.finder._rescorer import Gallery, Portraits, Rescorer
 from arcwise.views.patches import outlines, patches, scaled, textures
@@ -15,6 +16,7 @@ from arcwise.views.whitening import Whitening, with_changes
 
 WEIGHTS = (0.57, 0.34, 0.09)  # Of the warped detail, the outline and the texture.
 PROMISING = 0.03  # The first stage's score under which a candidate is not worth the second.
+WORTH_HEARING = -4.0  # The log odds under which a candidate is not played to an encoder.
 SHIFTED = 0.4  # The weight, in a template, of its example a band higher and a band lower.
 _COARSE = outlines, textures
 
@@ -39,8 +41,9 @@ class _Seen(NamedTuple):
 class Matcher:
     """Learns a whitening, templates, a rescorer and a context from a lesson."""
 
-    def __init__(self, lesson: Lesson) -> None:
-        self._call, self._size = lesson.call, int(np.clip(0.7 * lesson.call, 16, 40))
+    def __init__(self, lesson: Lesson, listener: Listener | None) -> None:
+        self._call, self._length = lesson.view.call, lesson.view.length
+        self._size = int(np.clip(0.7 * self._call, 16, 40))
         calls, levels = lesson.spans[:, : lesson.n_positive], np.hstack([lesson.levels, lesson.decoys])
         scene = with_changes(levels)
         in_calls = np.concatenate([np.arange(int(start), int(end) + 1) for start, end in calls.T])
@@ -53,16 +56,24 @@ class Matcher:
         blurred = same.frames + np.float32(SHIFTED) * sum(each.frames for each in shifted)
         self._templates = cut_templates(blurred / np.float32(1 + SHIFTED), spans)
 
-        self.mined = mine(lesson, propose(self._templates, seen.scene, len(seen.frames), self._call))
-        self._usual = [np.median(view(seen.levels, *self.mined.usual), axis=0) for view in _COARSE]
-        self._context = Context(seen.frames, calls, self.mined.usual, self._call)
+        mined = mine(lesson, propose(self._templates, seen.scene, len(seen.frames), self._call))
+        self._usual = [np.median(view(seen.levels, *mined.usual), axis=0) for view in _COARSE]
+        self._context = Context(seen.frames, calls, mined.usual, self._call)
         variants = [
             np.concatenate(views) for views in zip(*(self._portraits(each, *spans) for each in shifted))
         ]
-        portraits = self._portraits(seen, *self.mined.spans)
-        self._rescorer = Rescorer(portraits, lesson.n_positive, self.mined.limits, variants)
+        portraits = self._portraits(seen, *mined.spans)
+        self._rescorer = Rescorer(portraits, lesson.n_positive, mined.limits, variants)
 
-    def __call__(self, levels: np.ndarray) -> Candidates:
+        self._opinion = None
+        if listener is not None:
+            audible = np.count_nonzero(mined.spans[0] < lesson.levels.shape[1])
+            limits = mined.limits[: len(mined.limits) + audible - mined.spans.shape[1]]
+            self._opinion = Opinion(
+                listener, lesson.sounds(mined.spans[:, :audible]), lesson.n_positive, limits
+            )
+
+    def __call__(self, stretch: Stretch, levels: np.ndarray) -> Candidates:
         seen = self._see(levels, with_changes(levels))
         found = propose(self._templates, seen.scene, len(seen.frames), self._call)
         sounding = np.r_[0, np.cumsum(levels.max(axis=0) > 0)]
@@ -71,7 +82,11 @@ class Matcher:
         rescored, alike = self._rescorer(self._portraits(seen, starts, ends))
         context = self._context(seen.frames, starts, ends)
         kinship, level = self._rescorer.kinship, self._rescorer.level
-        evidence = Evidence(rescored, warped, context, kinship, level, alike.shape[1])
+        evidence = Evidence(rescored, warped, context, kinship, level, alike.shape[1], self._length)
+        if self._opinion is not None:
+            likely = np.flatnonzero(evidence.log_odds() > WORTH_HEARING)
+            heard = self._opinion([stretch.cut(starts[each], ends[each]) for each in likely])
+            evidence = evidence.with_opinion(likely, heard)
         return Candidates(starts, ends, alike.argmax(axis=1), evidence)
 
     def _see(self, levels: np.ndarray, scene: np.ndarray) -> _Seen:

@@ -33,7 +33,7 @@ def mine(lesson: Lesson, candidates: np.ndarray) -> Mined:
     free = np.flatnonzero(_covered(lesson.spans[:, ~broad], starts, ends) < 0.3)
     is_real = starts < lesson.levels.shape[1]
     order = free[np.argsort(-scores[free], kind="stable")]
-    mined = np.r_[order[is_real[order]][:MINED], order[~is_real[order]][:MINED_DECOYS]]
+    mined = np.r_[order[is_real[order]][: MINED + lesson.n_positive], order[~is_real[order]][:MINED_DECOYS]]
     limits = np.where(lesson.passed_over(starts[mined]), HEARD, SEARCHED if lesson.bare else UNHEARD)
     limits[_covered(lesson.spans[:, broad], starts[mined], ends[mined]) > 0.7] = np.inf
     usual = np.r_[free[is_real[free]], len(starts) - 1]

@@ -11,6 +11,8 @@ from arcwise.models.finder._proposer import PENALTY
 SHARPNESS = 1.5
 RIDGE = 0.2
 VARIANT = 0.7  # The score that a call is taught to have at a slightly different pitch.
+LINKED = 0.65  # An unmarked sound is spared if a chain of steps this alike joins it to the calls,
+LINK = 0.9  # and of this share of a call's likeness to its nearest fellow.
 SAME = 0.9  # Two portraits this alike are of one sound, or of a call and its twin.
 LONE = 0.6  # How alike calls are taken to be when there is only one.
 
@@ -53,6 +55,8 @@ class Rescorer:
         among = alike[:n_positive, :n_positive]
         self.kinship = (among.sum() - among.trace() + LONE / 2) / (among.size - n_positive + 1 / 2)
         unlike = alike[n_marked:n_real, :n_positive].mean(axis=1) < limits * self.kinship
+        unlike &= ~_linked(alike, n_positive, slice(n_marked, n_real))
+        unlike |= np.isinf(limits)
         real = np.r_[:n_marked, n_marked + np.flatnonzero(unlike)]
         kept = np.r_[real, n_real : len(alike)]
         self._gallery = Gallery([view[kept] for view in portraits])
@@ -78,6 +82,16 @@ class Rescorer:
         again = (twins >= 0) & (twins < len(self._without)) & (alike.max(axis=1) > SAME)
         scores[again] = np.einsum("ij,ij->i", values[again], self._without[twins[again]])
         return scores, alike[:, : self._n_positive]
+
+
+def _linked(alike: np.ndarray, n_positive: int, unmarked: slice) -> np.ndarray:
+    """Which unmarked sounds are joined to the calls, by steps about as short as those among the calls."""
+    neighbours = (alike[:n_positive, :n_positive] - np.eye(n_positive)).max(axis=1)
+    close = alike[unmarked] > max(LINK * np.median(neighbours), LINKED)
+    linked = close[:, :n_positive].any(axis=1) | close[:, unmarked.stop :].any(axis=1)
+    while (more := ~linked & close[:, unmarked][:, linked].any(axis=1)).any():
+        linked |= more
+    return linked
 
 
 def _kernel(likeness: np.ndarray) -> np.ndarray:

@@ -1,0 +1,62 @@
+"""A second opinion on the likelier candidates, from an encoder's frames."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from arcwise.models.finder._rescorer import Portraits, Rescorer
+from arcwise.signals.sound import Sound
+from arcwise.views.encoder import Encoder, Layers
+from arcwise.views.patches import patches, scaled
+
+FRAMES = 12
+POOLED = 0.3  # Of a layer's weight, for its mean over time.
+BATCH = 64  # Sounds whose frames are held at once.
+
+
+class Listener(NamedTuple):
+    """An encoder, and how many times slower the calls are played to it."""
+
+    encoder: Encoder
+    slowing: float
+
+
+class Opinion:
+    """A `Rescorer` of sounds, which come as its portraits do: calls, counter-examples, then unmarked."""
+
+    def __init__(
+        self, listener: Listener, sounds: Sequence[Sound], n_positive: int, limits: np.ndarray
+    ) -> None:
+        self._listener = listener
+        layers = self._heard(sounds)
+        self._usual = [(layer.mean(axis=(0, 1)), layer.std(axis=(0, 1)) + 1e-6) for layer in layers]
+        portraits = self._portraits(layers)
+        self._rescorer = Rescorer(portraits, n_positive, limits, [view[:0] for view in portraits])
+
+    def __call__(self, sounds: Sequence[Sound]) -> np.ndarray:
+        """Each sound's score, near 1 for an example and 0 for the rest."""
+        batches = (sounds[first : first + BATCH] for first in range(0, len(sounds), BATCH))
+        return np.concatenate(
+            [[], *(self._rescorer(self._portraits(self._heard(batch)))[0] for batch in batches)]
+        )
+
+    def _heard(self, sounds: Sequence[Sound]) -> list[np.ndarray]:
+        """By layer, ``(sounds, FRAMES, dimensions)``."""
+        heard: list[Layers] = self._listener.encoder(sounds, self._listener.slowing)
+        return [np.array([_evenly(frames) for frames in layer]) for layer in zip(*heard)]
+
+    def _portraits(self, layers: Sequence[np.ndarray]) -> Portraits:
+        portraits = []
+        for layer, (mean, spread) in zip(layers, self._usual):
+            standard = (layer - mean) / spread
+            portraits.append(scaled(standard.mean(axis=1), POOLED / len(layers)))
+            portraits.append(scaled(standard, (1 - POOLED) / len(layers)))
+        return portraits
+
+
+def _evenly(frames: np.ndarray) -> np.ndarray:
+    """`FRAMES` frames from any number. A column of ones tells how much of each fell past an end."""
+    padded = np.c_[frames, np.ones(len(frames), np.float32)]
+    (even,) = patches(padded, np.zeros(1), np.array([len(frames) - 1]), FRAMES)
+    return even[:, :-1] / even[:, -1:]

@@ -1,0 +1,105 @@
+"""However a recording is cut up or shared out, the hits are the same."""
+
+import pickle
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import soundfile
+
+from arcwise import Finder, Sound
+from arcwise.models.finder import _detector, _sections
+from arcwise.models.finder._proposer import unrivalled
+
+
+@pytest.fixture
+def brief_sections(monkeypatch):
+    monkeypatch.setattr(_sections, "SAMPLES", 1 << 12)
+
+
+def assert_same(hits, expected):
+    assert [(hit.label, hit.example) for hit in hits] == [(hit.label, hit.example) for hit in expected]
+    found, wanted = ([(hit.start, hit.end, hit.score) for hit in each] for each in (hits, expected))
+    np.testing.assert_allclose(found, wanted, atol=2e-4)
+
+
+def test_sections_and_pieces_do_not_change_the_hits(survey, monkeypatch):
+    expected = list(survey.finder.find(survey.path, 0))
+    monkeypatch.setattr(_detector, "PIECE", 1)
+    assert_same(list(survey.finder.find(survey.path, 0)), expected)
+    monkeypatch.setattr(_sections, "SAMPLES", 1 << 12)
+    assert len(list(survey.finder.sections(survey.path))) > 2
+    assert_same(list(survey.finder.find(survey.path, 0)), expected)
+
+
+@pytest.mark.usefixtures("brief_sections")
+def test_a_call_across_a_boundary_is_found_once(survey):
+    boundary, event = next(survey.finder.sections(survey.path)).end, survey.truth[0]
+    for lead in (-0.2, -0.01, 0, 0.01):
+        moved = Sound(np.roll(survey.sound.samples, round((boundary + lead - event.start) * 16000)), 16000)
+        assert [hit.label for hit in survey.finder.find(moved) if abs(hit.start - boundary) < 0.5] == [
+            event.label
+        ]
+
+
+@pytest.mark.usefixtures("brief_sections")
+def test_threads_copies_and_order_do_not_change_the_hits(survey):
+    expected = list(Finder(n_jobs=1).fit(survey.marks).find(survey.path, 0))
+    assert list(Finder(n_jobs=3).fit(survey.marks).find([survey.path] * 2, 0)) == expected * 2
+    finder, sections = pickle.loads(pickle.dumps((survey.finder, list(survey.finder.sections(survey.path)))))
+    backwards = [finder.search(section, 0) for section in reversed(sections)]
+    assert [hit for hits in reversed(backwards) for hit in hits] == expected
+
+
+@pytest.mark.usefixtures("brief_sections")
+def test_an_mp3_is_decoded_in_order_and_searched_as_its_samples_are(survey, tmp_path):
+    soundfile.write(path := tmp_path / "a.mp3", survey.sound.samples, 16000)
+    decoded = Sound.read(path)
+    sections = list(survey.finder.sections(path))
+    assert (sections[0].start, sections[-1].end) == (0, decoded.duration)
+    assert all(section.carried is not None for section in sections)
+    expected = [replace(hit, path=path) for hit in survey.finder.find(decoded)]
+    assert len(expected) == len(survey.truth)
+    assert list(survey.finder.find(path)) == expected
+
+
+def test_a_channel_is_searched_alone(survey, tmp_path):
+    samples = survey.sound.samples
+    soundfile.write(path := tmp_path / "a.wav", np.c_[np.zeros_like(samples), samples], 16000, "FLOAT")
+    assert not list(survey.finder.find(path, channel=1))
+    assert list(survey.finder.find(path, channel=2)) == [
+        replace(hit, path=path, channel=2) for hit in survey.hits
+    ]
+
+
+def test_memory_does_not_grow_with_the_recording(survey, tmp_path, monkeypatch):
+    monkeypatch.setattr(_sections, "SAMPLES", 1 << 18)
+    finder, peaks = Finder(n_jobs=1).fit(survey.marks[:1]), []
+    for repeats in (3, 12):
+        soundfile.write(path := tmp_path / "a.wav", np.tile(survey.sound.samples, repeats), 16000)
+        tracemalloc.start()
+        assert sum(1 for _ in finder.find(path)) >= 5 * repeats
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.2 * peaks[0]
+
+
+def test_rivals_are_removed_as_by_the_plain_rule(rng):
+    starts = np.sort(rng.uniform(0, 50, 200))
+    ends, scores, labels = starts + rng.uniform(0.2, 3, 200), rng.random(200), rng.integers(3, size=200)
+    competing = np.array([[1, 1, 0], [1, 1, 0], [0, 0, 1]], bool)
+
+    def rivals(a, b):
+        shared = min(ends[a], ends[b]) - max(starts[a], starts[b])
+        if labels[a] == labels[b]:
+            return shared > 0.4 * min(ends[a] - starts[a], ends[b] - starts[b])
+        return competing[labels[a], labels[b]] and shared > 0.5 * np.ptp([*starts[[a, b]], *ends[[a, b]]])
+
+    kept = []
+    for one in np.argsort(-scores):
+        if not any(rivals(one, other) for other in kept):
+            kept.append(one)
+    assert np.flatnonzero(unrivalled(np.array([starts, ends, scores]), labels, competing)).tolist() == sorted(
+        kept
+    )

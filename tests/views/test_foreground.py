@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+from arcwise.views.foreground import BLOCKS, MASKED, QUANTILE, STRIDE, Foreground, background, clip_background
+
+RATE = 8000
+VIEW = Foreground(100, 3800, 0.1, 0.12)
+
+
+def beeping(rng, seconds=6):
+    time = np.arange(seconds * RATE) / RATE
+    beep = np.sin(2 * np.pi * 1000 * time) * (np.abs(time - 3) < 0.05)
+    return (beep + 0.5 * np.sin(2 * np.pi * 2500 * time) + rng.normal(0, 0.05, len(time))).astype(np.float32)
+
+
+def test_the_background_is_a_quantile_of_nearby_blocks(rng):
+    power = rng.exponential(size=(503, 3)).astype(np.float32)
+    means = power[:500].reshape(100, 5, 3).mean(axis=1)
+    for row, found in enumerate(background(power, 5)):
+        first = min(max(row * STRIDE + (STRIDE - BLOCKS) // 2, 0), 100 - BLOCKS)
+        expected = np.sort(means[first : first + BLOCKS], axis=0)[int(QUANTILE * (BLOCKS - 3))]
+        np.testing.assert_allclose(found, expected, rtol=1e-5)
+
+
+def test_a_tone_that_fills_a_clip_is_not_its_background():
+    power = np.ones((20, 32), np.float32)
+    power[:, 10:13] = 1000
+    assert clip_background(power).max() <= 4
+
+
+def test_levels_agree_with_their_definition(rng):
+    samples = beeping(rng)
+    power = VIEW._power(samples, RATE)
+    noise = background(power, VIEW.block).repeat(VIEW.block * STRIDE, axis=0)[: len(power)]
+    peaks = np.maximum(power - noise, 0).max(axis=1)
+    nearby = [peaks[max(frame - VIEW.call, 0) : frame + VIEW.call + 1].max() for frame in range(len(peaks))]
+    floor = noise + MASKED * np.c_[nearby]
+    np.testing.assert_allclose(VIEW.levels(samples, RATE).T, np.log((power + floor) / (2 * floor)), atol=1e-4)
+
+
+def test_a_beep_stands_out_at_its_time_and_a_hum_does_not(rng):
+    levels = VIEW.levels(beeping(rng), RATE)
+    loud = np.flatnonzero(levels.max(axis=0) > levels.max() - 1) * VIEW.step(RATE) / RATE
+    assert (loud[0], loud[-1]) == pytest.approx((2.95, 3.05), abs=VIEW.hop)
+    assert np.abs(np.median(levels, axis=1)).max() < 0.3
+
+
+@pytest.mark.parametrize(("gain", "offset"), [(1e-20, 0), (1e20, 0), (1, 30)])
+def test_gain_and_offset_change_nothing(rng, gain, offset):
+    samples = beeping(rng)
+    changed = VIEW.levels(samples * np.float32(gain) + offset, RATE)
+    np.testing.assert_allclose(changed, VIEW.levels(samples, RATE), atol=0.01)
+
+
+def test_stretches_on_the_grid_agree_beyond_the_reach_of_their_ends(rng):
+    samples, skipped = beeping(rng), 7 * VIEW.grid(RATE)
+    whole = VIEW.levels(samples, RATE)[:, skipped // VIEW.step(RATE) :]
+    part = VIEW.levels(samples[skipped:], RATE)
+    np.testing.assert_allclose(part[:, VIEW.reach :], whole[:, VIEW.reach :], atol=0.01)
+
+
+@pytest.mark.parametrize("count", [1, 50, 5000])
+def test_silence_has_no_level(count):
+    assert not (VIEW.levels(np.zeros(count, np.float32), RATE) > 0).any()
