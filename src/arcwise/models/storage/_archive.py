@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from importlib import import_module
+from inspect import signature
 from tokenize import TokenError
 from typing import IO, Any
 
@@ -73,7 +74,7 @@ def load(path: FilePath, *, encoder: Any = None, views: Any = None) -> Any:
     model_class = getattr(import_module("arcwise"), kind)
     given = {name: part for name, part in (("encoder", encoder), ("views", views)) if part is not None}
     with blaming(path):
-        if unused := given.keys() - model_class().get_params().keys():
+        if unused := given.keys() - signature(model_class).parameters.keys():
             raise InputError(f"a {kind} takes no {unused.pop()}")
         try:
             return model_class._restore(state, **given)
