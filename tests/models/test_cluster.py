@@ -45,6 +45,19 @@ def test_copies_are_one_group_unless_told(count):
         cluster_distances(np.zeros((count, count)), count + 1)
 
 
+@pytest.mark.parametrize(("count", "dim"), [(20, 2), (60, 8), (100, 30)])
+def test_one_cloud_is_seldom_split(rng, count, dim):
+    clouds = rng.normal(size=(10, count, dim)) / np.arange(1, dim + 1)
+    assert sum(len(cluster_distances(cdist(cloud, cloud)).typical) == 1 for cloud in clouds) >= 7
+
+
+@pytest.mark.parametrize("common", [30, 60, 96])
+def test_a_rare_kind_among_many_has_its_own_group(rng, common):
+    distances, labels = blobs(rng, (common, 4))
+    found = cluster_distances(distances).labels
+    assert (found == found.max()).tolist() == (labels == 1).tolist()
+
+
 def test_calls_fall_into_their_kinds():
     sounds, labels = calls(5, 1)
     assert adjusted_rand_score(labels, cluster(sounds).labels) > 0.9

@@ -7,14 +7,17 @@ from typing import Unpack
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import pdist, squareform
 
 from arcwise.compute.checks import whole_number
 from arcwise.models.comparing.distances import pairwise
 from arcwise.models.comparing.yardstick import Settings
 from arcwise.signals.items import ItemLike
 
-# The silhouette favours a few coarse groups, so the finest cut that comes this close to the best wins.
-_NEARLY_BEST = 0.97
+_PLAIN = 0.6  # A silhouette that needs no test.
+_TESTED = range(10, 101)  # Items. Fewer cannot beat chance, and among more the test overlooks a rare kind.
+_DRAWS = 20
+_BEYOND_CHANCE = 2  # Standard deviations.
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +58,8 @@ def cluster(
     ----------
     items : list of items
     n_clusters : int, optional
-        By default it is chosen by the silhouette, from 2 up to twice the square root of the number of items.
+        By default it is chosen by the silhouette, up to twice the square root of the number of items. It is 1
+        if from 10 to 100 items split no better than chance.
     n_jobs : int, optional
         Threads. By default, one for each core.
     **settings
@@ -73,6 +77,27 @@ def cluster_distances(distances: np.ndarray, n_clusters: int | None = None) -> C
     count = len(distances)
     if n_clusters is not None:
         n_clusters = whole_number("n_clusters", n_clusters, minimum=1, maximum=count)
+    tree, cuts, scores = _split(distances, n_clusters)
+    # The silhouette favours a few coarse groups, which this offsets.
+    best = 0 if n_clusters else int(np.argmax(scores * np.sqrt([1 - 1 / (cut.max() + 1) for cut in cuts])))
+    labels, silhouette = cuts[best], float(scores[best])
+    if not n_clusters and silhouette < _PLAIN and count in _TESTED and not _beats_chance(distances):
+        labels, silhouette = np.zeros_like(labels), 0.0
+
+    groups = sorted(
+        (np.flatnonzero(labels == label) for label in range(labels.max() + 1)), key=lambda g: (-len(g), g[0])
+    )
+    typical = np.array([group[np.argmin([distances[at, group].sum() for at in group])] for group in groups])
+    for label, group in enumerate(groups):
+        labels[group] = label
+    return Clusters(labels, typical, distances[np.arange(count), typical[labels]], silhouette, tree)
+
+
+def _split(
+    distances: np.ndarray, n_clusters: int | None = None
+) -> tuple[np.ndarray, list[np.ndarray], np.ndarray]:
+    """The tree, the labels of the cuts worth trying from finest to coarsest, and their silhouettes."""
+    count = len(distances)
     remoteness = distances.sum(axis=1) / max(1, count - 1)
     scale = np.where(remoteness > 0, remoteness, 1) ** -0.5
     condensed = np.concatenate(
@@ -81,24 +106,27 @@ def cluster_distances(distances: np.ndarray, n_clusters: int | None = None) -> C
     tree = linkage(condensed, "ward") if count > 1 else np.empty((0, 4))
     distinct = 1 + int(np.count_nonzero(tree[:, 2]))
     finest = n_clusters or max(1, min(count - 1, distinct, math.floor(2 * math.sqrt(count))))
-    cuts = _cuts(tree, finest)
+    cuts = _cuts(tree, finest)[: 1 if n_clusters else max(1, finest - 1)]
     # Each item's summed distance to each of the finest groups gives the silhouette of every coarser cut too.
     members = cuts[0][:, None] == np.arange(finest)
     sums = scale[:, None] * (distances @ (members * scale[:, None]))
-    tried = cuts[: 1 if n_clusters else max(1, finest - 1)]
-    scores = [_silhouette(sums, members.argmax(axis=0), labels) for labels in tried]
-    best = next(
-        at for at, score in enumerate(scores) if score >= min(max(scores), _NEARLY_BEST * max(scores))
-    )
+    return tree, cuts, np.array([_silhouette(sums, members.argmax(axis=0), labels) for labels in cuts])
 
-    labels = cuts[best]
-    groups = sorted(
-        (np.flatnonzero(labels == label) for label in range(labels.max() + 1)), key=lambda g: (-len(g), g[0])
-    )
-    typical = np.array([group[np.argmin([distances[at, group].sum() for at in group])] for group in groups])
-    for label, group in enumerate(groups):
-        labels[group] = label
-    return Clusters(labels, typical, distances[np.arange(count), typical[labels]], scores[best], tree)
+
+def _beats_chance(distances: np.ndarray) -> bool:
+    """Whether some cut is clearly better than it is in single clouds that have the same spread on every axis.
+
+    Classical scaling gives the spreads. A random set of orthonormal axes then deals them out among the items.
+    """
+    rng, count = np.random.default_rng(0), len(distances)
+    centring = np.eye(count) - 1 / count
+    spreads = np.sqrt(np.linalg.eigvalsh(-centring @ distances**2 @ centring / 2)[1:].clip(0))
+    if not spreads.any():
+        return False
+    clouds = np.linalg.qr(centring @ rng.normal(size=(_DRAWS, count, count - 1))).Q * spreads
+    found = _split(distances)[2]
+    chance = np.array([_split(squareform(pdist(cloud)))[2][-len(found) :] for cloud in clouds])
+    return bool((found > chance.mean(axis=0) + _BEYOND_CHANCE * chance.std(axis=0)).any())
 
 
 def _cuts(tree: np.ndarray, finest: int) -> list[np.ndarray]:
