@@ -3,10 +3,7 @@
 Usage: python examples/clusters.py DATA. The score is the adjusted Rand index: 0 by chance, and 1 at best.
 """
 
-import sys
-from pathlib import Path
-
-from labelled import letters, sounds
+from labelled import data_folder, letters, print_row, sounds
 from sklearn.metrics import adjusted_rand_score
 
 import arcwise
@@ -24,16 +21,10 @@ def sets(data):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
+    data = data_folder(__doc__)
     print("| Set | Items | Classes | Groups found | Score | Score when told the number |")
-    for name, items, labels, _ in sets(Path(sys.argv[1])):
+    for name, items, labels, _ in sets(data):
         distances, n_classes = arcwise.pairwise(items), len(set(labels))
         free, told = cluster_distances(distances), cluster_distances(distances, n_classes)
         scores = (f"{adjusted_rand_score(labels, found.labels):.2f}" for found in (free, told))
-        print(
-            "|",
-            " | ".join(map(str, (name, len(items), n_classes, len(free.typical), *scores))),
-            "|",
-            flush=True,
-        )
+        print_row(name, len(items), n_classes, len(free.typical), *scores)

@@ -5,10 +5,7 @@ Both sides get the same frames and the same ground. The figure is the accuracy o
 examples.
 """
 
-import sys
-from pathlib import Path
-
-from labelled import accuracy, sounds
+from labelled import accuracy, data_folder, print_row, sounds
 
 from arcwise.geometry import simplex, warp
 from arcwise.views.analysis import Analysis
@@ -27,10 +24,7 @@ def judge(folder, most):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
+    data = data_folder(__doc__)
     print("| Set | Power, pooled | Power, warped | Fourth root, pooled | Fourth root, warped |")
     for name, most in SETS.items():
-        print(
-            "|", name, *(f"| {score:.2f}" for score in judge(Path(sys.argv[1], name), most)), "|", flush=True
-        )
+        print_row(name, *(f"{score:.2f}" for score in judge(data / name, most)))

@@ -4,11 +4,8 @@ Usage: python examples/hyperbolic_prototypes.py DATA, where DATA holds whale-cod
 Whole social units of whales, and whole recordings of birds, are held out.
 """
 
-import csv
-import sys
-from pathlib import Path
-
 import numpy as np
+from labelled import data_folder, mean_gain, print_row, read_rows
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -16,11 +13,6 @@ from sklearn.preprocessing import StandardScaler
 
 import arcwise
 from arcwise.geometry import poincare
-
-
-def read_rows(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def codas(folder):
@@ -48,8 +40,6 @@ def compare(features, labels, groups, taxonomy):
     classes, truth = np.unique(labels, return_inverse=True)
     ranks_apart = poincare.taxonomy_distance([taxonomy[label] for label in classes])
     folds = list(StratifiedGroupKFold(3).split(features, truth, groups))
-    _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    draws = np.random.default_rng(0).integers(len(sizes), size=(2000, len(sizes)))
 
     def costs(model):
         """How many ranks each held-out answer is from the truth."""
@@ -59,24 +49,18 @@ def compare(features, labels, groups, taxonomy):
     def summary(cost):
         return f"{np.mean(cost == 0):.1%}, {cost[cost > 0].mean():.2f}"
 
-    def interval(gain):
-        """The middle 95% of the mean gain, in points, when whole groups are drawn again."""
-        means = 100 * np.bincount(members, gain)[draws].sum(axis=1) / sizes[draws].sum(axis=1)
-        return "{:+.1f} ({:+.1f} to {:+.1f})".format(100 * gain.mean(), *np.percentile(means, [2.5, 97.5]))
-
-    print(f"{len(truth)} samples, {len(classes)} classes, {len(sizes)} groups: accuracy, size of a mistake")
+    counts = f"{len(truth)} samples, {len(classes)} classes, {len(set(groups))} groups"
+    print(f"{counts}: accuracy, size of a mistake")
     print("| Penalty | Taxonomy | Hyperbolic | Euclidean | Gain in accuracy | Logistic regression |")
     for alpha in 0.1, 1, 10:
         linear = costs(make_pipeline(StandardScaler(), LogisticRegression(C=1 / alpha, max_iter=2000)))
         for known in None, taxonomy:
             curved, flat = (costs(arcwise.HyperbolicClassifier(known, c=c, alpha=alpha)) for c in (1, 0))
-            gain = interval((curved == 0).astype(float) - (flat == 0))
-            cells = alpha, "yes" if known else "no", summary(curved), summary(flat), gain, summary(linear)
-            print("|", " | ".join(map(str, cells)), "|", flush=True)
+            gain = mean_gain((curved == 0).astype(float) - (flat == 0), groups)
+            print_row(alpha, "yes" if known else "no", summary(curved), summary(flat), gain, summary(linear))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    compare(*codas(Path(sys.argv[1], "whale-codas")))
-    compare(*birds(Path(sys.argv[1], "british-birds")))
+    data = data_folder(__doc__)
+    compare(*codas(data / "whale-codas"))
+    compare(*birds(data / "british-birds"))

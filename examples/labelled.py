@@ -1,11 +1,24 @@
-"""Labelled sets, and how well a matrix of distances recognises them. Shared by the examples on warping."""
+"""What the examples share: labelled sets, scores on them, and printing a table."""
 
 import csv
+import sys
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 
 import arcwise
+
+
+def data_folder(usage):
+    """The script's one argument."""
+    if len(sys.argv) != 2:
+        sys.exit(usage)
+    return Path(sys.argv[1])
+
+
+def print_row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def read_rows(path):
@@ -38,6 +51,15 @@ def letters(folder, most):
     moving = [np.trim_zeros(np.array(velocities[row["id"]]), axis=0) for row in rows]
     strokes = [arcwise.Stroke.from_velocities(steps) for steps in moving]
     return strokes, np.array([row["label"] for row in rows]), np.arange(len(rows))
+
+
+def mean_gain(gains, groups):
+    """In points, with the middle 95% of the means when whole groups are drawn again."""
+    _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    draws = np.random.default_rng(0).integers(len(sizes), size=(2000, len(sizes)))
+    means = np.bincount(members, gains)[draws].sum(axis=1) / sizes[draws].sum(axis=1)
+    low, high = 100 * np.percentile(means, [2.5, 97.5])
+    return f"{100 * gains.mean():+.1f} ({low:+.1f} to {high:+.1f})"
 
 
 def accuracy(distances, labels, groups, n_examples=3, draws=100):

@@ -5,11 +5,8 @@ Every item is first stretched evenly to 40 frames. The figure is the accuracy of
 examples.
 """
 
-import sys
-from pathlib import Path
-
 import numpy as np
-from labelled import accuracy, letters, sounds
+from labelled import accuracy, data_folder, letters, print_row, sounds
 from scipy.interpolate import make_interp_spline
 
 from arcwise.geometry import elastic, warp
@@ -30,19 +27,18 @@ def judge(name, curves, moves, ground, labels, groups):
         shape,
         np.hypot(shape / shape.mean(), timing / timing.mean() / 2),
     ]
-    print("|", name, *(f"| {accuracy(matrix, labels, groups):.3f}" for matrix in matrices), "|", flush=True)
+    print_row(name, *(f"{accuracy(matrix, labels, groups):.3f}" for matrix in matrices))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
+    data = data_folder(__doc__)
     print("| Set | Lockstep | Warping | Elastic shape | Shape and timing |")
-    strokes, *truth = letters(Path(sys.argv[1], "character-trajectories"), 20)
+    strokes, *truth = letters(data / "character-trajectories", 20)
     paths = [stretched(stroke.points) for stroke in strokes]
     paths = [path / np.linalg.norm(np.diff(path, axis=0), axis=1).sum() for path in paths]
     judge("Handwriting", paths, [np.diff(path, axis=0) for path in paths], "euclidean", *truth)
 
-    clips, labels, speakers = sounds(Path(sys.argv[1], "spoken-digits"), 40)
+    clips, labels, speakers = sounds(data / "spoken-digits", 40)
     powers = map(Analysis.choose(clips).power, clips)
     curves = [stretched(levels(power[loud_span(power)])) for power in powers]
     judge("Speech, new speakers", curves, curves, "fisher_rao", labels, speakers)
