@@ -28,6 +28,13 @@ def test_imports_point_down(layer):
         assert [name for name in own if name.split(".")[1] not in allowed] == [], file
 
 
+@pytest.mark.parametrize("layer", LAYERS[:-1])
+def test_private_modules_stay_in_their_layer(layer):
+    for file in (ROOT / layer).rglob("*.py"):
+        own = [name for name in imported_modules(file) if name.startswith("arcwise.")]
+        assert [name for name in own if name.split(".")[1] != layer and "._" in name] == [], file
+
+
 def test_every_package_is_a_layer():
     assert {path.parent.name for path in ROOT.glob("*/__init__.py")} == set(LAYERS[:-1])
 

@@ -20,6 +20,11 @@ def mix_vectors(a, b, out):
 
 
 @njit
+def fold(a):
+    return lanes.lane_min(lanes.load(a, 0)), lanes.lane_bits(lanes.load(a, 0) > 0)
+
+
+@njit
 def mix_numbers(a, b):
     return mixture(a, b)
 
@@ -35,3 +40,4 @@ def test_lanes_and_numbers_agree_with_numpy(rng, dtype, count):
     assert out.ctypes.data % 64 == 0
     np.testing.assert_allclose(out, right, rtol=1e-5)
     np.testing.assert_allclose([mix_numbers(*pair) for pair in zip(a, b)], right, rtol=1e-5)
+    assert fold(a) == (a.min(), sum(1 << lane for lane in range(count) if a[lane] > 0))

@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from arcwise import InputError
-from arcwise.compute.threads import thread_imap, thread_map
+from arcwise.compute.threads import batches, thread_imap, thread_map
 
 
 @pytest.mark.parametrize("n_jobs", [None, 1, 3, -1, -99])
@@ -29,3 +29,8 @@ def test_a_pool_starts_no_pool_of_its_own():
 def test_bad_n_jobs_is_named(n_jobs):
     with pytest.raises(InputError, match="n_jobs"):
         thread_map(abs, [1], n_jobs)
+
+
+def test_a_batch_closes_when_it_is_full():
+    assert list(batches([1, 3, 9, 2, 1], lambda size: size / 4)) == [[1, 3], [9], [2, 1]]
+    assert list(batches([4], lambda size: size / 4)) == [[4]]

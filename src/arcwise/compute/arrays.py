@@ -83,6 +83,18 @@ def operands(axes: int, /, **arguments: Array) -> list[Array]:
     return arrays
 
 
+def stacks(axes: int, /, **arguments: Array) -> list[Array]:
+    """The two sides of a table of distances: stacks of items with ``axes`` axes each."""
+    sides = [operands(axes + 1, **{name: value})[0] for name, value in arguments.items()]
+    for name, side in zip(arguments, sides):
+        if side.ndim != axes + 1:
+            raise InputError(f"{name} must be {axes + 1}-D, not of shape {tuple(side.shape)}")
+    pairs = len(sides[0]) * len(sides[1])
+    within_limit(" by ".join(arguments), pairs, MAX_ITEMS**2, "pairs", "compare part of them at a time")
+    rows, columns = operands(axes, **dict(zip(arguments, (sides[0][:, None], sides[1]))))
+    return [rows[:, 0], columns]
+
+
 def broadcasts(*shapes: tuple[int, ...]) -> bool:
     """Whether arrays of these shapes can be combined."""
     return all(

@@ -1,7 +1,7 @@
 """Argument checks. Each takes the argument's name first, and returns the value ready for use."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 from typing import Any
 
@@ -81,6 +81,16 @@ def number(
     bounds = {"above": above, "of at least": minimum, "of at most": maximum}
     wanted = " and".join(f" {words} {bound:g}" for words, bound in bounds.items() if math.isfinite(bound))
     raise InputError(f"{name} must be a finite number{wanted}, not {value!r}")
+
+
+def numbered_curves(name: str, curves: Iterable[ArrayLike]) -> dict[str, ArrayLike]:
+    """One side of a matrix of distances: each curve, under the name that an error would give it."""
+    if not isinstance(curves, Iterable):
+        raise InputError(f"{name} must be a list of curves, not {type(curves).__name__}")
+    if not (listed := list(curves)):
+        raise InputError(f"{name} is empty")
+    within_limit(name, len(listed), MAX_ITEMS, "curves", "compare them in parts")
+    return {f"{name}[{at}]": curve for at, curve in enumerate(listed)}
 
 
 def within_limit(name: str, size: int, limit: int, unit: str, remedy: str) -> None:

@@ -5,26 +5,12 @@ A matrix product is no quicker on SIMD lanes, and it loses small distances, exac
 
 import numpy as np
 
-from arcwise.compute.arrays import Array, namespace, operands
-from arcwise.compute.checks import MAX_ITEMS, within_limit
+from arcwise.compute.arrays import Array, namespace
 from arcwise.compute.jit import inlined, kernel
 from arcwise.compute.lanes import DOUBLE_LANES, Lanes, aligned_zeros, broadcast, fma, load, splat, sqrt, store
-from arcwise.errors import InputError
 
 _ROWS = 4
 _COLUMNS = 2 * DOUBLE_LANES
-
-
-def stacks(axes: int, /, **arguments: Array) -> list[Array]:
-    """The two sides of a table of distances: stacks of items with ``axes`` axes each."""
-    sides = [operands(axes + 1, **{name: value})[0] for name, value in arguments.items()]
-    for name, side in zip(arguments, sides):
-        if side.ndim != axes + 1:
-            raise InputError(f"{name} must be {axes + 1}-D, not of shape {tuple(side.shape)}")
-    pairs = len(sides[0]) * len(sides[1])
-    within_limit(" by ".join(arguments), pairs, MAX_ITEMS**2, "pairs", "compare part of them at a time")
-    rows, columns = operands(axes, **dict(zip(arguments, (sides[0][:, None], sides[1]))))
-    return [rows[:, 0], columns]
 
 
 def euclidean_pairs(x: Array, y: Array) -> Array:
@@ -36,9 +22,7 @@ def euclidean_pairs(x: Array, y: Array) -> Array:
         return np.stack([euclidean_pairs(*sides) for sides in zip(x, y)])
     distances = np.empty((len(x), len(y)))
     pack, tile = aligned_zeros((x.shape[1], _COLUMNS), np.float64), np.empty((_ROWS, _COLUMNS))
-    x, y = (
-        np.require(side, requirements=["C", "W"]) for side in (x, y)
-    )  # One kind of array, one compilation.
+    x, y = (np.require(side, np.float64, ["C", "W"]) for side in (x, y))  # One kind, so one compilation.
     _fill(x, y, pack, tile, distances)
     return distances
 

@@ -26,6 +26,18 @@ def count_workers(n_jobs: int | None) -> int:
     return max(1, cores + 1 + (n_jobs or -1))
 
 
+def batches(tasks: Iterable[Task], share: Callable[[Task], float]) -> Iterator[list[Task]]:
+    """Runs of tasks, each closed as soon as its tasks' shares reach 1."""
+    batch, filled = [], 0.0
+    for task in tasks:
+        batch.append(task)
+        if (filled := filled + share(task)) >= 1:
+            yield batch
+            batch, filled = [], 0.0
+    if batch:
+        yield batch
+
+
 def thread_imap(
     function: Callable[[Task], Result], tasks: Iterable[Task], n_jobs: int | None = None
 ) -> Iterator[Result]:

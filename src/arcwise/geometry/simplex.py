@@ -28,6 +28,7 @@ from arcwise.geometry._descent import descend, mean_weights
 
 __all__ = [
     "GROUNDS",
+    "arc",
     "bhattacharyya",
     "distance",
     "exp",
@@ -56,6 +57,11 @@ def normalise(x: Array, *, name: str = "x") -> Array:
 def root(p: Array, *, name: str = "p") -> Array:
     """The square root of the normalised frame, which is a unit vector. An error calls it ``name``."""
     return in_blocks(lambda p: _roots(name, p), *operands(1, **{name: p}))
+
+
+def arc(chord: Array) -> Array:
+    """The Fisher-Rao distance between frames whose `root` vectors are this far apart in a straight line."""
+    return 4 * namespace(chord).asin(chord / 2)
 
 
 def bhattacharyya(p: Array, q: Array) -> Array:
@@ -221,7 +227,7 @@ def _turn(x: Array, v: Array) -> Array:
 
 def _fisher_rao(x: Array, y: Array) -> Array:
     # The arc cosine of the overlap would lose half the digits of a small distance.
-    return 4 * namespace(x).asin(norm(x - y) / 2)
+    return arc(norm(x - y))
 
 
 def _chi2(p: Array, q: Array) -> Array:

@@ -9,9 +9,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from arcwise.geometry import topology
 from arcwise.signals.items import ItemLike
-from arcwise.views.features import BLOCKS, Recipe, extent, listed, rates_and_durations
+from arcwise.views.features import BLOCKS, Recipe, at_least_one, extent, rates_and_durations
 
 
 class FeatureExtractor(TransformerMixin, BaseEstimator):
@@ -77,29 +76,23 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Iterable[ItemLike], y: object = None) -> Self:
         """Choose the settings. Only the headers of files are read."""
-        rates, durations = rates_and_durations(map(extent, listed(X)))
-        shape = {name: getattr(self, name) for name in ("delay", "dim", "max_points", "max_dim")}
-        topology.signal_statistics([], **shape)  # A bad option should fail here, not at the first transform.
+        rates, durations = rates_and_durations(map(extent, at_least_one(X)))
         preset = Recipe.preset(min(rates) if self.rate is None else self.rate, self.blocks)
-        recipe = replace(preset, n_bands=self.n_bands, **shape).suiting(
-            durations, hop=self.hop, n_mels=self.n_mels
-        )
-        self.recipe_, self.rate_, self.hop_, self.n_mels_ = (
-            recipe,
-            recipe.rate,
-            recipe.hop / recipe.rate,
-            recipe.n_mels,
-        )
+        options = {name: getattr(self, name) for name in ("n_bands", "delay", "dim", "max_points", "max_dim")}
+        recipe = replace(preset, **options).suiting(durations, hop=self.hop, n_mels=self.n_mels)
+        recipe.shape_statistics(np.empty(0))  # A bad option should fail here, not at the first transform.
+        self.recipe_ = recipe
+        self.rate_, self.hop_, self.n_mels_ = recipe.rate, recipe.hop / recipe.rate, recipe.n_mels
         return self
 
     def transform(self, X: Iterable[ItemLike]) -> np.ndarray:
         """One row for each item."""
         check_is_fitted(self)
-        return self.recipe_.rows(listed(X), self.n_jobs)
+        return self.recipe_.rows(at_least_one(X), self.n_jobs)
 
     def fit_transform(self, X: Iterable[ItemLike], y: object = None) -> np.ndarray:
         """`fit`, then `transform`. ``X`` may be a generator, such as a glob."""
-        items = listed(X)
+        items = at_least_one(X)
         return self.fit(items).transform(items)
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:

@@ -61,10 +61,8 @@ def pitch(
     times, starts = _grid(clip, hop, rate)
     centred = clip.samples - clip.samples.mean(dtype=float)
     samples = Sound(centred / (np.abs(centred).max() or 1), clip.rate).resampled(rate).samples
-    padded, work = (
-        np.pad(samples, (longest, 3 * longest + _BLOCK)),
-        np.empty((2, longest + _BLOCK), np.float32),
-    )
+    padded = np.pad(samples, (longest, 3 * longest + _BLOCK))
+    work = np.empty((2, longest + _BLOCK), np.float32)
     periods, power = np.empty((2, len(starts)))
     _find_periods(padded, starts, longest, work, periods, power)
     hertz = np.where(power > _QUIET * power.max(), rate / periods, np.nan)

@@ -15,7 +15,7 @@ from arcwise.geometry import spd, topology
 from arcwise.signals.audio import audio_info
 from arcwise.signals.curve import Curve
 from arcwise.signals.event import Event
-from arcwise.signals.items import Item, ItemLike, as_item, as_items
+from arcwise.signals.items import Item, ItemLike, as_item, as_items, listed
 from arcwise.signals.sound import Sound, checked_rate
 from arcwise.views.spectra import Spectrogram, mel_edges, triangles
 
@@ -98,13 +98,7 @@ class Recipe:
             samples = item.resampled(self.rate).samples.astype(float)
             parts = self._spectral(self._power(samples)) if self.blocks != ("topology",) else []
             if "topology" in self.blocks:
-                cloud = {
-                    "rate": self.rate,
-                    "delay": self.delay,
-                    "dim": self.dim,
-                    "max_points": self.max_points,
-                }
-                parts.append(topology.signal_statistics(samples, max_dim=self.max_dim, **cloud))
+                parts.append(self.shape_statistics(samples))
             return np.concatenate(parts)
 
     def rows(self, items: Sequence[ItemLike], n_jobs: int | None = None) -> np.ndarray:
@@ -114,15 +108,18 @@ class Recipe:
             [thread_map(self.row, as_items(batch, n_jobs=n_jobs), n_jobs) for batch in batches]
         )
 
+    def shape_statistics(self, samples: np.ndarray) -> np.ndarray:
+        """The topology block."""
+        cloud = {name: getattr(self, name) for name in ("rate", "delay", "dim", "max_points")}
+        return topology.signal_statistics(samples, max_dim=self.max_dim, **cloud)
+
     def _power(self, samples: np.ndarray) -> np.ndarray:
         spectrogram, mean = _spectrogram(self.rate, self.hop, self.n_mels, self.widen), samples.mean()
         if len(samples) < spectrogram.window:
             return spectrogram(np.pad(samples - mean, (0, spectrogram.window - len(samples))))
         stride = _FRAMES_AT_ONCE * self.hop
-        starts, reach = (
-            range(0, len(samples) - spectrogram.window + 1, stride),
-            stride + spectrogram.window - 1,
-        )
+        starts = range(0, len(samples) - spectrogram.window + 1, stride)
+        reach = stride + spectrogram.window - 1
         return np.concatenate([spectrogram(samples[start : start + reach] - mean) for start in starts])
 
     def _spectral(self, power: np.ndarray) -> list[np.ndarray]:
@@ -169,7 +166,7 @@ def features(
     -------
     array of shape (n_items, 156)
     """
-    items = listed(items)
+    items = at_least_one(items)
     if rate is None:
         rates = sorted(rates_and_durations(map(extent, items))[0])
         if rates[0] != rates[-1]:
@@ -181,11 +178,9 @@ def features(
     return Recipe.preset(rate, blocks).rows(items, n_jobs)
 
 
-def listed(items: Iterable[ItemLike]) -> list[ItemLike]:
+def at_least_one(items: Iterable[ItemLike]) -> list[ItemLike]:
     """The items in a list, still unread."""
-    if isinstance(items, str) or not isinstance(items, Iterable):
-        raise InputError(f"expected a list of items, not a single {type(items).__name__}: put it in a list")
-    if not (found := list(items)):
+    if not (found := listed(items)):
         raise InputError("the list of items is empty")
     return found
 

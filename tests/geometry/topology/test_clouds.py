@@ -111,6 +111,11 @@ def test_an_accelerating_train_has_no_loop(dim):
     assert len(topology.persistence(topology.click_cloud(np.cumsum(0.9 ** np.arange(31)), dim=dim))[1]) == 0
 
 
+@pytest.mark.parametrize("times", [[0, 1, 3], [1, 2, 4, 0, 0], [-3, -2, 0], [-3, -2, 0, 0], [-1, 0, 2, 0]])
+def test_only_padding_is_dropped(times):
+    assert topology.intervals(times).tolist() == [1, 2]
+
+
 def test_a_repertoire_has_a_long_bar_for_each_further_pattern(rng):
     patterns = np.array([[0, 1, 2, 3], [0, 2, 4, 6], [0, 2, 2.5, 3]])
     codas = np.repeat(patterns, 10, axis=0) + 0.005 * rng.random((30, 4))

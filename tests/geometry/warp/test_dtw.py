@@ -68,6 +68,14 @@ def test_a_plain_series_and_any_layout():
     )
 
 
+def test_options_are_checked_for_a_matrix_of_costs_too():
+    for name, value in ("ground", "manhattan"), ("max_shift", 2):
+        with pytest.raises(InputError, match=name):
+            warp.align(np.eye(3), **{name: value})
+    with pytest.raises(TypeError, match="width"):
+        warp.align(np.eye(3), width=2)
+
+
 def test_padding_is_the_excess_length():
     assert warp.align([[0, 0, 9], [9, 9, 0], [9, 9, 0]]).padding == pytest.approx(1 / 3)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from arcwise.compute.checks import MAX_ITEMS, choice, finite_array, whole_number, within_limit
+from arcwise.compute.checks import choice, finite_array, numbered_curves, whole_number, within_limit
 from arcwise.compute.threads import thread_map
 from arcwise.errors import InputError
 from arcwise.geometry import simplex
@@ -112,8 +112,8 @@ def pairwise(
     array of shape (n_curves, n_others)
     """
     part = choice("part", part, _PARTS)
-    rows = _Curves(_numbered("curves", curves), ground)
-    columns = rows if others is None else _Curves(_numbered("others", others), ground)
+    rows = _Curves(numbered_curves("curves", curves), ground)
+    columns = rows if others is None else _Curves(numbered_curves("others", others), ground)
     matrix = np.zeros((len(rows.starts), len(columns.starts)))
 
     def fill(row: int) -> None:
@@ -148,15 +148,7 @@ class _Curves:
         max_step = whole_number("max_step", max_step, minimum=1, maximum=10)
         shape, chord, nodes = best_routes(own, others.velocities, others.bounds[first:], max_step)
         start = _gap(np.linalg.norm(others.starts[first:] - self.starts[index], axis=1), self.ground)
-        return dict(zip(_PARTS, (np.hypot(shape, start), shape, _gap(chord, "fisher_rao"), start))), nodes
-
-
-def _numbered(name: str, curves: Iterable[ArrayLike]) -> dict[str, ArrayLike]:
-    named = {f"{name}[{index}]": curve for index, curve in enumerate(curves)}
-    if not named:
-        raise InputError(f"{name} is empty")
-    within_limit(name, len(named), MAX_ITEMS, "curves", "compare them in blocks")
-    return named
+        return dict(zip(_PARTS, (np.hypot(shape, start), shape, simplex.arc(chord), start))), nodes
 
 
 def _same_bins(name: str, frames: np.ndarray, other_name: str, other: np.ndarray) -> None:
@@ -176,7 +168,7 @@ def _positions(name: str, curve: ArrayLike, ground: str) -> np.ndarray:
 
 
 def _gap(chord: np.ndarray, ground: str) -> np.ndarray:
-    return chord if ground == "euclidean" else 4 * np.arcsin(chord / 2)
+    return chord if ground == "euclidean" else simplex.arc(chord)
 
 
 def _velocities(positions: np.ndarray, ground: str) -> np.ndarray:

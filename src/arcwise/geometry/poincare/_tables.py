@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from arcwise.compute.arrays import Array, in_blocks, like, namespace, operands
+from arcwise.compute.arrays import Array, in_blocks, like, namespace, operands, stacks
 from arcwise.compute.checks import MAX_ITEMS, number, within_limit
-from arcwise.compute.pairs import euclidean_pairs, stacks
+from arcwise.compute.pairs import euclidean_pairs
 from arcwise.errors import InputError
 from arcwise.geometry.poincare._ball import curvature, exp0, room
 

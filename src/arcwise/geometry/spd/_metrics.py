@@ -13,9 +13,10 @@ from arcwise.compute.arrays import (
     norm,
     operands,
     ratio,
+    stacks,
 )
 from arcwise.compute.checks import choice
-from arcwise.compute.pairs import euclidean_pairs, stacks
+from arcwise.compute.pairs import euclidean_pairs
 from arcwise.compute.threads import count_workers, thread_imap
 from arcwise.errors import InputError
 from arcwise.geometry._descent import descend, mean_weights
@@ -178,10 +179,8 @@ def fingerprints(
 
     The distance to a class's fingerprint says how typical a sample is, and the nearest one classifies it.
     """
-    (matrices,), labels = (
-        operands(3, matrices=matrices),
-        list(labels.tolist() if hasattr(labels, "tolist") else labels),
-    )
+    (matrices,) = operands(3, matrices=matrices)
+    labels = list(labels.tolist() if hasattr(labels, "tolist") else labels)
     if matrices.shape[:-2] != (len(labels),):
         raise InputError(f"labels has {len(labels)} entries, but matrices has shape {tuple(matrices.shape)}")
     members: dict[Hashable, list[int]] = {}

@@ -16,7 +16,10 @@ from arcwise.geometry.topology._clouds import takens
 def intervals(times: ArrayLike) -> np.ndarray:
     """The gaps between increasing click times. Zeros that pad the end of a table's row are dropped."""
     clicks = finite_array("times", times, ndim=1)
-    gaps = np.diff(np.trim_zeros(clicks, "b"))
+    count = len(np.trim_zeros(clicks, "b"))
+    if count and clicks[count - 1] < 0:  # After a negative time, the first 0 is a click.
+        count += 1
+    gaps = np.diff(clicks[:count])
     if (gaps <= 0).any():
         raise InputError("times must increase from each click to the next")
     return gaps

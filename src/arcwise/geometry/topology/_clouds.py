@@ -119,10 +119,8 @@ def _embedding(x: ArrayLike, delay: int | str | None, dim: int, rate: float | No
 
 def _chosen(points: np.ndarray, max_points: int, method: str, seed: int) -> np.ndarray:
     count = whole_number("max_points", max_points, minimum=1)
-    method, seed = (
-        choice("method", method, ("random", "farthest")),
-        whole_number("seed", seed, maximum=2**32 - 1),
-    )
+    method = choice("method", method, ("random", "farthest"))
+    seed = whole_number("seed", seed, maximum=2**32 - 1)
     if len(points) <= count:
         return np.arange(len(points))
     return _random(len(points), count, seed) if method == "random" else _farthest(points, count)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from arcwise.compute.checks import finite_array, within_limit
+from arcwise.errors import InputError
 from arcwise.geometry.warp._costs import GIVEN, PLAIN
 from arcwise.geometry.warp._measure import TIE, Measure, Options, as_curve, make_measure
 from arcwise.geometry.warp._pair import trace, warp_pair
@@ -81,7 +82,9 @@ class Pair:
     def of(cls, a: ArrayLike, b: ArrayLike | None, options: Options) -> "Pair":
         if b is None:
             costs = as_curve("costs", finite_array("costs", a, ndim=2))
-            measure = make_measure(2, band=options.get("band"), stiffness=options.get("stiffness"))
+            if options.get("max_shift", 0) != 0:
+                raise InputError("max_shift needs two curves, not a matrix of costs")
+            measure = make_measure(2, **options)
             return cls(costs, len(costs), 0, costs.shape[1], measure, True)
         a = as_curve("a", a)
         return cls.embed(a, as_curve("b", b), make_measure(a.shape[1], **options))

@@ -9,15 +9,7 @@ from typing import TypedDict, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from arcwise.compute.checks import (
-    MAX_ITEMS,
-    choice,
-    finite_array,
-    number,
-    real_array,
-    whole_number,
-    within_limit,
-)
+from arcwise.compute.checks import choice, finite_array, number, numbered_curves, real_array, whole_number
 from arcwise.compute.jit import kernel
 from arcwise.errors import InputError
 from arcwise.geometry.warp._costs import ARC, FRACTIONS, GAPS, LIMP, PLAIN, ROOT, SQUARES, STRIP
@@ -94,13 +86,7 @@ def as_curve(name: str, value: ArrayLike) -> np.ndarray:
 
 def as_curves(name: str, curves: Iterable[ArrayLike]) -> dict[str, np.ndarray]:
     """Each curve, under the name that an error would give it."""
-    if not isinstance(curves, Iterable):
-        raise InputError(f"{name} must be a list of curves, not {type(curves).__name__}")
-    listed = list(curves)
-    within_limit(name, len(listed), MAX_ITEMS, "curves", "compare them in parts")
-    if not listed:
-        raise InputError(f"{name} is empty")
-    return {(place := f"{name}[{at}]"): as_curve(place, curve) for at, curve in enumerate(listed)}
+    return {place: as_curve(place, curve) for place, curve in numbered_curves(name, curves).items()}
 
 
 def make_measure(n_bins: int, **options: Unpack[Options]) -> Measure:

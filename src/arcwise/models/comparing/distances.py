@@ -14,7 +14,7 @@ from arcwise.errors import InputError, blaming
 from arcwise.geometry import simplex, warp
 from arcwise.models.comparing.yardstick import Sample, Settings, Yardstick, check_comparable, kind_of
 from arcwise.signals.clicks import Clicks
-from arcwise.signals.items import Item, ItemLike, as_item, as_items
+from arcwise.signals.items import Item, ItemLike, as_item, as_items, listed
 
 TEMPO_WEIGHT = 0.5  # Of the log of the ratio of durations, beside the Fisher-Rao distance between rhythms.
 
@@ -185,11 +185,10 @@ def check_count(name: str, count: int) -> None:
 
 
 def _read(name: str, items: Iterable[ItemLike], n_jobs: int | None) -> list[Item]:
-    if isinstance(items, Iterable) and not isinstance(items, str):
-        check_count(name, len(items := list(items)))
-    if not (loaded := as_items(items, n_jobs=n_jobs)):
+    if not (given := listed(items)):
         raise InputError(f"{name} is empty")
-    return loaded
+    check_count(name, len(given))
+    return as_items(given, n_jobs=n_jobs)
 
 
 def _check(items: Sequence[Item], places: Sequence[str]) -> None:
@@ -210,5 +209,5 @@ def _between_clicks(rows: Sequence[np.ndarray], columns: Sequence[np.ndarray]) -
     roots, tempos = simplex.root(intervals), TEMPO_WEIGHT * np.log([train.sum() for train in trains])
     distances = euclidean_pairs(roots[: len(rows)], roots[len(rows) :])
     for chords, tempo in zip(distances, tempos):
-        np.hypot(4 * np.arcsin(chords / 2), tempos[len(rows) :] - tempo, out=chords)
+        np.hypot(simplex.arc(chords), tempos[len(rows) :] - tempo, out=chords)
     return distances

@@ -75,11 +75,9 @@ class Sample:
             self._kept, self._stride = self._kept[::2], 2 * self._stride
 
     def items(self) -> list[Item]:
-        return (
-            self._kept
-            if self._slowest is None or self._slowest in self._kept
-            else [*self._kept, self._slowest]
-        )
+        if self._slowest is None or self._slowest in self._kept:
+            return self._kept
+        return [*self._kept, self._slowest]
 
 
 @dataclass(frozen=True)

@@ -22,9 +22,8 @@ from arcwise.models.hyperbolic._loss import PrototypeLoss
 
 Taxonomy = Mapping[Any, Sequence[Hashable]] | ArrayLike
 
-_FLAT = (
-    1e-12  # At this curvature the ball is Euclidean to nine digits, so one model serves as its own baseline.
-)
+# At this curvature the ball is Euclidean to nine digits, so one model serves as its own baseline.
+_FLAT = 1e-12
 
 
 class HyperbolicClassifier(ClassifierMixin, BaseEstimator):
@@ -136,11 +135,8 @@ class HyperbolicClassifier(ClassifierMixin, BaseEstimator):
         """Where the prototypes start, as tangent vectors."""
         count = len(classes)
         within_limit("y", count, poincare.MAX_CLASSES, "classes", "merge or split them")
-        dim = (
-            count
-            if self.dim is None
-            else whole_number("dim", self.dim, minimum=1, maximum=poincare.MAX_CLASSES)
-        )
+        dim = count if self.dim is None else self.dim
+        dim = whole_number("dim", dim, minimum=1, maximum=poincare.MAX_CLASSES)
         if self.taxonomy is None:
             return 0.01 * check_random_state(self.random_state).standard_normal((count, dim))
         if isinstance(self.taxonomy, Mapping):

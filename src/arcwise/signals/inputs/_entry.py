@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from arcwise.compute.threads import batches
 from arcwise.errors import InputError
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.event import Event, FilePath
@@ -30,7 +31,7 @@ def load_entries(
     entries: Sequence[Entry], *, n_jobs: int | None = None, longest: float | None = LONGEST_CLIP
 ) -> Iterator[Item | InputError]:
     """Each entry's item, or its error, in order. Only a batch is held at a time."""
-    for batch in _batches(entries):
+    for batch in batches(entries, _share_of_batch):
         readable = [entry.item for entry in batch if not isinstance(entry.item, InputError)]
         loaded = iter(try_items(readable, n_jobs=n_jobs, longest=longest))
         for entry in batch:
@@ -41,14 +42,6 @@ def load_entries(
                 yield error
 
 
-def _batches(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
+def _share_of_batch(entry: Entry) -> float:
     """Events are batched by their length, so that an MP3 is decoded once for hundreds of them."""
-    batch: list[Entry] = []
-    share = 0.0
-    for entry in entries:
-        batch.append(entry)
-        share += entry.item.duration / _BATCH_SECONDS if isinstance(entry.item, Event) else 1 / _BATCH
-        if share >= 1:
-            yield batch
-            batch, share = [], 0.0
-    yield batch
+    return entry.item.duration / _BATCH_SECONDS if isinstance(entry.item, Event) else 1 / _BATCH
