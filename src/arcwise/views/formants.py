@@ -15,7 +15,7 @@ _FILTERS = np.hstack([_RIPPLES.real, _RIPPLES.imag]).astype(np.float32)
 
 
 def formants(picture: Picture) -> np.ndarray:
-    """For each voice, a curve on the unit sphere of local ripples in the log spectrum, with their velocity."""
+    """For each voice, a curve on the unit sphere of local ripples in the log spectrum and their velocity."""
     logs = log_voices(picture)
     ripples = (logs - 0.7 * logs.mean(axis=1, keepdims=True)) @ _FILTERS
     # They change slowly, and half the frames are a quarter of the work.

@@ -57,7 +57,7 @@ def _band_filters() -> tuple[np.ndarray, np.ndarray]:
     filters = np.zeros((BANDS, _CHANNELS), complex)
     np.add.at(filters, bands.clip(0, BANDS - 1), np.hstack([gabor(offsets, p) for p in BAND_PERIODS]))
     filters[np.abs(filters) < 1e-6] = 0
-    used = filters.reshape(BANDS, -1, LANES).any(axis=2)
+    used = np.count_nonzero(filters.reshape(BANDS, -1, LANES), axis=2) > 0
     reach = np.c_[used.argmax(axis=0), BANDS - used[::-1].argmax(axis=0)]
     return np.hstack([filters.real, filters.imag]).astype(np.float32), reach
 

@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from arcwise.signals.items import Item
-
 Describer = Callable[[Any], np.ndarray]
 
 
@@ -44,7 +42,7 @@ class View:
     weight: float = 1.0
     ground: str = "euclidean"
     stiffness: float = 0.0
-    source: Callable[[Sequence[Item]], Sequence[Any]] | None = None
+    source: Callable[[Sequence[Any]], Sequence[Any]] | None = None
     adapt: Callable[[Sequence[np.ndarray]], Describer] | None = None
 
 

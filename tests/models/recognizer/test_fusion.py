@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 
 from arcwise.models.recognizer._fusion import choose_landmarks
 from arcwise.models.recognizer._ridge import RIDGE, balance, regress, similarity
-from arcwise.models.recognizer._weights import held_out_loss, recurring
+from arcwise.models.recognizer._weights import neighbour_loss, recurring
 
 
 @pytest.mark.parametrize("n_landmarks", [30, 5])
@@ -27,9 +27,12 @@ def test_held_out_scores_are_those_of_a_fit_without_the_group(rng, n_landmarks):
 
 def test_the_gradient_matches_finite_differences(rng):
     distances = np.array([cdist(points, points) for points in rng.normal(size=(3, 24, 4))])
-    logs, rest = rng.normal(size=4), (np.zeros(4), distances, rng.integers(3, size=24), np.arange(24) // 4)
-    slow = approx_fprime(logs, lambda point: held_out_loss(point, *rest)[0], 1e-6)
-    np.testing.assert_allclose(held_out_loss(logs, *rest)[1], slow, atol=1e-3)
+    logs, rest = (
+        rng.normal(size=4),
+        (np.zeros(4), distances, rng.normal(size=(24, 24)), rng.random((24, 24)) < 0.3),
+    )
+    slow = approx_fprime(logs, lambda point: neighbour_loss(point, *rest)[0], 1e-6)
+    np.testing.assert_allclose(neighbour_loss(logs, *rest)[1], slow, atol=1e-3)
 
 
 def test_only_a_class_in_two_groups_can_be_held_out():

@@ -6,12 +6,25 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax, stdtr
 
+from arcwise.models.recognizer._ridge import balance
+
 REJECTED = 0.02  # The share of known items that are called unknown.
 
 # What sets with held-out groups typically show. With one example a class there is nothing else to go on.
-_SHARPNESS, _KINSHIP = 11.7, 0.05
+_SHARPNESS, _KINSHIP = 11.0, 0.05
 _PRIOR_SPREAD = np.array([0.2, 0.1])
 _LEAST_SCALE = 0.08  # Copies of one recording must not make everything else strange.
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """How the examples fared with their groups held out, for those whose class is in another group too."""
+
+    codes: np.ndarray
+    scores: np.ndarray
+    nearest: np.ndarray
+    # The mean share of an example's class that went out with it. New items have no such handicap.
+    handicap: float
 
 
 @dataclass(frozen=True)
@@ -22,20 +35,18 @@ class Calibration:
     kinship: float = _KINSHIP
 
     @classmethod
-    def fit(
-        cls, scores: np.ndarray, codes: np.ndarray, weights: np.ndarray, kin: np.ndarray | None
-    ) -> "Calibration":
-        prior = np.array([np.log(_SHARPNESS), _KINSHIP])
+    def fit(cls, held_out: HeldOut, kin: np.ndarray | None) -> "Calibration":
+        if not len(held_out.codes):
+            return cls()
+        prior, weights = np.array([np.log(_SHARPNESS), _KINSHIP]), balance(held_out.codes)
 
         def loss(point: np.ndarray) -> float:
-            logs = log_softmax(cls(np.exp(point[0]), point[1]).logits(scores, kin), axis=1)
-            return (
-                np.sum(((point - prior) / _PRIOR_SPREAD) ** 2) / 2
-                - weights @ logs[np.arange(len(codes)), codes]
-            )
+            logs = log_softmax(cls(np.exp(point[0]), point[1]).logits(held_out.scores, kin), axis=1)
+            right = logs[np.arange(len(logs)), held_out.codes]
+            return np.sum(((point - prior) / _PRIOR_SPREAD) ** 2) / 2 - weights @ right
 
-        best = minimize(loss, prior, method="L-BFGS-B", bounds=[(-3, 6), (0, 1)]).x if len(codes) else prior
-        return cls(float(np.exp(best[0])), float(best[1]))
+        best = minimize(loss, prior, method="L-BFGS-B", bounds=[(-3, 6), (0, 1)]).x
+        return cls(float(np.exp(best[0] + 0.35 * held_out.handicap)), float(best[1]))
 
     def logits(self, scores: np.ndarray, kin: np.ndarray | None) -> np.ndarray:
         # All scores shrink when examples are few, by more than their ranking suffers. This makes up for it.
@@ -59,16 +70,16 @@ class Familiarity:
     claim: float = 1.0
 
     @classmethod
-    def fit(cls, nearest: np.ndarray, scores: np.ndarray, fair: np.ndarray) -> "Familiarity":
-        """From each example's distance to the nearest in another group, and its held-out scores."""
-        if fair.sum() < 6:
+    def fit(cls, held_out: HeldOut, nearest: np.ndarray) -> "Familiarity":
+        """``nearest`` is every example's distance to another group, for when too few can be held out."""
+        if len(held_out.codes) < 6:
             # Known items are seldom much farther from their own class than the classes are from each other.
             apart = float(np.median(nearest.clip(_LEAST_SCALE, 1.5)))
-            return cls(0.85 * apart, 0.135 * apart, 100.0, claim=0.0)
-        values = (nearest - scores.max(axis=1))[fair]
+            return cls(0.85 * apart, 0.13 * apart, 100.0, claim=0.0)
+        values = held_out.nearest - held_out.scores.max(axis=1)
         centre = np.median(values)
         scale = np.sqrt(2 * np.mean((values - centre).clip(0) ** 2))  # Only the upper half matters.
-        return cls(float(centre), max(float(scale), _LEAST_SCALE), len(values) / 2)
+        return cls(float(centre - 0.11 * held_out.handicap), max(float(scale), _LEAST_SCALE), len(values) / 2)
 
     def rank(self, nearest: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """The share of known items that are less strange."""

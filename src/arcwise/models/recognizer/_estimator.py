@@ -172,7 +172,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         """Write a model file, which `arcwise.load` opens. It holds the examples, and no code."""
         self._fitted()
         taxonomy = self.taxonomy and [(label, self.taxonomy[label]) for label in self.taxonomy]
-        views = self.views and [view if isinstance(view, str) else [view.name] for view in self.views]
+        views = [view if isinstance(view, str) else [view.name] for view in self.views or []] or None
         state = {"examples": self.examples_, "labels": self.labels_, "groups": self.groups_}
         encoder = self._encoder and self._encoder.record(cast(Sound, self.examples_[0]))
         settings = {"views": views, "taxonomy": taxonomy, "encoder": encoder}
@@ -216,7 +216,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         landmarks, panel = choose_landmarks(codes), Panel(views)
         gallery = Gallery(views, panel.adapt([examples[at] for at in landmarks], self.n_jobs))
         if stored is not None:
-            fusion = Fusion.restore(stored, len(views), len(landmarks), len(classes))
+            fusion = Fusion.restore(stored, len(views), codes[landmarks])
         else:
             rest = np.delete(np.arange(len(examples)), landmarks)
             batches = ([examples[at] for at in rest[k : k + BATCH]] for k in range(0, len(rest), BATCH))

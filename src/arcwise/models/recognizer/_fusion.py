@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from arcwise.models.recognizer._confidence import Calibration, Familiarity
-from arcwise.models.recognizer._ridge import balance, regress, similarity
+from arcwise.models.recognizer._confidence import Calibration, Familiarity, HeldOut
+from arcwise.models.recognizer._ridge import regress, similarity
 from arcwise.models.recognizer._weights import MOST_EXAMPLES, learn_weights, recurring
 from arcwise.models.storage import stored_array
 
 MOST_LANDMARKS = 1000
+_NEARNESS = 0.3  # What a class gains by its nearest example, which a regression this smooth undervalues.
 
 
 def choose_landmarks(codes: np.ndarray) -> np.ndarray:
@@ -29,6 +30,7 @@ class Fusion:
     weights: np.ndarray  # Of the views; they sum to 1.
     scales: np.ndarray  # Each view's mean distance among the landmarks.
     coefficients: np.ndarray  # (landmarks, classes)
+    codes: np.ndarray  # The class of each landmark.
     calibration: Calibration
     familiarity: Familiarity
 
@@ -43,7 +45,7 @@ class Fusion:
         groups: np.ndarray,
         kin: np.ndarray | None,
     ) -> "Fusion":
-        """``among`` is by view, landmark and landmark. ``beyond`` yields the other examples' rows, in order."""
+        """``among`` is by view, landmark and landmark. ``beyond`` yields the other examples' rows."""
         count = len(landmarks)
         scales = among.sum(axis=(1, 2), dtype=float) / (count * (count - 1))
         scales[scales < 1e-6] = 1e30  # A view in which all examples look alike has nothing to say.
@@ -60,28 +62,32 @@ class Fusion:
         coefficients, scores = regress(similarity(distances), landmarks, codes, groups)
 
         distances[np.equal.outer(groups, groups[landmarks])] = np.inf
-        nearest = distances.min(axis=1)
+        nearest, scores = distances.min(axis=1), scores + _nearness(distances, codes[landmarks])
         fair = recurring(codes, groups) & np.isfinite(nearest)
-        calibration = Calibration.fit(scores[fair], codes[fair], balance(codes)[fair], kin)
-        return cls(weights, scales, coefficients, calibration, Familiarity.fit(nearest, scores, fair))
+        _, pairs, together = np.unique(np.c_[codes, groups], axis=0, return_inverse=True, return_counts=True)
+        handicaps = (together[pairs] / np.bincount(codes)[codes])[fair]
+        held_out = HeldOut(codes[fair], scores[fair], nearest[fair], handicaps.sum() / max(fair.sum(), 1))
+        confidence = Calibration.fit(held_out, kin), Familiarity.fit(held_out, nearest)
+        return cls(weights, scales, coefficients, codes[landmarks], *confidence)
 
     @classmethod
-    def restore(cls, stored: Any, views: int, landmarks: int, classes: int) -> "Fusion":
+    def restore(cls, stored: Any, views: int, codes: np.ndarray) -> "Fusion":
         """From the ``astuple`` of one, as a model file gives it back."""
-        shapes = (views,), (views,), (landmarks, classes), (2,), (4,)
+        shapes = (views,), (views,), (len(codes), codes.max() + 1), (2,), (4,)
         weights, scales, coefficients, calibration, familiarity = (
-            stored_array(np.array(part), float, shape) for part, shape in zip(stored, shapes, strict=True)
+            stored_array(np.array(part), float, shape)
+            for part, shape in zip(stored[:3] + stored[4:], shapes, strict=True)
         )
         if min(*weights, *scales, *familiarity[1:3]) <= 0:
             raise ValueError("a weight or scale is not positive")
-        return cls(weights, scales, coefficients, Calibration(*calibration), Familiarity(*familiarity))
+        return cls(weights, scales, coefficients, codes, Calibration(*calibration), Familiarity(*familiarity))
 
     def fuse(self, distances: np.ndarray) -> np.ndarray:
         """One distance from each item to each landmark, from those of the views."""
         return _fused(self.weights / self.scales, distances)
 
     def scores(self, fused: np.ndarray) -> np.ndarray:
-        return similarity(fused) @ self.coefficients
+        return similarity(fused) @ self.coefficients + _nearness(fused, self.codes)
 
     def shares(self, distances: np.ndarray, best: int, rival: int) -> np.ndarray:
         """Each view's part in one item's margin between two classes, to first order in its distances."""
@@ -93,6 +99,14 @@ class Fusion:
 
 def _fused(factors: np.ndarray, distances: np.ndarray) -> np.ndarray:
     return np.einsum("v,vij->ij", factors.astype(np.float32), distances)
+
+
+def _nearness(fused: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """A score for each class, with a mean of 0, from the distance to its nearest landmark."""
+    order = codes.argsort(kind="stable")
+    nearest = np.minimum.reduceat(fused[:, order], np.unique(codes[order], return_index=True)[1], axis=1)
+    nearest = np.where(nearest < np.inf, nearest, 1)  # A class that is all held out is at the usual distance.
+    return _NEARNESS * (nearest.mean(axis=1, keepdims=True) - nearest)
 
 
 def _few_of_each(codes: np.ndarray) -> np.ndarray:

@@ -76,11 +76,10 @@ class Gallery:
         """By view, other portrait and own portrait. With None, among its own."""
 
         def measure(at: int) -> np.ndarray:
-            pack, parts = self._packs[at], others and [portrait[at] for portrait in others]
+            pack, parts = self._packs[at], [portrait[at] for portrait in others or self._portraits]
             if isinstance(pack, list):
-                own = [portrait[at] for portrait in self._portraits]
-                return _warps(pack, _variants(parts or own), not parts, n_jobs).astype(np.float32)
-            rows = _stacked(self._views[at], parts, pack.shape[1:]) if parts else pack
+                return _warps(pack, _variants(parts), others is None, n_jobs).astype(np.float32)
+            rows = _stacked(self._views[at], parts, pack.shape[1:])
             blocks = np.array_split(rows, 1 + len(rows) // 128)
             found = thread_map(lambda block: euclidean_pairs(block, pack), blocks, n_jobs)
             return np.concatenate(found, dtype=np.float32)

@@ -22,16 +22,13 @@ def regress(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Coefficients on the landmarks, and each example's scores with its group held out.
 
-    ``kernel`` is examples by landmarks. Warping does not give a positive definite kernel, so the negative
-    directions are dropped, and the ridge is raised by their size, which is that of the noise in the rest.
+    ``kernel`` is examples by landmarks.
     """
-    values, vectors = np.linalg.eigh(kernel[landmarks])
-    kept = values > 1e-3 * RIDGE
-    axes = vectors[:, kept] / np.sqrt(values[kept])
+    axes = _reliable_axes(kernel[landmarks])
     roots = np.sqrt(balance(codes))[:, None]
     features = kernel @ axes * roots
     targets = (np.equal.outer(codes, np.arange(codes.max() + 1)) - 1 / (codes.max() + 1)) * roots
-    gram = features.T @ features + (RIDGE - min(values[0], 0)) * np.eye(axes.shape[1])
+    gram = features.T @ features + RIDGE * np.eye(axes.shape[1])
     inverse, moments = np.linalg.inv(gram), features.T @ targets
     solution = inverse @ moments
 
@@ -46,3 +43,14 @@ def regress(
             influence = np.eye(len(members)) - whitened[members] @ own.T
             held_out[members] = targets[members] - np.linalg.solve(influence, residuals[members])
     return axes @ solution, held_out / roots
+
+
+def _reliable_axes(kernel: np.ndarray) -> np.ndarray:
+    """Whitened principal axes, less those along which the kernel misleads.
+
+    Warping gives no positive definite kernel. Its negative directions hide among the smallest eigenvalues,
+    lifted by each example's perfect match with itself, which no new item shares. They grow with the examples.
+    """
+    values, vectors = np.linalg.eigh(kernel)
+    kept = values > max(np.interp(len(values), [50, 200], [0, 0.6]) * np.median(values), 1e-3 * RIDGE)
+    return vectors[:, kept] / np.sqrt(values[kept])
