@@ -2,7 +2,7 @@
 
 python -m benchmarks [PART...] [--only TEXT]
 
-Parts that are not named keep their rows. With --only, rows that hold the text are printed and none is written.
+Parts that are not named keep their rows. With --only, rows that match are printed and none is written.
 """
 
 import argparse

@@ -23,7 +23,7 @@ def needing_extra(extra: str, purpose: str) -> Iterator[None]:
         yield
     except ImportError as error:
         raise MissingExtraError(
-            f'{purpose} needs the {extra} extra: run pip install ".[{extra}]" in the arcwise source folder'
+            f'{purpose} needs the {extra} extra: run pip install "arcwise[{extra}]"'
         ) from error
 
 

@@ -74,6 +74,7 @@ def test_only_the_band_that_is_shared_and_used_is_kept():
     narrow = call("rise", rate=16000)
     assert Analysis.choose([narrow, call("fall", rate=48000)]).high == pytest.approx(8000)
     assert 7000 < Analysis.choose([narrow.resampled(48000)]).high < 9000
+    assert Analysis.choose([narrow, Sound(np.tile(narrow.samples, 50), 2e9)]).rate == 16000
     with pytest.raises(InputError, match="hop"):
         Analysis.choose([narrow], hop=0)
 

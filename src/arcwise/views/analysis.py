@@ -102,6 +102,7 @@ def _survey(rate: float, limit: float) -> Spectrogram:
 
 def _surveyed(sound: Sound, limit: float) -> tuple[np.ndarray, np.ndarray]:
     """The mean spectrum, and the bands that rise well above their own floor."""
+    sound = sound.resampled(min(sound.rate, 64 * limit))  # Or the window would be out of all proportion.
     power = _survey(sound.rate, limit).of_clip(sound.samples)
     inner = pooled(power[1:-2].T, 8)  # The ends splash into every band.
     if inner.shape[1] < 8:
