@@ -1,6 +1,5 @@
 """A waveform."""
 
-import math
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
@@ -17,6 +16,7 @@ from arcwise.signals.event import Event, FilePath, span_name
 from arcwise.signals.output import replacing
 
 _MOST_CHANNELS = 64
+_HIGHEST_RATE = 1e11  # That of the fastest oscilloscopes.
 _MOST_SAMPLES = 1 << 32
 
 
@@ -127,6 +127,8 @@ class Sound:
 
 
 def checked_rate(rate: float) -> float:
-    if not (isinstance(rate, Real) and 0 < rate < math.inf):
-        raise InputError(f"a rate must be a positive number of samples a second, not {rate!r}")
+    if not (isinstance(rate, Real) and 0 < rate <= _HIGHEST_RATE):
+        raise InputError(
+            f"a rate must be a positive number of samples a second, up to {_HIGHEST_RATE:g}, not {rate!r}"
+        )
     return int(rate) if rate == int(rate) else float(rate)

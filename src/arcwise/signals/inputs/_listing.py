@@ -16,9 +16,15 @@ from arcwise.signals.folders import files_in
 from arcwise.signals.inputs._entry import Entry
 from arcwise.signals.inputs._signals import KINDS, names_a_signal, read_signals
 from arcwise.signals.sheets import Sheet, parse_sheet, read_sheet, read_text
-from arcwise.signals.tables._columns import has_spans, written_paths
-from arcwise.signals.tables._locate import Locator
-from arcwise.signals.tables._read import is_audacity, is_textgrid, sheet_events, textgrid_events
+from arcwise.signals.tables import (
+    Locator,
+    has_spans,
+    is_audacity,
+    is_textgrid,
+    sheet_events,
+    textgrid_events,
+    written_paths,
+)
 
 TABLE_SUFFIXES = NUMBER_SUFFIXES | {".txt", ".tab", ".dat", ".textgrid"}
 _LIKE_A_START = re.compile(r"start|begin(?!file|path)|onset|offset|from$")

@@ -18,7 +18,7 @@ from arcwise.signals.items import Item
 from arcwise.signals.sheets import Sheet, read_sheet
 from arcwise.signals.sound import Sound, checked_rate
 from arcwise.signals.stroke import Stroke
-from arcwise.signals.tables._columns import has_spans
+from arcwise.signals.tables import has_spans
 
 KINDS = ("sound", "stroke", "clicks", "curve")
 
