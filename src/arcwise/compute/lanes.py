@@ -131,7 +131,7 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
 
 @intrinsic
 def transpose(_: Any, source: Any, starts: Any, offset: Any, target: Any, at: Any) -> Any:
-    """Deal a square of elements into lanes: lane k of the vectors at ``at`` runs from ``starts[k] + offset``."""
+    """Deal a square into lanes: lane k of the vectors at ``at`` runs from ``starts[k] + offset``."""
     count = _vector_of(source.dtype).count
     zipped = [index for lane in range(count) for index in (lane, count + lane)]
     halves = [ir.VectorType(ir.IntType(32), count)(half) for half in (zipped[:count], zipped[count:])]
@@ -159,7 +159,11 @@ def transpose(_: Any, source: Any, starts: Any, offset: Any, target: Any, at: An
 def splat(_: Any, number: Any) -> Any:
     """A float32 or float64 in every lane."""
     kind = _vector_of(number)
-    return kind(number), lambda context, builder, _, values: _convert(context, builder, *values, number, kind)
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return _convert(context, builder, values[0], number, kind)
+
+    return kind(number), generate
 
 
 @intrinsic
