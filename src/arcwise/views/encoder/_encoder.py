@@ -127,7 +127,7 @@ class Function(Encoder):
 def open_encoder(choice: EncoderChoice | Encoder, *, earlier: Encoder | None = None) -> Encoder:
     """Open what the user named. A hub model is downloaded if it is not on this computer yet.
 
-    A function may have been trained since it was last opened, so only an ``earlier`` opening keeps its frames.
+    A function may since have been trained, so its frames are kept only through an ``earlier`` opening.
     """
     if isinstance(earlier, Function) and earlier.function is choice:
         return earlier

@@ -95,8 +95,8 @@ def _trust(vectors: Sequence[np.ndarray], pictures: Sequence[Picture]) -> float:
     heard = _apart(standardiser(vectors)(np.array(vectors)))
     seen = _apart(np.array([texture(picture) for picture in pictures]))
     correlation = np.mean(heard * seen) / (heard.std() * seen.std() + 1e-12)
-    beyond_chance = correlation - 2 / len(vectors)
-    return float(np.interp(beyond_chance, [0, 0.3], [0.1, 1]) * 0.2 / max(0.2, heard.std()))
+    beyond_chance, restraint = correlation - 2.5 / len(vectors), 1.3 * seen.std() / (heard.std() + 1e-12)
+    return float(np.interp(beyond_chance, [0, 0.3], [0.1, 1]) * np.clip(restraint, 0.1, 1))
 
 
 def _apart(vectors: np.ndarray) -> np.ndarray:

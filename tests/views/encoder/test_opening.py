@@ -1,0 +1,162 @@
+import json
+import shutil
+import threading
+from functools import partial
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import numpy as np
+import pytest
+
+from arcwise import InputError
+from arcwise.signals.synthesis import call
+from arcwise.views.encoder import _checkpoint, open_encoder, reopen_encoder
+from tests.encoders import bands, untrained
+
+REVISION = "1f" * 20
+
+
+@pytest.fixture
+def folder(tmp_path):
+    untrained(tmp_path / "network")
+    return tmp_path / "network"
+
+
+@pytest.fixture
+def hub(folder, tmp_path, monkeypatch):
+    """A hub on this computer that serves the folder as lab/net, an empty cache, and the paths asked for."""
+    asked = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            asked.append(self.path)
+            file, known = folder / self.path.split("/")[-1], self.path.startswith("/lab/net/")
+            found = known and file.is_file()
+            body = file.read_bytes() if found else b""
+            self.send_response(200 if found else 404)
+            if not found:
+                self.send_header("X-Error-Code", "EntryNotFound" if known else "RepoNotFound")
+            for header in (
+                ("X-Repo-Commit", REVISION),
+                ("ETag", f'"{len(body)}"'),
+                ("Content-Length", len(body)),
+            ):
+                self.send_header(*header)
+            self.end_headers()
+            return body
+
+        def do_GET(self):
+            self.wfile.write(self.do_HEAD())
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        where = {"endpoint": f"http://127.0.0.1:{server.server_port}", "token": False}
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(_checkpoint, "hf_hub_download", partial(_checkpoint.hf_hub_download, **where))
+        yield asked
+        server.shutdown()
+
+
+def test_only_a_name_that_the_user_gave_is_downloaded(hub, tmp_path, capsys):
+    record = open_encoder("lab/net").record()
+    assert (record["name"], record["revision"]) == ("lab/net", REVISION)
+    assert {path.split("/")[-1] for path in hub} == {"config.json", "model.safetensors"}
+    hub.clear()
+    assert reopen_encoder(record, None, None).record() == open_encoder("lab/net").record() == record
+    shutil.rmtree(tmp_path / "cache")
+    with pytest.raises(InputError, match=r"'lab/net'.*not on this computer.*--encoder"):
+        reopen_encoder(record, None, None)
+    assert hub == []
+    assert reopen_encoder(record, "lab/net", None).record() == record
+    assert all(REVISION in path for path in hub)
+    assert capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize("name", ["lab/other", "", "./no/such/folder"])
+def test_an_unknown_name_gets_one_line(hub, name):
+    with pytest.raises(InputError, match=r"\A.*no such folder.*check the name.*\Z"):
+        open_encoder(name)
+
+
+def test_no_network_gets_one_line(hub, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(InputError, match=r"\A.*could not be downloaded.*check the network.*\Z"):
+        open_encoder("lab/net")
+
+
+def test_pickled_weights_are_never_read(hub, folder):
+    (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
+    for choice in folder, "lab/net":
+        with pytest.raises(InputError, match=r"model\.safetensors.*save_pretrained"):
+            open_encoder(choice)
+    assert not [path for path in hub if path.endswith(".bin")]
+
+
+def test_code_that_a_configuration_names_is_not_run(folder):
+    (folder / "own.py").write_text("raise SystemExit")
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {"auto_map": {"AutoConfig": "own.Config"}}))
+    assert open_encoder(folder).layers == ("layer 1", "layer 2", "layer 4")
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "cause"),
+    [
+        ("config.json", "[", "does not describe"),
+        ("config.json", '{"model_type": "bert"}', "'bert' model.*wrap any other"),
+        ("config.json", '{"model_type": "whisper"}', "do not fit"),
+        ("config.json", '{"model_type": "hubert", "num_hidden_layers": "x"}', "do not fit"),
+        ("model.safetensors", "cut short", "damaged"),
+    ],
+)
+def test_a_bad_folder_is_named(folder, file, text, cause):
+    (folder / file).write_text(text)
+    with pytest.raises(InputError, match=f"network.*{cause}"):
+        open_encoder(folder)
+
+
+def test_a_folder_may_move_but_not_change(folder, tmp_path):
+    record = open_encoder(folder).record()
+    assert reopen_encoder(record, None, None).record() == record
+    moved = folder.rename(tmp_path / "moved")
+    with pytest.raises(InputError, match="say where it is"):
+        reopen_encoder(record, None, None)
+    assert reopen_encoder(record, moved, None).record()["digest"] == record["digest"]
+    untrained(folder, seed=1)
+    for given in None, folder, bands:
+        with pytest.raises(InputError, match="other weights"):
+            reopen_encoder(record, given, None)
+
+
+def test_a_record_reaches_only_absolute_local_folders(folder, monkeypatch):
+    record = open_encoder(folder).record()
+    monkeypatch.chdir(folder.parent)
+    for name in folder.name, f"/{folder}":  # Two slashes begin a network share on Windows.
+        with pytest.raises(InputError, match="no such folder"):
+            reopen_encoder(record | {"name": name}, None, None)
+    with pytest.raises(ValueError, match="malformed"):
+        reopen_encoder(record | {"revision": "../.."}, None, None)
+
+
+def test_a_function_is_known_by_its_answer():
+    example = call("rise", 0)
+    record = open_encoder(bands).record(example)
+    assert reopen_encoder(record, lambda sound: 1.0001 * bands(sound), example).layers == ("encoder",)
+    for given, cause in (None, "encoder=function"), (lambda sound: bands(sound) ** 2, "another encoder"):
+        with pytest.raises(InputError, match=cause):
+            reopen_encoder(record, given, example)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda s: None,
+        lambda s: [[np.nan]],
+        lambda s: np.ones((0, 4)),
+        lambda s: np.ones((2, 2, 2)),
+        lambda s: bands(s).T,
+    ],
+)
+def test_a_bad_answer_is_refused(function):
+    with pytest.raises(InputError, match=r"\(frames, dimensions\)"):
+        open_encoder(function)([call("rise", 0), call("trill", 0, scale=2)])
