@@ -1,4 +1,4 @@
-"""Draw review.png: the demo's page, part way through a review. Needs Chromium on PATH."""
+"""Draw review.png and evaluation.png, the pages that find and evaluate write. Needs Chromium on PATH."""
 
 import shutil
 import subprocess
@@ -9,15 +9,35 @@ from tempfile import TemporaryDirectory
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+from arcwise.signals.synthesis import calls
+
+COMMANDS = [
+    "demo -o .",
+    "find marks.txt recordings --top 32 -o hits.txt --report review.html",
+    "evaluate faint-calls --report evaluation.html",
+]
+
+
+def save(tab, folder, name):
+    tab.screenshot(path=Path(folder, name))
+    picture = Image.open(Path(folder, name)).quantize(128, Image.Quantize.FASTOCTREE)
+    picture.save(Path(__file__).with_name(name), optimize=True)
+
+
 with TemporaryDirectory() as folder, sync_playwright() as playwright:
-    for line in ["demo -o .", "find marks.txt recordings --top 32 -o hits.txt --report page.html"]:
+    for number, (sound, label) in enumerate(zip(*calls(15, snr=-12))):
+        sound.write(Path(folder, "faint-calls", label, f"site-{number % 5}", f"{number}.wav"))
+    for line in COMMANDS:
         subprocess.run([sys.executable, "-m", "arcwise", *line.split()], cwd=folder, check=True)
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
     tab = browser.new_page(viewport={"width": 1130, "height": 690})
-    tab.goto(Path(folder, "page.html").as_uri())
+    tab.goto(Path(folder, "review.html").as_uri())
     tab.uncheck("#autoplay")
     for key in "a" * 5:
         tab.keyboard.press(key)
-    tab.screenshot(path=Path(folder, "page.png"))
-    picture = Image.open(Path(folder, "page.png")).quantize(128, Image.Quantize.FASTOCTREE)
-    picture.save(Path(__file__).with_suffix(".png"), optimize=True)
+    save(tab, folder, "review.png")
+
+    tab = browser.new_page(viewport={"width": 1130, "height": 1290})
+    tab.goto(Path(folder, "evaluation.html").as_uri())
+    save(tab, folder, "evaluation.png")
