@@ -5,7 +5,7 @@ import math
 import os
 import re
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -15,10 +15,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from arcwise.compute.checks import finite_array, within_limit
+from arcwise.compute.threads import batches
 from arcwise.errors import InputError, blaming
 from arcwise.signals.event import FilePath
 from arcwise.signals.sound import Sound
-from arcwise.views.analysis import Analysis, Anything
+from arcwise.views.analysis import Analysis
 from arcwise.views.encoder._memory import MEMORY, Layers
 
 EncoderChoice = FilePath | Callable[[Sound], ArrayLike]
@@ -27,7 +28,7 @@ RATE = 16_000
 HOP = 320  # Samples from one frame to the next.
 MARGIN = 4  # Frames of silence on each side, which a network needs to hear a clip begin and end.
 _PIECE = 1490 * HOP  # With its margins, just under the 30 s that Whisper can hear.
-_BATCH = 20  # Seconds.
+BATCH = 20  # Seconds of sound: enough for the products to run at full speed.
 _LONGEST = 3600  # Seconds, once slowed.
 _LOWEST, _HIGHEST = 200, 3000  # Hz between which the middle of the sounds' spectrum is heard best.
 
@@ -67,7 +68,9 @@ class Pretrained(Encoder):
         keys = [(self._network.digest, sound.rate / slowing, _digest(sound)) for sound in sounds]
         known = {key: MEMORY.recall(key) for key in keys}
         pieces = {key: _pieces(sound, slowing) for key, sound in zip(keys, sounds) if known[key] is None}
-        runs = batches([piece for clip in pieces.values() for piece in clip], lambda piece: len(piece) / RATE)
+        runs = batches(
+            [piece for clip in pieces.values() for piece in clip], lambda piece: len(piece) / RATE / BATCH
+        )
         heard = (layers for run in runs for layers in self._network(run))
         for key, clip in pieces.items():
             known[key] = layers = tuple(map(_joined, zip(*islice(heard, len(clip)))))
@@ -160,18 +163,6 @@ def reopen_encoder(record: dict[str, Any], given: EncoderChoice | None, example:
             "give that encoder, or learn again from the examples"
         )
     return encoder
-
-
-def batches(things: Sequence[Anything], seconds: Callable[[Anything], float]) -> Iterator[list[Anything]]:
-    """Runs of clips that are long enough for the products to run at full speed."""
-    batch, size = [], 0.0
-    for thing in things:
-        batch.append(thing)
-        if (size := size + seconds(thing)) >= _BATCH:
-            yield batch
-            batch, size = [], 0.0
-    if batch:
-        yield batch
 
 
 def _opened(choice: EncoderChoice | Encoder, revision: str | None) -> Encoder:

@@ -7,11 +7,12 @@ from functools import partial
 import numpy as np
 
 from arcwise.compute.pairs import euclidean_pairs
+from arcwise.compute.threads import batches
 from arcwise.signals.sound import Sound
 from arcwise.views.analysis import Analysis, spread
 from arcwise.views.defaults import character
 from arcwise.views.encoder import Encoder
-from arcwise.views.encoder._encoder import Function, batches
+from arcwise.views.encoder._encoder import BATCH, Function
 from arcwise.views.encoder._summaries import Summary, covariances, loudness, principal_curves, standardiser
 from arcwise.views.picture import Picture, of_sounds
 from arcwise.views.texture import texture
@@ -29,7 +30,7 @@ _NETWORK = {
     (2, "warped"): (6.0, 0.6, 0.3),
 }
 _FUNCTION = {(0, "pooled"): 2.0, (0, "warped"): 1.5, (0, "covariance"): 0.5}
-_DRONE = 0.03  # What is left of a weight for steady sounds, whose fine spectrum an encoder throws away.
+_DRONE = 0.015  # What is left of a weight for steady sounds, whose fine spectrum an encoder throws away.
 _ADAPTERS = {"pooled": standardiser, "warped": principal_curves, "covariance": covariances}
 
 
@@ -44,7 +45,8 @@ def encoder_views(encoder: Encoder, examples: Sequence[Sound], analysis: Analysi
     else:
         as_word = as_gesture / max(1 - as_drone, 1e-9) * _within(analysis.corner, 200, 300, 1400, 2200)
         as_scene = (1 - as_gesture) * _within(analysis.corner, 200, 300, 2600, 3400) * encoder.knows_scenes
-        shares = np.array([as_word, min(as_scene, 1 - as_word), max(0, 1 - as_word - as_scene)])
+        as_foreign = max(0, 1 - as_word - as_scene) * (1 if encoder.knows_scenes else 0.4)
+        shares = np.array([as_word, min(as_scene, 1 - as_word), as_foreign])
         weights = {
             view: float(shares @ row) for view, row in _NETWORK.items() if view[0] < len(encoder.layers)
         }
@@ -71,7 +73,7 @@ class _Listener:
         slowing = self.encoder.slowing(self.analysis)
         return [
             [Summary.of(frames, loud) for frames in layers]
-            for batch in batches(sounds, lambda sound: slowing * sound.duration)
+            for batch in batches(sounds, lambda sound: slowing * sound.duration / BATCH)
             for sound, layers in zip(batch, self.encoder(batch, slowing))
             for loud in [loudness(self.analysis.detail(sound, 32), len(layers[0]))]
         ]
