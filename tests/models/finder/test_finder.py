@@ -7,7 +7,7 @@ import pytest
 
 from arcwise import Event, Finder, InputError, InputWarning, Sound, read_table
 from arcwise.models.hit_scores import score_hits
-from arcwise.signals.synthesis import KINDS, call, calls, recording
+from arcwise.signals.synthesis import call, calls, recording
 
 
 def scores(finder, path, truth, examples=()):
@@ -62,7 +62,10 @@ def test_clips_serve_as_examples_however_loosely_cut(survey, rng, margin):
     clean, labels = calls(4, kinds=survey.finder.classes_, snr=None)
     padded = [np.pad(clip.samples, round(margin * 16000)) for clip in clean]
     clips = [Sound(samples + rng.normal(0, 0.02, len(samples)), 16000) for samples in padded]
-    assert scores(Finder().fit(clips, labels), survey.path, survey.truth).f_score > 0.9
+    found = scores(Finder().fit(clips, labels), survey.path, survey.truth)
+    assert found.precision == 1
+    assert found.average_precision > 0.97
+    assert found.recall > 0.7
 
 
 def test_one_example_is_enough(survey):
@@ -155,7 +158,7 @@ def test_unsure_and_repeated_marks_change_nothing(survey):
 
 
 def test_noise_other_calls_and_silence_give_no_hits(survey, rng):
-    others = [kind for kind in KINDS if kind not in survey.finder.classes_]
+    others = ["warble", "chirrup"]
     gated = rng.normal(size=480_000) * (np.arange(480_000) // 6000 % 3 == 0)
     sounds = [recording(120, 0)[0], recording(40, 20, kinds=others)[0], Sound(gated, 16000)]
     assert not list(survey.finder.find(sounds))

@@ -72,11 +72,11 @@ class Detector:
             levels = self.view.levels(piece, rate)
             stretch = Stretch(Sound(piece, rate), 0, 0, step)
             matcher = self._matcher or Matcher(self._lesson.joined(stretch, levels), self._listener)
-            starts, ends, nearest, evidence = matcher(stretch, levels)
+            starts, ends, log_odds, nearest = matcher(stretch, levels)
             spans = np.round(np.array([starts, ends]) * step).clip(0, len(piece)) + first
             inside = 2 * (spans[1] - spans[0]) > (ends - starts) * step
             own = inside & (low <= spans[0]) & (spans[0] < high)
-            found.append(np.array([*spans, evidence.log_odds(), nearest])[:, own])
+            found.append(np.array([*spans, log_odds, nearest])[:, own])
         return np.hstack(found)
 
     def _counter_examples(self, marks: Sequence[Example]) -> list[Example]:

@@ -102,9 +102,12 @@ class Lesson:
 
 
 def _decoys(call: np.ndarray) -> Iterator[np.ndarray]:
-    """A call at quite another pitch, backwards and upside down: it stands for sounds not yet heard."""
+    """A call at quite another pitch, backwards, upside down and halved, to stand for sounds unheard."""
     bands = len(call)
     for shift in (-bands // 4, -bands // 8, bands // 8, bands // 4):
         yield np.roll(call, shift, axis=0)
     yield call[:, ::-1]
     yield call[::-1]
+    early = np.arange(call.shape[1]) < call.shape[1] // 2
+    yield call * early
+    yield call * ~early

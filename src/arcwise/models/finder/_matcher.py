@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arcwise.models.finder._calibration import Evidence
+from arcwise.models.finder._calibration import Evidence, Standing
 from arcwise.models.finder._context import Context
 from arcwise.models.finder._lesson import Lesson, Stretch
 from arcwise.models.finder._mining import mine
@@ -22,12 +22,12 @@ _COARSE = outlines, textures
 
 
 class Candidates(NamedTuple):
-    """Spans in frames, the example nearest to each, and the evidence that it is a call."""
+    """Spans in frames, the log odds that each is a call, and the example nearest to it."""
 
     starts: np.ndarray
     ends: np.ndarray
+    log_odds: np.ndarray
     nearest: np.ndarray
-    evidence: Evidence
 
 
 class _Seen(NamedTuple):
@@ -42,8 +42,7 @@ class Matcher:
     """Learns a whitening, templates, a rescorer and a context from a lesson."""
 
     def __init__(self, lesson: Lesson, listener: Listener | None) -> None:
-        self._call, self._length = lesson.view.call, lesson.view.length
-        self._size = int(np.clip(0.7 * self._call, 16, 40))
+        self._call, self._size = lesson.view.call, int(np.clip(0.7 * lesson.view.call, 16, 40))
         calls, levels = lesson.spans[:, : lesson.n_positive], np.hstack([lesson.levels, lesson.decoys])
         scene = with_changes(levels)
         in_calls = np.concatenate([np.arange(int(start), int(end) + 1) for start, end in calls.T])
@@ -60,34 +59,35 @@ class Matcher:
         self._usual = [np.median(view(seen.levels, *mined.usual), axis=0) for view in _COARSE]
         self._context = Context(seen.frames, calls, mined.usual, self._call)
         variants = [
-            np.concatenate(views) for views in zip(*(self._portraits(each, *spans) for each in shifted))
+            np.concatenate(view) for view in zip(*(self._portraits(each, *spans) for each in shifted))
         ]
         portraits = self._portraits(seen, *mined.spans)
-        self._rescorer = Rescorer(portraits, lesson.n_positive, mined.limits, variants)
-
-        self._opinion = None
-        if listener is not None:
-            audible = np.count_nonzero(mined.spans[0] < lesson.levels.shape[1])
-            limits = mined.limits[: len(mined.limits) + audible - mined.spans.shape[1]]
-            self._opinion = Opinion(
-                listener, lesson.sounds(mined.spans[:, :audible]), lesson.n_positive, limits
-            )
+        self._rescorer = rescorer = Rescorer(portraits, lesson.n_positive, mined.limits, variants)
+        self._opinion = None if listener is None else Opinion(listener, lesson, mined)
+        loudness = np.quantile(levels[:, in_calls].max(axis=0), 0.75)
+        self._standing = Standing(
+            rescorer.kinship,
+            rescorer.level,
+            mined.clutter,
+            loudness,
+            lesson.view.length,
+            self._context.strength,
+        )
 
     def __call__(self, stretch: Stretch, levels: np.ndarray) -> Candidates:
+        """Search the ``levels`` of a stretch. Silence is never a candidate."""
         seen = self._see(levels, with_changes(levels))
         found = propose(self._templates, seen.scene, len(seen.frames), self._call)
         sounding = np.r_[0, np.cumsum(levels.max(axis=0) > 0)]
         first, last = sounding[(found[:2] + np.c_[0:2]).clip(0, len(seen.frames)).astype(int)]
         starts, ends, warped = found[:, (found[2] > PROMISING) & (last > first)]
         rescored, alike = self._rescorer(self._portraits(seen, starts, ends))
-        context = self._context(seen.frames, starts, ends)
-        kinship, level = self._rescorer.kinship, self._rescorer.level
-        evidence = Evidence(rescored, warped, context, kinship, level, alike.shape[1], self._length)
+        evidence = Evidence(rescored, warped, self._context(seen.frames, starts, ends))
         if self._opinion is not None:
-            likely = np.flatnonzero(evidence.log_odds() > WORTH_HEARING)
+            likely = np.flatnonzero(evidence.log_odds(self._standing) > WORTH_HEARING)
             heard = self._opinion([stretch.cut(starts[each], ends[each]) for each in likely])
             evidence = evidence.with_opinion(likely, heard)
-        return Candidates(starts, ends, alike.argmax(axis=1), evidence)
+        return Candidates(starts, ends, evidence.log_odds(self._standing), alike.argmax(axis=1))
 
     def _see(self, levels: np.ndarray, scene: np.ndarray) -> _Seen:
         (bands, count), whitened = levels.shape, self._whitening(scene)

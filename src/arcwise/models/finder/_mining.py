@@ -8,12 +8,12 @@ from arcwise.models.finder._examples import merged
 from arcwise.models.finder._lesson import Lesson
 
 MINED = 96  # The unmarked sounds that deceive the first stage most,
-MINED_DECOYS = 32
+MINED_DECOYS = 40
 USUAL = 128  # and a fair sample of them all.
 
 # How like the calls an unmarked sound may be and still count against them: if it was probably heard,
 # if it may not have been, and if it comes from the very recording that is being searched.
-HEARD, UNHEARD, SEARCHED = 1.05, 0.85, 0.65
+HEARD, UNHEARD, SEARCHED = 1.05, 0.85, 0.5
 
 
 class Mined(NamedTuple):
@@ -22,6 +22,7 @@ class Mined(NamedTuple):
     spans: np.ndarray  # The calls, the counter-examples, and then the unmarked sounds,
     limits: np.ndarray  # with a `Rescorer`'s limit for each of those.
     usual: np.ndarray
+    clutter: float  # The first stage's mean score for the few real sounds that deceive it most.
 
 
 def mine(lesson: Lesson, candidates: np.ndarray) -> Mined:
@@ -36,9 +37,13 @@ def mine(lesson: Lesson, candidates: np.ndarray) -> Mined:
     mined = np.r_[order[is_real[order]][: MINED + lesson.n_positive], order[~is_real[order]][:MINED_DECOYS]]
     limits = np.where(lesson.passed_over(starts[mined]), HEARD, SEARCHED if lesson.bare else UNHEARD)
     limits[_covered(lesson.spans[:, broad], starts[mined], ends[mined]) > 0.7] = np.inf
+    not_calls = is_real & (_covered(lesson.spans[:, : lesson.n_positive], starts, ends) < 0.3)
+    clutter = np.sort(scores[not_calls])[-5:].sum() / 5
     usual = np.r_[free[is_real[free]], len(starts) - 1]
     usual = usual[:: -(-len(usual) // USUAL)]
-    return Mined(np.c_[lesson.spans[:, ~broad], candidates[:2, mined]], limits, candidates[:2, usual])
+    return Mined(
+        np.c_[lesson.spans[:, ~broad], candidates[:2, mined]], limits, candidates[:2, usual], clutter
+    )
 
 
 def _covered(marks: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arcwise.models.finder._lesson import Lesson
+from arcwise.models.finder._mining import Mined
 from arcwise.models.finder._rescorer import Portraits, Rescorer
 from arcwise.signals.sound import Sound
 from arcwise.views.encoder import Encoder, Layers
@@ -23,16 +25,16 @@ class Listener(NamedTuple):
 
 
 class Opinion:
-    """A `Rescorer` of sounds, which come as its portraits do: calls, counter-examples, then unmarked."""
+    """A `Rescorer` of sounds, taught by the same marks and mined sounds, less the decoys, which have none."""
 
-    def __init__(
-        self, listener: Listener, sounds: Sequence[Sound], n_positive: int, limits: np.ndarray
-    ) -> None:
+    def __init__(self, listener: Listener, lesson: Lesson, mined: Mined) -> None:
         self._listener = listener
-        layers = self._heard(sounds)
+        real = mined.spans[0] < lesson.levels.shape[1]
+        limits = mined.limits[real[len(real) - len(mined.limits) :]]
+        layers = self._heard(lesson.sounds(mined.spans[:, real]))
         self._usual = [(layer.mean(axis=(0, 1)), layer.std(axis=(0, 1)) + 1e-6) for layer in layers]
         portraits = self._portraits(layers)
-        self._rescorer = Rescorer(portraits, n_positive, limits, [view[:0] for view in portraits])
+        self._rescorer = Rescorer(portraits, lesson.n_positive, limits, [view[:0] for view in portraits])
 
     def __call__(self, sounds: Sequence[Sound]) -> np.ndarray:
         """Each sound's score, near 1 for an example and 0 for the rest."""
