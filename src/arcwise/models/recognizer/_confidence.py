@@ -13,7 +13,8 @@ REJECTED = 0.02  # The share of known items that are called unknown.
 # What sets with held-out groups typically show. With one example a class there is nothing else to go on.
 _SHARPNESS, _KINSHIP = 11.0, 0.05
 _PRIOR_SPREAD = np.array([0.2, 0.1])
-_LEAST_SCALE = 0.08  # Copies of one recording must not make everything else strange.
+_LEAST_SCALES = np.array([0.06, 0.08])  # Copies of one recording must not make everything else strange.
+_HANDICAP = np.array([0.04, 0.11])
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,30 +58,35 @@ class Calibration:
         return softmax(self.logits(scores, kin), axis=1)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Familiarity:
-    """How strange a known item can be: how far from the nearest example, less how firmly a class claims it.
+    """How strange a known item can be, by each of the two measures of `_strangeness`.
 
-    The tail is Student's t, since there are seldom examples enough for a quantile.
+    The tails are Student's t, since there are seldom examples enough for a quantile.
     """
 
-    centre: float
-    scale: float
+    centres: np.ndarray
+    scales: np.ndarray
     freedom: float
-    claim: float = 1.0
 
     @classmethod
     def fit(cls, held_out: HeldOut, nearest: np.ndarray) -> "Familiarity":
         """``nearest`` is every example's distance to another group, for when too few can be held out."""
         if len(held_out.codes) < 6:
             # Known items are seldom much farther from their own class than the classes are from each other.
-            apart = float(np.median(nearest.clip(_LEAST_SCALE, 1.5)))
-            return cls(0.85 * apart, 0.13 * apart, 100.0, claim=0.0)
-        values = held_out.nearest - held_out.scores.max(axis=1)
-        centre = np.median(values)
-        scale = np.sqrt(2 * np.mean((values - centre).clip(0) ** 2))  # Only the upper half matters.
-        return cls(float(centre - 0.11 * held_out.handicap), max(float(scale), _LEAST_SCALE), len(values) / 2)
+            apart = float(np.median(nearest.clip(_LEAST_SCALES[0], 1.5)))
+            return cls(np.full(2, 0.85 * apart), np.full(2, 0.115 * apart), 100.0)
+        values = _strangeness(held_out.nearest, held_out.scores)
+        centres = np.median(values, axis=0)
+        scales = np.sqrt(2 * np.mean((values - centres).clip(0) ** 2, axis=0))  # Only the upper half matters.
+        return cls(centres - _HANDICAP * held_out.handicap, scales.clip(_LEAST_SCALES), len(values) / 2)
 
     def rank(self, nearest: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """The share of known items that are less strange."""
-        return stdtr(self.freedom, (nearest - self.claim * scores.max(axis=1) - self.centre) / self.scale)
+        worst = ((_strangeness(nearest, scores) - self.centres) / self.scales).max(axis=1)
+        return stdtr(self.freedom, worst) ** 1.6  # The two measures overlap, and count as this many.
+
+
+def _strangeness(nearest: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Distance gives away another kind of sound. A close relative shows only as no class claims it firmly."""
+    return np.column_stack([nearest, nearest - scores.max(axis=1).clip(0)])

@@ -73,14 +73,24 @@ class Fusion:
     @classmethod
     def restore(cls, stored: Any, views: int, codes: np.ndarray) -> "Fusion":
         """From the ``astuple`` of one, as a model file gives it back."""
-        shapes = (views,), (views,), (len(codes), codes.max() + 1), (2,), (4,)
-        weights, scales, coefficients, calibration, familiarity = (
-            stored_array(np.array(part), float, shape)
-            for part, shape in zip(stored[:3] + stored[4:], shapes, strict=True)
+        weights, scales, coefficients, _, calibration, (centres, widths, freedom) = stored
+
+        def checked(value: Any, *shape: int, positive: bool = False) -> np.ndarray:
+            array = stored_array(np.array(value), float, shape)
+            if positive and array.min() <= 0:
+                raise ValueError("a weight or scale is not positive")
+            return array
+
+        return cls(
+            checked(weights, views, positive=True),
+            checked(scales, views, positive=True),
+            checked(coefficients, len(codes), codes.max() + 1),
+            codes,
+            Calibration(*checked(calibration, 2)),
+            Familiarity(
+                checked(centres, 2), checked(widths, 2, positive=True), float(checked(freedom, positive=True))
+            ),
         )
-        if min(*weights, *scales, *familiarity[1:3]) <= 0:
-            raise ValueError("a weight or scale is not positive")
-        return cls(weights, scales, coefficients, codes, Calibration(*calibration), Familiarity(*familiarity))
 
     def fuse(self, distances: np.ndarray) -> np.ndarray:
         """One distance from each item to each landmark, from those of the views."""
