@@ -22,8 +22,6 @@ from arcwise.signals.sound import Sound
 from arcwise.views.analysis import Analysis
 from arcwise.views.encoder._memory import MEMORY, Layers
 
-EncoderChoice = FilePath | Callable[[Sound], ArrayLike]
-
 RATE = 16_000
 HOP = 320  # Samples from one frame to the next.
 MARGIN = 4  # Frames of silence on each side, which a network needs to hear a clip begin and end.
@@ -50,6 +48,9 @@ class Encoder:
     def record(self, example: Sound) -> dict[str, Any]:
         """What a model file holds of it, for `reopen_encoder`."""
         raise NotImplementedError
+
+
+EncoderChoice = FilePath | Callable[[Sound], ArrayLike] | Encoder
 
 
 class Pretrained(Encoder):
@@ -127,7 +128,7 @@ class Function(Encoder):
         return layers
 
 
-def open_encoder(choice: EncoderChoice | Encoder, *, earlier: Encoder | None = None) -> Encoder:
+def open_encoder(choice: EncoderChoice, *, earlier: Encoder | None = None) -> Encoder:
     """Open what the user named. A hub model is downloaded if it is not on this computer yet.
 
     A function may since have been trained, so its frames are kept only through an ``earlier`` opening.
@@ -165,7 +166,7 @@ def reopen_encoder(record: dict[str, Any], given: EncoderChoice | None, example:
     return encoder
 
 
-def _opened(choice: EncoderChoice | Encoder, revision: str | None) -> Encoder:
+def _opened(choice: EncoderChoice, revision: str | None) -> Encoder:
     if callable(choice):
         return choice if isinstance(choice, Encoder) else Function(choice)
     if not isinstance(choice, str | os.PathLike):
