@@ -142,6 +142,7 @@ def test_a_function_is_known_by_its_answer():
     example = call("rise", 0)
     record = open_encoder(bands).record(example)
     assert reopen_encoder(record, lambda sound: 1.0001 * bands(sound), example).layers == ("encoder",)
+    assert reopen_encoder(record, opened := open_encoder(bands), example) is opened
     for given, cause in (None, "encoder=function"), (lambda sound: bands(sound) ** 2, "another encoder"):
         with pytest.raises(InputError, match=cause):
             reopen_encoder(record, given, example)

@@ -141,10 +141,9 @@ def open_encoder(choice: EncoderChoice, *, earlier: Encoder | None = None) -> En
 def reopen_encoder(record: dict[str, Any], given: EncoderChoice | None, example: Sound | None) -> Encoder:
     """The encoder that a model recorded with this example. Only a name in ``given`` is ever downloaded."""
     if "answer" in record:
-        if not callable(given):
+        if not (callable(given) and isinstance(function := open_encoder(given), Function)):
             raise InputError("the model's encoder is a function: open it with load(path, encoder=function)")
         assert example is not None
-        function = Function(given)
         then, now = record["answer"], function.record(example)["answer"]
         if then.shape != now.shape or not np.linalg.norm(now - then) <= 0.01 * np.linalg.norm(then):
             raise InputError(
