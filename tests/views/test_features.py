@@ -124,7 +124,7 @@ def test_a_suited_recipe_leaves_no_mel_bin_empty(rate, seconds):
         ([Sound([1], 8000)], {"blocks": ["mfcc"]}, "blocks"),
         ([Sound([1], 8000)], {"blocks": []}, "blocks"),
         ([Sound([1], 8000)], {"rate": 0}, "rate"),
-        ([Sound([1], 8000)], {"rate": 1e12}, "lower the hop or rate"),
+        ([Sound([1], 8000)], {"rate": 1e11}, "lower the hop or rate"),
     ],
 )
 def test_bad_input_is_named(items, options, message):
