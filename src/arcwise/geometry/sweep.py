@@ -116,7 +116,7 @@ def _products(rows: np.ndarray, scene: np.ndarray, result: np.ndarray) -> None:
 
 
 @kernel
-def _grow(gains: np.ndarray, end: int, step: int, penalty: float, work: np.ndarray) -> None:
+def _grow(gains: np.ndarray, end: int, step: int, penalty: np.float32, work: np.ndarray) -> None:
     """From one end of the template to its middle. ``work`` keeps three rows of totals, and of lengths."""
     width, stride = gains.shape[1], work.shape[2]
     totals, lengths = work[0], work[1]
@@ -141,7 +141,7 @@ def _grow(gains: np.ndarray, end: int, step: int, penalty: float, work: np.ndarr
 
 @kernel
 def _similarities(
-    patches: np.ndarray, packs: np.ndarray, penalty: float, work: np.ndarray, result: np.ndarray
+    patches: np.ndarray, packs: np.ndarray, penalty: np.float32, work: np.ndarray, result: np.ndarray
 ) -> None:
     """Rows hold only the band, between barred cells. A path may start among the packs' blank frames."""
     count, frames, dimensions = patches.shape

@@ -64,7 +64,7 @@ class Detector:
         step, grid, margin = self.view.step(rate), self.view.grid(rate), self.margin(rate)
         count = -(-len(samples) // max(PIECE * step, 4 * margin))
         edges = offset + np.arange(count + 1) * len(samples) // count
-        for low, high in pairwise(edges):
+        for low, high in pairwise(edges.tolist()):
             first = -(-max(low - margin, offset) // grid) * grid
             piece = samples[first - offset : high + margin - offset]
             if not len(piece):

@@ -188,7 +188,8 @@ def _in_their_scenes(events: Sequence[Event], calls: Mapping[Any, int]) -> list[
     with _row(events[0]):
         if info.seekable:
             pieces = [
-                audio.read(path, *span, channel)[0] if span[0] < info.duration else [] for span in spans
+                audio.read(path, *span, channel)[0] if span[0] < info.duration else np.empty(0)
+                for span in spans
             ]
         else:
             pieces = audio.read_spans(path, spans, channel)[0]

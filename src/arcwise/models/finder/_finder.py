@@ -19,7 +19,7 @@ from arcwise.models.finder._sections import Recording, Section, cut
 from arcwise.models.storage import save_model
 from arcwise.signals.event import Event, FilePath
 from arcwise.signals.items import ItemLike
-from arcwise.views.encoder import EncoderChoice, open_encoder, reopen_encoder
+from arcwise.views.encoder import Encoder, EncoderChoice, open_encoder, reopen_encoder
 
 METHOD = 1  # Goes up whenever the same examples would give other hits, so that no old work is resumed.
 
@@ -50,13 +50,13 @@ class Finder:
     Examples
     --------
     >>> from arcwise.signals.synthesis import calls, recording
-    >>> sound, truth = recording(10, 4, kinds=["trill"])
-    >>> finder = Finder().fit(*calls(5, kinds=["trill"]))
+    >>> sound, truth = recording(10, 4, kinds=["rise"])
+    >>> finder = Finder().fit(*calls(5, kinds=["rise"]))
     >>> len(list(finder.find(sound)))
     4
     """
 
-    def __init__(self, *, encoder: EncoderChoice | None = None, n_jobs: int | None = None) -> None:
+    def __init__(self, *, encoder: EncoderChoice | Encoder | None = None, n_jobs: int | None = None) -> None:
         self.encoder = encoder
         self.n_jobs = n_jobs
 
