@@ -1,4 +1,4 @@
-"""Searches over real recordings: the scoreboard's own, and others that no default was chosen on."""
+"""Searches over real recordings: the scoreboard's own, and others mixed after the defaults were chosen."""
 
 import sys
 from collections import defaultdict

@@ -50,8 +50,8 @@ class Finder:
     Examples
     --------
     >>> from arcwise.signals.synthesis import calls, recording
-    >>> sound, truth = recording(10, 4, kinds=["rise"])
-    >>> finder = Finder().fit(*calls(5, kinds=["rise"]))
+    >>> sound, truth = recording(10, 4, kinds=["rise"], snr=10)
+    >>> finder = Finder().fit(*calls(5, kinds=["rise"], snr=10))
     >>> len(list(finder.find(sound)))
     4
     """

@@ -88,7 +88,7 @@ def _linked(alike: np.ndarray, n_positive: int, unmarked: slice) -> np.ndarray:
     """Which unmarked sounds are joined to the calls, by steps about as short as those among the calls."""
     neighbours = (alike[:n_positive, :n_positive] - np.eye(n_positive)).max(axis=1)
     close = alike[unmarked] > max(LINK * np.median(neighbours), LINKED)
-    linked: np.ndarray = close[:, :n_positive].any(axis=1) | close[:, unmarked.stop :].any(axis=1)
+    linked = np.asarray(np.delete(close, np.s_[n_positive : unmarked.stop], axis=1).any(axis=1))
     while (more := ~linked & close[:, unmarked][:, linked].any(axis=1)).any():
         linked |= more
     return linked
