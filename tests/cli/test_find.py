@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from arcwise import Finder, Sound, read_table, write_table
+from arcwise import Finder, Sound, load, read_table, write_table
 from tests.field import write_survey
 
 FIRST, SECOND = (str(Path("recordings", f"20250501_{clock}.wav")) for clock in ("055950", "070000"))
@@ -61,6 +61,20 @@ def test_a_saved_finder_gives_the_best_hits_in_time_order(run, truth):
     assert found(run, "finder.arcwise", "recordings", "--top", "5")["hits"] == [
         h for h in everything if h in best
     ]
+
+
+def test_a_saved_finder_takes_verdicts_after_its_own_audio_has_gone(run, truth):
+    run("find", "marks.txt", "--save", "old.arcwise")
+    Path(FIRST).unlink()
+    write_table([replace(truth[-1], verdict="POS"), replace(truth[-2], verdict="NEG")], "verdicts.csv", "csv")
+    assert found(run, "old.arcwise", "verdicts.csv", SECOND, "--save", "new.arcwise")["hits"]
+    assert [mark.positive for mark in load("new.arcwise").marks_] == [True] * 7 + [False]
+
+
+def test_too_many_marks_are_refused_before_any_is_read(run, truth):
+    rows = (f"{FIRST},{start},{start + 1}\n" for start in range(100, 5101))
+    Path("many.csv").write_text("path,start_s,end_s\n" + "".join(rows))
+    assert "over the limit of 5,000" in run("find", "many.csv", SECOND, status=2).stderr
 
 
 def test_a_later_verdict_overrules_a_mark(run, truth):

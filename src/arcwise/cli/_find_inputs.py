@@ -1,5 +1,6 @@
 """What ``find`` is given: examples, recordings and perhaps the truth."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
@@ -11,7 +12,7 @@ from arcwise.cli._console import progress
 from arcwise.cli._examples import entries_of, usable
 from arcwise.cli._paths import protect
 from arcwise.errors import InputError
-from arcwise.models.finder import Finder
+from arcwise.models.finder import Example, Finder, check_counts
 from arcwise.models.hit_scores import overruled
 from arcwise.models.storage import is_model_file, load
 from arcwise.signals.audio import AUDIO_SUFFIXES
@@ -28,6 +29,7 @@ from arcwise.signals.inputs import (
 from arcwise.signals.items import Item
 from arcwise.signals.sound import Sound
 from arcwise.signals.tables import read_table
+from arcwise.views.encoder import EncoderChoice
 
 
 def split_arguments(examples: str, rest: tuple[str, ...]) -> tuple[list[str], tuple[str, ...]]:
@@ -85,6 +87,8 @@ def make_finder(
 ) -> tuple[Finder, list[Event], list[FilePath]]:
     """A finder, its examples as marks on audio files (none unless all are), and the files that it needed."""
     entries: list[Entry] = []
+    saved: list[Example] = []
+    listener: EncoderChoice | None = encoder
     for source in sources:
         if clips := _bare_clips(source):
             entries += clips
@@ -95,20 +99,22 @@ def make_finder(
         elif len(sources) == 1:
             return model, [], [source]
         else:
-            raise InputError(f"{source}: a saved finder takes no more examples: give its own tables instead")
-    files = [file for entry in entries for file in entry.files]
+            saved += model.marks_
+            listener = listener or model.encoder
+    files = [*sources, *(file for entry in entries for file in entry.files)]
     protect(files)
     if labels:
-        chosen_labels(
-            [entry.label for entry in entries if entry.label not in (None, "NEG")], labels, sources[0]
-        )
+        known = [entry.label for entry in entries] + [mark.label for mark in saved]
+        chosen_labels([label for label in known if label not in (None, "NEG")], labels, sources[0])
         entries = [entry for entry in entries if entry.label is None or str(entry.label) in (*labels, "NEG")]
+    check_counts(Counter(entry.label for entry in entries))
     kept = list(usable(_latest(entries), _check, "Reading the examples", n_jobs))
     # An event brings the sound around it, which a clip that has been cut out no longer has.
     items = [entry.item if isinstance(entry.item, Event) else item for entry, item in kept]
     with progress("Learning", None):
-        finder = Finder(encoder=encoder, n_jobs=n_jobs).fit(items, [entry.label for entry, _ in kept])
-    if not all(isinstance(entry.item, Event | str) for entry, _ in kept):
+        names = [mark.label for mark in saved] + [entry.label for entry, _ in kept]
+        finder = Finder(encoder=listener, n_jobs=n_jobs).fit([*saved, *items], names)
+    if saved or not all(isinstance(entry.item, Event | str) for entry, _ in kept):
         return finder, [], files
     marks = [
         replace(mark, label=entry.label) for entry, item in kept if (mark := getattr(item, "source", None))

@@ -87,20 +87,22 @@ class Example:
 
 
 def read_examples(
-    items: Iterable[ItemLike], labels: Iterable[Any] | None, n_jobs: int | None
+    items: Iterable[ItemLike | Example], labels: Iterable[Any] | None, n_jobs: int | None
 ) -> list[Example]:
     """Events with their surroundings, and clips as they are, in the order given."""
     marks = [pair for pair in _labelled(items, labels) if getattr(pair[0], "verdict", None) != "UNK"]
     calls = Counter(label for item, label in marks if getattr(item, "verdict", None) != "NEG")
-    _check_counts(Counter(label for _, label in marks))
+    check_counts(Counter(label for _, label in marks))
     files: dict[tuple[str, int | None], dict[int, Event]] = defaultdict(dict)
     clips = {}
+    examples: dict[int, Example] = {}
     for index, (item, label) in enumerate(marks):
         if isinstance(item, Event):
             files[str(item.path), item.channel][index] = replace(item, label=label)
+        elif isinstance(item, Example):
+            examples[index] = replace(item, label=label)
         else:
             clips[index] = item
-    examples: dict[int, Example] = {}
     for events in files.values():
         examples.update(zip(events, _in_their_scenes(list(events.values()), calls)))
     for index, clip in zip(clips, as_items(clips.values(), n_jobs=n_jobs)):
@@ -117,7 +119,7 @@ def by_label(examples: Iterable[Example]) -> dict[Any, list[Example]]:
     groups = defaultdict(list)
     for example in examples:
         groups[example.label].append(example)
-    _check_counts({label: len(own) for label, own in groups.items()})
+    check_counts({label: len(own) for label, own in groups.items()})
     return groups
 
 
@@ -137,7 +139,7 @@ def merged(spans: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:
     return union
 
 
-def _check_counts(counts: Mapping[Any, int]) -> None:
+def check_counts(counts: Mapping[Any, int]) -> None:
     for label, count in counts.items():
         within_limit(f"the label {label!r}", count, MOST_EXAMPLES, "examples", "keep the most varied")
 
@@ -153,14 +155,14 @@ def _row(event: Event) -> AbstractContextManager[None]:
     return blaming(event.origin) if event.origin else nullcontext()
 
 
-def _labelled(items: Iterable[ItemLike], labels: Iterable[Any] | None) -> list[tuple[Any, Any]]:
+def _labelled(items: Iterable[ItemLike | Example], labels: Iterable[Any] | None) -> list[tuple[Any, Any]]:
     if isinstance(items, str) or not isinstance(items, Iterable):
         raise InputError(
             f"expected a list of examples, not a single {type(items).__name__}: put it in a list"
         )
     given: list[Any] = list(items)
     if labels is None:
-        if not all(isinstance(item, Event) for item in given):
+        if not all(isinstance(item, Event | Example) for item in given):
             raise InputError("clips need labels: call fit(clips, labels), or pass events")
         labels = [item.label for item in given]
     if isinstance(labels, str) or not isinstance(labels, Iterable):

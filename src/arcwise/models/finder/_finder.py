@@ -44,6 +44,8 @@ class Finder:
         The labels, in the order in which they came.
     examples_ : list of Example
         The calls that were learnt from, without the counter-examples.
+    marks_ : list of Example
+        Those and the counter-examples. To learn more, fit on these and the new ones together.
     digest_ : str
         Differs between any two finders that could give different hits.
 
@@ -60,7 +62,7 @@ class Finder:
         self.encoder = encoder
         self.n_jobs = n_jobs
 
-    def fit(self, examples: Iterable[ItemLike], labels: Iterable[Any] | None = None) -> Self:
+    def fit(self, examples: Iterable[ItemLike | Example], labels: Iterable[Any] | None = None) -> Self:
         """Learn from marked events, or from clips and their labels.
 
         Parameters
@@ -202,7 +204,7 @@ class Finder:
         learn = partial(Detector, marks=marks, encoder=self._encoder)
         self._detectors = thread_map(learn, groups, self.n_jobs)
         self._slower: dict[float, list[Detector]] = {}
-        self._marks = marks
+        self.marks_ = marks
         self.classes_ = [label for label, own in calls.items() if own]
         self.examples_ = [mark for mark in marks if mark.positive]
         return self
@@ -218,9 +220,9 @@ class Finder:
         return digest.hexdigest()
 
     def _state(self) -> dict[str, Any]:
-        scenes = {id(mark.scene): mark.scene for mark in self._marks}
+        scenes = {id(mark.scene): mark.scene for mark in self.marks_}
         places = {key: place for place, key in enumerate(scenes)}
-        marks = [{**vars(mark), "scene": places[id(mark.scene)]} for mark in self._marks]
+        marks = [{**vars(mark), "scene": places[id(mark.scene)]} for mark in self.marks_]
         encoder = self._encoder and self._encoder.record(self.examples_[0].sound)
         return {"scenes": list(scenes.values()), "marks": marks, "encoder": encoder}
 
@@ -230,7 +232,7 @@ class Finder:
             self._slower[rate] = [
                 each
                 if each.view.high <= rate / 2
-                else Detector(each.calls, self._marks, self._encoder, rate / 2)
+                else Detector(each.calls, self.marks_, self._encoder, rate / 2)
                 for each in self._detectors
                 if each.band[0] + (each.band[1] - each.band[0]) / 4 < rate / 2
             ]
