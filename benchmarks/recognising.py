@@ -76,4 +76,4 @@ def rows() -> Iterator[Row]:
         )
     yield _classifying(30, 1, None)
     yield _classifying(200, 400, 1.0)
-    yield from map(_fitting_many, (5000, 10_000, 20_000))
+    yield from map(_fitting_many, (5000, 20_000))

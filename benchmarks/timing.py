@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+_LONG = 20  # Seconds, beside which a first run's extra cost is too small to repeat it for.
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Row:
 def best_seconds(work: Callable[[], object], budget: float = 0.6) -> float:
     """The quickest of several runs, so that the first, which compiles and fills caches, does not count."""
     times: list[float] = []
-    while len(times) < 2 or (sum(times[1:]) < budget and len(times) < 200):
+    while (len(times) < 2 and sum(times) < _LONG) or (sum(times[1:]) < budget and 1 < len(times) < 200):
         began = time.perf_counter()
         work()
         times.append(time.perf_counter() - began)

@@ -14,7 +14,7 @@ Array = Any  # A numpy array or a torch tensor; an argument may also be nested l
 Namespace = Any  # The array API functions for one of the two, called `xp` by convention.
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_BLOCK = 2**14  # Numbers in a block: with its temporaries, it stays in the second-level cache.
+_BLOCK = 2**15  # Numbers in a block: with its temporaries, it stays in the second-level cache.
 _NEGLIGIBLE_SQUARE = 1e-24
 
 
@@ -150,6 +150,16 @@ def dot(a: Array, b: Array) -> Array:
     if a.strides[-1] != a.itemsize or b.strides[-1] != b.itemsize:
         a, b = np.ascontiguousarray(a), np.ascontiguousarray(b)  # BLAS adds strided rows in another order.
     return np.vecdot(a, b)[..., None]
+
+
+def combination(a: Array, x: Array, b: Array, y: Array) -> Array:
+    """``a * x + b * y``, where ``a`` and ``b`` hold one number for each vector."""
+    is_batch = not _is_tensor(x) and x.ndim == 2 and x.size >= _BLOCK // 4
+    if is_batch and x.shape == y.shape and a.shape == b.shape == (len(x), 1):
+        from arcwise.compute.rows import combine_rows  # Small work should not wait for numba.
+
+        return combine_rows(*(part if part.flags.carray else part.copy() for part in (a, x, b, y)))
+    return a * x + b * y
 
 
 def sqrt(square: Array) -> Array:

@@ -13,6 +13,7 @@ from arcwise.compute.arrays import (
     Array,
     at_full_precision,
     clip,
+    combination,
     dot,
     fractions,
     in_blocks,
@@ -109,7 +110,7 @@ def slerp(p: Array, q: Array, t: Array) -> Array:
         x, y = _roots("p", p), _roots("q", q)
         angle = _fisher_rao(x, y)[..., None] / 2
         near, far = (share * ratio(xp.sin, (share * angle) ** 2) for share in (1 - t, t))
-        return _squared(near * x + far * y)
+        return _squared(combination(near, x, far, y))
 
     return in_blocks(formula, p, q, fractions(t, 1, p, q, bounded=True))
 
@@ -125,7 +126,8 @@ def log(p: Array, q: Array) -> Array:
         chord = y - x
         xp, square = namespace(x), dot(chord, chord)
         angle = 2 * xp.asin(sqrt(square) / 2)
-        return (chord + square / 2 * x) * (2 / ratio(xp.sin, angle**2))
+        scale = 2 / ratio(xp.sin, angle**2)
+        return combination(scale, chord, scale * square / 2, x)
 
     return in_blocks(formula, *operands(1, p=p, q=q))
 

@@ -10,6 +10,7 @@ from arcwise.compute.arrays import (
     Array,
     at_full_precision,
     clip,
+    combination,
     dot,
     fractions,
     in_blocks,
@@ -109,7 +110,8 @@ def geodesic(x: Array, y: Array, t: Array, c: float = 1.0) -> Array:
         room_start = xp.where(late, room_y, room_x)
         across, back, _ = _log_terms(gap, room_start, room_x * room_y, c)
         t = xp.where(late, 1 - t, t)
-        return _exp(start, xp.where(late, -t, t) * across * gap - t * back * start, room_start, c)
+        step = combination(xp.where(late, -t, t) * across, gap, -t * back, start)
+        return _exp(start, step, room_start, c)
 
     return in_blocks(formula, x, y, fractions(t, 1, x, y))
 
@@ -205,7 +207,7 @@ def _add(x: Array, y: Array, room_x: Array, room_y: Array, c: float) -> Array:
     total = x + y
     square = c * dot(total, total)
     below = clip(room_x * room_y + square, 1e-35)
-    point = room_x / below * total + square / below * x
+    point = combination(room_x / below, total, square / below, x)
     square = c * dot(point, point)
     return point if square.max() <= reach(point) ** 2 else point * _shrinkage(square)
 
@@ -234,7 +236,7 @@ def _log_terms(gap: Array, room_x: Array, rooms: Array, c: float) -> tuple[Array
 def _log(x: Array, y: Array, room_x: Array, c: float) -> Array:
     rooms, gap = room_x * room("y", y, c), y - x
     across, back, _ = _log_terms(gap, room_x, rooms, c)
-    return across * gap - back * x
+    return combination(across, gap, -back, x)
 
 
 def _gyrate(total: Array, b: Array, v: Array, room_a: Array, room_b: Array, c: float) -> Array:
@@ -244,4 +246,4 @@ def _gyrate(total: Array, b: Array, v: Array, room_a: Array, room_b: Array, c: f
         raise InputError("v holds NaN or infinity")
     scale = 2 * c / (room_a * room_b + square)
     along_total = scale * (on_b * (square + room_a) - on_total * (1 - room_b))
-    return v + along_total * total - scale * (on_total * room_b + on_b * square) * b
+    return v + combination(along_total, total, -scale * (on_total * room_b + on_b * square), b)
