@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 import arcwise
 from arcwise.models.storage import FORMAT_VERSION, read_model, save_model
-from arcwise.signals.synthesis import calls
+from arcwise.signals.synthesis import calls, recording
 
 STORED = Path(__file__).with_name("stored")
 VERSIONS = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
@@ -43,3 +43,19 @@ def test_a_tampered_recogniser_loads_or_is_refused(tmp_path, key, value):
     except arcwise.InputError:
         return
     assert len(model.predict(model.examples_)) == 4
+
+
+@VERSIONS
+def test_a_stored_finder_opens_whole(version):
+    finder = arcwise.load(STORED / f"finder-{version}.arcwise")
+    sound, events = recording(20, 4, seed=5, kinds=["trill"], rate=12000, snr=20)
+    assert (finder.classes_, len(finder.examples_)) == (["trill"], 3)
+    best = sorted(finder.find([sound], threshold=0), key=lambda hit: -hit.score)[:4]
+    np.testing.assert_allclose(sorted(hit.start for hit in best), [call.start for call in events], atol=0.15)
+
+
+@VERSIONS
+def test_a_stored_monitor_opens_whole(version, rng):
+    monitor = arcwise.load(STORED / f"monitor-{version}.arcwise")
+    clips = [arcwise.Sound(rng.normal(size=2000) * gain, 1000) for gain in (1, 3)]
+    assert monitor.predict(clips).tolist() == [1, -1]

@@ -220,7 +220,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         else:
             rest = np.delete(np.arange(len(examples)), landmarks)
             batches = ([examples[at] for at in rest[k : k + BATCH]] for k in range(0, len(rest), BATCH))
-            beyond = (gallery.distances(panel.describe(batch, self.n_jobs), self.n_jobs) for batch in batches)
+            beyond = (panel.measure(batch, gallery, self.n_jobs) for batch in batches)
             start, kin = np.array([view.weight for view in views]), lineages.kin if lineages else None
             among = gallery.distances(None, self.n_jobs)
             fusion = Fusion.fit(among, beyond, landmarks, start, codes, group_codes(examples, groups), kin)
@@ -240,7 +240,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         given = listed(X)
         for first in range(0, len(given), BATCH):
             items = usable_items(given[first : first + BATCH], self.examples_[0], self.n_jobs, first)
-            yield self._gallery.distances(self._panel.describe(items, self.n_jobs), self.n_jobs)
+            yield self._panel.measure(items, self._gallery, self.n_jobs)
 
     def _verdicts(self, fused: np.ndarray) -> Verdicts:
         fusion, lineages = self._fusion, self._lineages

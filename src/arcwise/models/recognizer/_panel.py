@@ -41,8 +41,15 @@ class Panel:
         return [portraits[at] for at in range(len(examples))]
 
     def describe(self, items: Sequence[Item], n_jobs: int | None) -> list[Portrait]:
-        tasks = [items[first : first + _TASK] for first in range(0, len(items), _TASK)]
-        return [portrait for done in thread_map(self._describe, tasks, n_jobs) for portrait in done]
+        return [portrait for done in thread_map(self._describe, _tasks(items), n_jobs) for portrait in done]
+
+    def measure(self, items: Sequence[Item], gallery: "Gallery", n_jobs: int | None) -> np.ndarray:
+        """`Gallery.distances` of items. While one thread warps, another has the interpreter to describe."""
+
+        def measure_some(some: Sequence[Item]) -> np.ndarray:
+            return gallery.distances(self._describe(some), n_jobs)
+
+        return np.concatenate(thread_map(measure_some, _tasks(items), n_jobs), axis=1)
 
     def _describe(self, items: Sequence[Item]) -> list[Portrait]:
         sources = dict.fromkeys(view.source for view in self.views)
@@ -85,6 +92,10 @@ class Gallery:
             return np.concatenate(found, dtype=np.float32)
 
         return np.stack([measure(at) for at in range(len(self._packs))])
+
+
+def _tasks(items: Sequence[Item]) -> list[Sequence[Item]]:
+    return [items[first : first + _TASK] for first in range(0, len(items), _TASK)]
 
 
 def _variants(curves: Sequence[np.ndarray]) -> list[tuple[np.ndarray, ...]]:
