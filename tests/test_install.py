@@ -37,12 +37,15 @@ def test_what_is_imported_is_declared_and_what_is_declared_is_imported():
     assert not imported & POSIX_ONLY
     homes = packages_distributions()
     used = packages(homes.get(name, [name])[0] for name in imported - sys.stdlib_module_names - {"arcwise"})
-    extras = [lines for name, lines in PROJECT["optional-dependencies"].items() if name not in ("test", "bench")]
+    extras = [
+        lines for name, lines in PROJECT["optional-dependencies"].items() if name not in ("test", "bench")
+    ]
     assert used - packages(line for lines in extras for line in lines) == packages(PROJECT["dependencies"])
 
 
 @pytest.mark.parametrize(
-    "habit", [r"os\.fork|multiprocessing|ProcessPool", r"parallel=|prange", r"fastmath=", r"[\"']/(tmp|dev|proc)/"]
+    "habit",
+    [r"os\.fork|multiprocessing|ProcessPool", r"parallel=|prange", r"fastmath=", r"[\"']/(tmp|dev|proc)/"],
 )
 def test_nothing_relies_on_fork_fast_maths_or_posix_paths(habit):
     assert [file.name for file, text in SOURCES.items() if re.search(habit, text)] == []
@@ -74,7 +77,9 @@ def use_dask(folder):
 def test_a_missing_extra_names_its_install_command(extra, missing, use, tmp_path, monkeypatch):
     assert missing in packages(PROJECT["optional-dependencies"][extra])
     monkeypatch.setitem(sys.modules, missing, None)
-    for name in [name for name in sys.modules if name.startswith(("arcwise.nn", "arcwise.views.encoder._check"))]:
+    for name in [
+        name for name in sys.modules if name.startswith(("arcwise.nn", "arcwise.views.encoder._check"))
+    ]:
         monkeypatch.delitem(sys.modules, name)
     with pytest.raises(arcwise.InputError, match=rf"pip install .*\[{extra}\]"):
         use(tmp_path)
