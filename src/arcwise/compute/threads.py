@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from numbers import Integral
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from arcwise.errors import InputError
 
@@ -24,6 +24,11 @@ def count_workers(n_jobs: int | None) -> int:
         return n_jobs
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return max(1, cores + 1 + (n_jobs or -1))
+
+
+def chunks(tasks: Any, size: int) -> list[Any]:
+    """Consecutive slices of a list or an array; the last may be shorter."""
+    return [tasks[first : first + size] for first in range(0, len(tasks), size)]
 
 
 def batches(tasks: Iterable[Task], share: Callable[[Task], float]) -> Iterator[list[Task]]:

@@ -9,7 +9,7 @@ from os import PathLike
 import numpy as np
 
 from arcwise.compute.checks import choice, number, whole_number
-from arcwise.compute.threads import thread_map
+from arcwise.compute.threads import chunks, thread_map
 from arcwise.errors import InputError, blaming
 from arcwise.geometry import spd, topology
 from arcwise.signals.audio import audio_info
@@ -103,7 +103,7 @@ class Recipe:
 
     def rows(self, items: Sequence[ItemLike], n_jobs: int | None = None) -> np.ndarray:
         """A row for each item. Only a batch of files is held at a time."""
-        batches = (items[at : at + _ITEMS_AT_ONCE] for at in range(0, len(items), _ITEMS_AT_ONCE))
+        batches = chunks(items, _ITEMS_AT_ONCE)
         return np.concatenate(
             [thread_map(self.row, as_items(batch, n_jobs=n_jobs), n_jobs) for batch in batches]
         )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arcwise.compute.threads import chunks
 from arcwise.models.finder._lesson import Lesson
 from arcwise.models.finder._mining import Mined
 from arcwise.models.finder._rescorer import Portraits, Rescorer
@@ -38,7 +39,7 @@ class Opinion:
 
     def __call__(self, sounds: Sequence[Sound]) -> np.ndarray:
         """Each sound's score, near 1 for an example and 0 for the rest."""
-        batches = (sounds[first : first + BATCH] for first in range(0, len(sounds), BATCH))
+        batches = chunks(sounds, BATCH)
         return np.concatenate(
             [[], *(self._rescorer(self._portraits(self._heard(batch)))[0] for batch in batches)]
         )

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from arcwise.compute.threads import chunks
 from arcwise.errors import InputError
 from arcwise.geometry import warp
 from arcwise.models.recognizer._choosing import ViewChoice, choose_views
@@ -218,9 +219,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         if stored is not None:
             fusion = Fusion.restore(stored, len(views), codes[landmarks])
         else:
-            rest = np.delete(np.arange(len(examples)), landmarks)
-            batches = ([examples[at] for at in rest[k : k + BATCH]] for k in range(0, len(rest), BATCH))
-            beyond = (panel.measure(batch, gallery, self.n_jobs) for batch in batches)
+            rest = [examples[at] for at in np.delete(np.arange(len(examples)), landmarks)]
+            beyond = (panel.measure(batch, gallery, self.n_jobs) for batch in chunks(rest, BATCH))
             start, kin = np.array([view.weight for view in views]), lineages.kin if lineages else None
             among = gallery.distances(None, self.n_jobs)
             fusion = Fusion.fit(among, beyond, landmarks, start, codes, group_codes(examples, groups), kin)
@@ -237,9 +237,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
 
     def _measure(self, X: Iterable[ItemLike]) -> Iterator[np.ndarray]:
         """Each view's distances to the landmarks, reading only a batch of items at a time."""
-        given = listed(X)
-        for first in range(0, len(given), BATCH):
-            items = usable_items(given[first : first + BATCH], self.examples_[0], self.n_jobs, first)
+        for number, batch in enumerate(chunks(listed(X), BATCH)):
+            items = usable_items(batch, self.examples_[0], self.n_jobs, first=number * BATCH)
             yield self._panel.measure(items, self._gallery, self.n_jobs)
 
     def _verdicts(self, fused: np.ndarray) -> Verdicts:

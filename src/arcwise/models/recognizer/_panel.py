@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from arcwise.compute.pairs import euclidean_pairs
-from arcwise.compute.threads import thread_map
+from arcwise.compute.threads import chunks, thread_map
 from arcwise.errors import InputError
 from arcwise.geometry import warp
 from arcwise.signals.items import Item
@@ -41,7 +41,9 @@ class Panel:
         return [portraits[at] for at in range(len(examples))]
 
     def describe(self, items: Sequence[Item], n_jobs: int | None) -> list[Portrait]:
-        return [portrait for done in thread_map(self._describe, _tasks(items), n_jobs) for portrait in done]
+        return [
+            portrait for done in thread_map(self._describe, chunks(items, _TASK), n_jobs) for portrait in done
+        ]
 
     def measure(self, items: Sequence[Item], gallery: "Gallery", n_jobs: int | None) -> np.ndarray:
         """`Gallery.distances` of items. While one thread warps, another has the interpreter to describe."""
@@ -49,7 +51,7 @@ class Panel:
         def measure_some(some: Sequence[Item]) -> np.ndarray:
             return gallery.distances(self._describe(some), n_jobs)
 
-        return np.concatenate(thread_map(measure_some, _tasks(items), n_jobs), axis=1)
+        return np.concatenate(thread_map(measure_some, chunks(items, _TASK), n_jobs), axis=1)
 
     def _describe(self, items: Sequence[Item]) -> list[Portrait]:
         sources = dict.fromkeys(view.source for view in self.views)
@@ -92,10 +94,6 @@ class Gallery:
             return np.concatenate(found, dtype=np.float32)
 
         return np.stack([measure(at) for at in range(len(self._packs))])
-
-
-def _tasks(items: Sequence[Item]) -> list[Sequence[Item]]:
-    return [items[first : first + _TASK] for first in range(0, len(items), _TASK)]
 
 
 def _variants(curves: Sequence[np.ndarray]) -> list[tuple[np.ndarray, ...]]:

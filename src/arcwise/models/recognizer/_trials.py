@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from arcwise.compute.threads import chunks
 from arcwise.models.recognizer._choosing import choose_views
 from arcwise.models.recognizer._estimator import Recognizer
 from arcwise.models.recognizer._fusion import Fusion, choose_landmarks
@@ -65,12 +66,10 @@ class Trials:
             assert gallery is not None
             return gallery.distances([self._portraits[at] for at in rows], self._recognizer.n_jobs)
 
-        def batches(rows: np.ndarray) -> list[np.ndarray]:
-            return [rows[first : first + BATCH] for first in range(0, len(rows), BATCH)]
-
-        start, beyond = np.array([view.weight for view in self.views]), batches(np.delete(train, landmarks))
+        start = np.array([view.weight for view in self.views])
+        beyond = chunks(np.delete(train, landmarks), BATCH)
         fusion = Fusion.fit(measure(columns), map(measure, beyond), landmarks, start, codes, groups, kin)
-        fused = np.concatenate([fusion.fuse(measure(rows)) for rows in batches(test)])
+        fused = np.concatenate([fusion.fuse(measure(rows)) for rows in chunks(test, BATCH)])
         weights = {view.name: float(weight) for view, weight in zip(self.views, fusion.weights)}
         probabilities = fusion.calibration.probabilities(fusion.scores(fused), kin)
         return Trial(classes, probabilities, weights, columns[fused.argmin(axis=1)])
