@@ -45,12 +45,15 @@ def read_rows(folder):
         return list(csv.DictReader(file))
 
 
-def read_tasks(data):
+def read_tasks(data, names=()):
+    """The machines that are named, or all."""
+
     def read(folder, split, is_normal):
         rows = (r for r in read_rows(folder) if r["split"] == split and (r["label"] == "normal") == is_normal)
         return [Sound.read(folder / row["path"]) for row in rows]
 
-    folders = sorted(table.parent for table in (data / "machines").glob("*/labels.csv"))
+    names = names or sorted(table.parent.name for table in data.glob("machines/*/labels.csv"))
+    folders = [data / "machines" / name for name in names]
     return [
         Task(f.name, read(f, "train", True), read(f, "test", True), read(f, "test", False)) for f in folders
     ]

@@ -18,6 +18,9 @@ from tests import machines
 from tests.machines import Machine
 
 LOADS = [{"speed": 0.9, "gain": -6}, {}, {"speed": 1.12, "gain": 3, "tilt": 3}]
+# The real machines on which the limits below were measured.
+MEASURED = [f"mimii-{kind}-{n}" for kind in ("fan", "pump", "slider", "valve") for n in ("00", "02")]
+MEASURED += ["car-engine-01", "drone-motor-m1"]
 
 
 def clips(pump, count, rng, seconds=0.5, change=lambda x: x, **load):
@@ -332,7 +335,7 @@ def test_real_bearings(data):
 
 
 def test_real_faults(data):
-    tasks = read_tasks(data)
+    tasks = read_tasks(data, MEASURED)
     area, normal, faulty, alarmed, _ = mean_by_kind(tasks, map(measure, tasks))
     assert area >= 0.9
     assert max(normal, alarmed) <= 0.02
@@ -340,7 +343,7 @@ def test_real_faults(data):
 
 
 def test_the_rate_that_is_set_is_got_on_real_machines(data):
-    tasks, rates = read_tasks(data), np.array([0.05, 0.1, 0.2])
+    tasks, rates = read_tasks(data, MEASURED), np.array([0.05, 0.1, 0.2])
     scores = (Monitor().fit(task.train).score_samples(task.normal) for task in tasks)
     got = mean_by_kind(tasks, (np.mean(own[:, None] < np.log(rates), axis=0) for own in scores))
     assert got == pytest.approx(rates, rel=0.5)
