@@ -11,6 +11,8 @@ import numpy as np
 import soundfile
 
 from arcwise import Event, Finder, Sound
+from arcwise.audio.formats import AUDIO_SUFFIXES
+from arcwise.files import files_in
 from arcwise.signals.overlap import overlaps
 
 STARTS = "same", "marks", "clips", "whole"
@@ -59,12 +61,13 @@ class Task:
         outcomes = [self.outcomes(path, spans_of(own), scores[path]) for path, own in by_file.items()]
         return np.concatenate(list(scores.values())), np.concatenate(outcomes)
 
-    def figures(self, scores, outcomes):
-        """Average precision, and F at the default threshold."""
+    def figures(self, scores, outcomes, threshold=0.5):
+        """Average precision, and F at a threshold."""
         scores, outcomes = scores[is_sure := ~np.isnan(outcomes)], outcomes[is_sure]
         ranked = outcomes[np.argsort(-scores, kind="stable")]
         precision = (np.cumsum(ranked) / np.arange(1, len(ranked) + 1)) @ ranked / len(self.truth)
-        return precision, 2 * outcomes[scores >= 0.5].sum() / ((scores >= 0.5).sum() + len(self.truth))
+        kept = outcomes[scores >= threshold]
+        return precision, 2 * kept.sum() / (len(kept) + len(self.truth))
 
 
 def spans_of(events):
@@ -103,10 +106,11 @@ def field_tasks(data, starts=STARTS, shots=5, draws=3, seed=0):
     quiet = [marker.parent for marker in sorted(data.glob("field/*/DISTRACTORS"))]
     for table in sorted(data.glob("field/*/targets.csv")):
         folder, marks = table.parent, marks_of(table.with_name("labels.csv"))
-        others = tuple(path for other in quiet if other != folder for path in sorted(other.glob("*.flac")))
+        others = tuple(path for other in quiet if other != folder for path in files_in(other, AUDIO_SUFFIXES))
         for target in rows_of(table):
             calls = marks[target["label"]]
-            is_audible = (calls[0].high or 0) <= 12_000  # Or the other recordings could not hold it.
+            # Or the other recordings could not hold it.
+            is_audible = (calls[0].high or 0) <= 12_000 and soundfile.info(calls[0].path).samplerate <= 1e5
             for start in (start for start in starts if start in target["starts"].split()):
                 for task in draw(folder.name, start, calls, marks.get("UNK", []), shots, draws, seed):
                     yield Task(**vars(task) | {"others": others * is_audible})
