@@ -1,3 +1,4 @@
+from arcwise.views.features import Recipe
 import pickle
 
 import numpy as np
@@ -25,7 +26,7 @@ def test_it_equals_the_preset_where_that_suits(seconds, rng):
 
 def test_it_sees_clips_to_which_the_preset_is_blind(rng):
     sounds = noises(rng, 250_000, 0.005, 0.006, 0.02)
-    assert not np.ptp(features(sounds)[:, :140], axis=0).any()
+    assert not np.ptp([Recipe.preset(250_000).row(sound)[:140] for sound in sounds], axis=0).any()
     assert np.ptp(FeatureExtractor().fit_transform(sounds)[:, :140], axis=0).all()
 
 

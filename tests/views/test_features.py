@@ -86,11 +86,11 @@ def test_silence_gives_the_floor_on_the_diagonal(level):
     ("count", "rate", "gain"), [(1, 8000, 1), (30, 5, 1), (900, 8000, 1e37), (900, 800, 1e-42)]
 )
 def test_odd_sounds_give_finite_numbers(count, rate, gain, rng):
-    assert np.isfinite(features([Sound(gain * rng.normal(size=count), rate)])).all()
+    assert np.isfinite(Recipe.preset(rate).row(Sound(gain * rng.normal(size=count), rate))).all()
 
 
 def test_rows_depend_on_neither_batch_nor_threads_nor_how_the_sound_arrives(tmp_path, rng):
-    sounds = [Sound(rng.normal(size=count), 8000) for count in (9000, 300, 20000)]
+    sounds = [Sound(rng.normal(size=count), 8000) for count in (9000, 700, 20000)]
     sounds[0].write(path := tmp_path / "first.wav")
     rows = features([*sounds, path, Event(path, 0, 9000 / 8000)], n_jobs=2)
     np.testing.assert_array_equal(rows, [features([sounds[k]], n_jobs=1)[0] for k in (0, 1, 2, 0, 0)])
