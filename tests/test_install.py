@@ -3,6 +3,7 @@
 import ast
 import re
 import sys
+import tempfile
 import tomllib
 from importlib import import_module
 from importlib.metadata import packages_distributions
@@ -35,6 +36,8 @@ def imports(text):
 def test_what_is_imported_is_declared_and_what_is_declared_is_imported():
     imported = {name for text in SOURCES.values() for name in imports(text)}
     assert not imported & POSIX_ONLY
+    if "zoneinfo" in imported:  # It imports the zones where the system has none.
+        imported.add("tzdata")
     homes = packages_distributions()
     used = packages(homes.get(name, [name])[0] for name in imported - sys.stdlib_module_names - {"arcwise"})
     extras = [
@@ -58,6 +61,21 @@ def test_a_kernel_compiles_where_no_cache_can_be_written(monkeypatch):
     monkeypatch.setattr(caching._CacheLocator, "ensure_cache_path", refuse)
     double = kernel(lambda x: 2 * x)
     assert (double(21), double.stats.cache_path) == (42, None)
+
+
+def test_a_folder_that_windows_refuses_is_given_up_quickly(monkeypatch, tmp_path):
+    """There, ``tempfile`` takes a refusal for a clash of names."""
+    tries = []
+
+    def refuse(*_):
+        tries.append(None)
+        raise FileExistsError
+
+    with monkeypatch.context() as patch:
+        patch.setattr("os.open", refuse)
+        with pytest.raises(FileExistsError):
+            tempfile.mkstemp(dir=tmp_path)
+    assert len(tries) <= 100
 
 
 def use_dask(folder):

@@ -7,6 +7,7 @@ aborts after a fork. There is no ``fastmath``, which would assume away the infin
 import hashlib
 import logging
 import re
+import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -21,6 +22,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _IMPORTS = re.compile(r"(?m)^from (arcwise[\w.]*) import (\([^)]*|.*)")
 _NAMES = re.compile(r"(\w+)(?: as \w+)?|#.*")
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+# numba tries each folder for its cache with `tempfile`. On Windows that takes a refusal for a clash of
+# names, and tries two billion more (CPython issue 66305). The names are random, so a few are enough.
+tempfile.TMP_MAX = min(tempfile.TMP_MAX, 100)  # type: ignore[misc]
 
 
 def kernel(function: Function) -> Function:

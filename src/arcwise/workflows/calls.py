@@ -156,9 +156,9 @@ class Calls:
         return self._samples[label]
 
     def _passing(self, only: Filter) -> np.ndarray:
-        part = loosely(only.recording or "")
+        part = _with_slashes(only.recording or "")
         files = [
-            only.site in (None, site) and (not part or part in loosely(path))
+            only.site in (None, site) and (not part or part in _with_slashes(path))
             for path, site in zip(self.places.paths, self.places.sites)
         ]
         kept = self.exists & np.array(files, bool)[self.file]
@@ -231,3 +231,7 @@ class Calls:
 
 def _joined(arrays: Iterable[np.ndarray]) -> np.ndarray:
     return np.concatenate([np.zeros(0, int), *arrays])
+
+
+def _with_slashes(path: str) -> str:
+    return loosely(path).replace("\\", "/")
