@@ -5,6 +5,7 @@ import pytest
 import scipy.linalg
 
 from arcwise import Clicks, Curve, Event, InputError, Sound, features
+from arcwise.errors import attempt
 from arcwise.views.features import BLOCKS, Recipe
 from arcwise.views.spectra import mel_edges, triangles
 from tests import worked
@@ -130,3 +131,29 @@ def test_a_suited_recipe_leaves_no_mel_bin_empty(rate, seconds):
 def test_bad_input_is_named(items, options, message):
     with pytest.raises(InputError, match=message):
         features(items, **options)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "rate", "blocks"),
+    [(0.079, 16_000, "spd"), (60, 100, ("spd", "topology")), (5, 500, "spd"), (0.5, 8000, "trajectory")],
+)
+def test_what_the_preset_cannot_see_is_refused(seconds, rate, blocks, rng):
+    sounds = [Sound(rng.normal(size=round(each * rate)), rate) for each in (3, seconds)]
+    with pytest.raises(InputError, match="FeatureExtractor"):
+        features(sounds, blocks=blocks)
+    assert features(sounds, blocks="topology").shape == (2, 16)
+
+
+@pytest.mark.parametrize("rate", range(100, 700, 47))
+def test_a_rate_is_refused_just_when_it_leaves_a_column_constant(rate, rng):
+    sounds = [Sound(rng.normal(size=3 * rate), rate) for _ in range(3)]
+    is_seen = np.ptp(list(map(Recipe.preset(rate, "spd").row, sounds)), axis=0).min() > 1e-9
+    assert isinstance(attempt(features, sounds, blocks="spd"), InputError) != is_seen
+
+
+def test_a_trajectory_that_is_too_brief_is_named(rng, caplog):
+    assert np.ptp(features([Sound(rng.normal(size=640), 8000) for _ in range(2)])[:, :136], axis=0).all()
+    assert "four columns are constant" in caplog.text
+    caplog.clear()
+    assert features([Sound(rng.normal(size=37 * 128), 8000)], blocks="trajectory").all()
+    assert not caplog.text

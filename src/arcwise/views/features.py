@@ -10,7 +10,7 @@ import numpy as np
 from arcwise.audio.source import checked_rate
 from arcwise.compute.checks import choice, number, whole_number
 from arcwise.compute.threads import thread_imap
-from arcwise.errors import InputError, error_context
+from arcwise.errors import InputError, error_context, notify
 from arcwise.geometry import spd, topology
 from arcwise.io.dataset import Dataset
 from arcwise.io.listing import Inputs, list_inputs
@@ -102,6 +102,9 @@ class Recipe:
                 parts.append(self.shape_statistics(sound.samples.astype(float)))
             return np.concatenate(parts)
 
+    def n_frames(self, seconds: float) -> int:
+        return round(seconds * self.rate) // self.hop - _OVERLAP + 1
+
     def rows(self, data: Dataset, n_jobs: int | None = None) -> np.ndarray:
         """A row for each item. Only a batch of files is held at a time."""
         items = (entry.item for entry in data.read(strict=True, n_jobs=n_jobs))
@@ -146,9 +149,9 @@ def features(
 ) -> np.ndarray:
     """The 156 features of each sound, with the published settings.
 
-    These settings are blind to clips under 80 ms, and leave mel bins empty at low rates.
-    `FeatureExtractor` chooses ones that suit the clips, and names the columns. Standardise the columns
-    before any distance or linear model.
+    These settings cannot see a clip under 80 ms or a very low rate, which are refused, nor the trajectory of
+    a clip under 0.6 s. `FeatureExtractor` chooses ones that suit the clips, and names the columns.
+    Standardise the columns before any distance or linear model.
 
     Parameters
     ----------
@@ -166,15 +169,40 @@ def features(
     array of shape (n_items, 156)
     """
     data = at_least_one(items)
-    if rate is None:
-        rates = sorted(rates_and_durations(data)[0])
-        if rates[0] != rates[-1]:
-            raise InputError(
-                f"the sounds' rates run from {rates[0]:g} to {rates[-1]:g} Hz, so their features would not "
-                f"be comparable: pass rate={rates[0]:g}"
-            )
-        rate = rates[0]
-    return Recipe.preset(rate, blocks).rows(data, n_jobs)
+    rates, durations = rates_and_durations(data)
+    if rate is None and min(rates) != max(rates):
+        raise InputError(
+            f"the sounds' rates run from {min(rates):g} to {max(rates):g} Hz, so their features would not "
+            f"be comparable: pass rate={min(rates):g}"
+        )
+    recipe = Recipe.preset(rates[0] if rate is None else rate, blocks)
+    if recipe.blocks != ("topology",):
+        _check_visible(recipe, min(durations))
+    return recipe.rows(data, n_jobs)
+
+
+def _check_visible(preset: Recipe, shortest: float) -> None:
+    """Refuse sounds whose spectral columns would be the same whatever they held."""
+    remedy = "use FeatureExtractor, which chooses settings to suit"
+    if _has_an_empty_band(preset):
+        raise InputError(f"at {preset.rate:g} Hz the published settings leave whole bands empty: {remedy}")
+    n_frames, brief = preset.n_frames(shortest), f"a clip of {shortest:.3g} s is too brief"
+    if n_frames < 2:
+        raise InputError(f"{brief} for the published settings, which need 80 ms: {remedy}")
+    if "trajectory" in preset.blocks and n_frames < 2 * (preset.n_bands + 1):
+        cause = f"{brief} for the published trajectory, whose four columns are constant under 0.6 s: {remedy}"
+        if preset.blocks == ("trajectory",):
+            raise InputError(cause)
+        notify("features", cause)
+
+
+def _has_an_empty_band(recipe: Recipe) -> bool:
+    """Whether all the mel bins of some band fall between the FFT's."""
+    size = _OVERLAP * recipe.hop
+    edges, frequencies = mel_edges(0, recipe.rate / 2, recipe.n_mels), np.fft.rfftfreq(size, 1 / recipe.rate)
+    step = recipe.n_mels // recipe.n_bands
+    lows, highs = edges[:-2:step], edges[step + 1 :: step]
+    return not ((lows[:, None] < frequencies) & (frequencies < highs[:, None])).any(axis=1).all()
 
 
 def at_least_one(items: Inputs) -> Dataset:
