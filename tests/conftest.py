@@ -26,7 +26,8 @@ def data():
 def _own_ledger(tmp_path_factory):
     """Keep the tests' outputs out of the user's ledger."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        for name in "XDG_STATE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA":
+            patch.setenv(name, str(tmp_path_factory.getbasetemp() / "state"))
         yield
 
 

@@ -11,7 +11,7 @@ import arcwise
 
 PACKAGES = ["cli", "app", "report", "workflows", "models", "learning", "views", "io", "signals", "audio"]
 PACKAGES += ["nn", "geometry", "compute"]
-LAYERS = [*PACKAGES, "progress", "files", "errors", "version"]
+LAYERS = [*PACKAGES, "progress", "outputs", "ledger", "files", "errors", "version"]
 ROOT = Path(arcwise.__file__).parent
 
 

@@ -11,8 +11,7 @@ import numpy as np
 import soundfile
 
 from arcwise import Event, Finder, Sound
-from arcwise.audio.formats import AUDIO_SUFFIXES
-from arcwise.files import files_in
+from arcwise.files import AUDIO_SUFFIXES, files_in
 from arcwise.signals.overlap import overlaps
 
 STARTS = "same", "marks", "clips", "whole"

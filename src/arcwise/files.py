@@ -1,11 +1,9 @@
-"""Open, list and replace files of any kind."""
+"""Open, list and tell apart files of any kind."""
 
 import os
-import secrets
 import unicodedata
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
@@ -13,9 +11,18 @@ from arcwise.errors import InputError, warn
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
-# How a finished scratch file takes its target's place. `io.guard` puts a more careful way here.
-commit: ContextVar[Callable[[Path, Path], object]] = ContextVar("commit", default=Path.replace)
-
+MPEG4_SUFFIXES = {".m4a", ".aac", ".mp4"}
+# These are listed with the rest, so that none is passed over in silence.
+NEEDING_CONVERSION = {
+    **dict.fromkeys([".w4v", ".wac"], "Wildlife Acoustics' Kaleidoscope"),
+    **dict.fromkeys([".sud", ".x3"], "SoundTrap Host"),
+    **dict.fromkeys([".zc", ".dtg", ".raw", ".pcm"], "the recorder's own software"),
+    **dict.fromkeys([".wv", ".wma", ".amr", ".ape", ".3gp", ".webm", ".mka", ".mp2", ".dss"], "FFmpeg"),
+}
+AUDIO_SUFFIXES = frozenset(
+    {".wav", ".wave", ".bwf", ".w64", ".rf64", ".flac", ".mp3", ".ogg", ".oga", ".opus"}
+    | {".aif", ".aiff", ".aifc", ".au", ".snd", ".caf", ".sph", *MPEG4_SUFFIXES, *NEEDING_CONVERSION}
+)
 _SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
 
 
@@ -64,6 +71,15 @@ def real_path(path: FilePath) -> str:
     return os.path.realpath(path)
 
 
+def identity(path: FilePath) -> object:
+    """The same for every spelling of a file and every link to it. On some network drives all inodes are 0."""
+    with suppress(OSError, ValueError):
+        if (status := Path(path).stat()).st_ino:
+            return status.st_dev, status.st_ino
+        return os.path.normcase(real_path(path))
+    return None
+
+
 def suffix(path: FilePath) -> str:
     return os.path.splitext(path)[1].lower()  # noqa: PTH122
 
@@ -78,32 +94,3 @@ def version_of(path: FilePath) -> tuple[str, int, int, int]:
 def loosely(name: str) -> str:
     """A file's name without the differences of case and accent that copying between systems brings."""
     return unicodedata.normalize("NFKC", name).casefold()
-
-
-@contextmanager
-def replacing(path: FilePath) -> Iterator[Path]:
-    """Yield a scratch path with the same suffix, which becomes ``path`` only if the block succeeds.
-
-    Close the file inside the block, as Windows cannot rename an open one. Missing folders are made.
-    """
-    try:
-        if Path(path).is_dir():
-            raise InputError(f"{path}: is a folder; name a file to write")
-        if Path(path).exists() and not Path(path).is_file():  # A pipe or device must not be replaced.
-            yield Path(path)
-            return
-        target = Path(real_path(path))
-        target.parent.mkdir(parents=True, exist_ok=True)
-        scratch = target.with_name(f".arcwise-{secrets.token_hex(6)}{target.suffix}")
-        try:
-            yield scratch
-            with scratch.open("rb+") as file:
-                os.fsync(file.fileno())
-            if target.exists():
-                scratch.chmod(target.stat().st_mode)
-            commit.get()(scratch, target)
-        finally:
-            with suppress(OSError):
-                scratch.unlink()
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror or error})") from error

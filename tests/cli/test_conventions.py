@@ -19,7 +19,7 @@ from arcwise.compute.jit import _Announcer
 from arcwise.compute.threads import thread_imap
 from arcwise.errors import attempt, skipping_errors, warn
 from arcwise.files import open_binary
-from arcwise.io.guard import protect
+from arcwise.io.listing import list_inputs
 from arcwise.io.options import KINDS
 from arcwise.io.output import write_rows
 from arcwise.progress import progress, showing_progress
@@ -106,6 +106,10 @@ def test_a_batch_in_which_nothing_works_is_not_done(probe):
     assert [line[:10] for line in result.stderr.splitlines()] == ["Problem: a", "Problem: b", "Error: non"]
 
 
+def list_the_folder():
+    list_inputs(".", outputs=click.get_current_context().params["outputs"])
+
+
 def test_an_input_is_never_an_output(probe):
     Path("in.csv").write_text("kept")
     Path("take.wav").write_text("kept")
@@ -113,7 +117,8 @@ def test_an_input_is_never_an_output(probe):
     never = raising(AssertionError("the work began"))
     assert "overwritten" in probe(never, "in.csv", "-o", "./alias.csv", status=2).stderr
     assert "overwritten" in probe(never, "-o", "take.wav", status=2).stderr
-    assert "overwritten" in probe(lambda: protect(["in.csv"]), ".", "--report", "in.csv", status=2).stderr
+    Path("take.wav").unlink()
+    assert "overwritten" in probe(list_the_folder, ".", "--report", "in.csv", status=2).stderr
     assert "two outputs" in probe(never, "-o", "new", "--report", "./new", status=2).stderr
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from arcwise import InputError
-from arcwise.files import replacing
-from arcwise.io.output import as_text, from_text, refuse_overwriting, write_rows
+from arcwise.io.output import as_text, from_text, write_rows
+from arcwise.outputs import refuse_overwriting, replacing
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ def test_a_failure_leaves_the_old_file_and_no_litter(write, failure, raised):
 
 
 def test_folders_are_made_but_never_replaced(tmp_path):
-    with replacing(tmp_path / "a" / "b.png") as scratch:
+    with replacing(tmp_path / "a" / "b.png", "test") as scratch:
         assert scratch.suffix == ".png"
         scratch.write_text("new")
     assert (tmp_path / "a" / "b.png").read_text() == "new"
@@ -36,9 +36,9 @@ def test_folders_are_made_but_never_replaced(tmp_path):
 
 def test_an_input_is_known_under_any_spelling(write):
     path = write("in/a.csv", "x")
-    refuse_overwriting(write("in/b.csv", "x"), [path, "gone"])
+    refuse_overwriting([write("in/b.csv", "x")], [path, "gone"])
     with pytest.raises(InputError, match="also an input"):
-        refuse_overwriting("in/../in/a.csv", ["gone", path.absolute()])
+        refuse_overwriting(["in/../in/a.csv"], ["gone", path.absolute()])
 
 
 @pytest.mark.parametrize("text", ["=1+1", "@SUM(A1)", "+A1", "-2+3", "\t=1", '"=1+1"', "'=1", "''-x"])

@@ -1,4 +1,3 @@
-from arcwise.views.features import Recipe
 import pickle
 
 import numpy as np
@@ -12,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from arcwise import FeatureExtractor, InputError, Sound, features
 from arcwise.signals.synthesis import calls
+from arcwise.views.features import Recipe
 
 
 def noises(rng, rate, *seconds):

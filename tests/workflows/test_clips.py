@@ -3,9 +3,8 @@ from pathlib import Path, PureWindowsPath
 import pytest
 
 from arcwise import Event, InputError
-from arcwise.io.guard import guarding_outputs, protect
 from arcwise.signals.synthesis import call
-from arcwise.workflows.clips import clip_paths, write_clips
+from arcwise.workflows.clips import clip_paths, refuse_cutting_over, write_clips
 
 
 def test_every_label_gets_one_plain_folder_of_its_own():
@@ -46,7 +45,6 @@ def test_a_clip_never_replaces_an_input(tmp_path):
     call("rise").write(tmp_path / "a.wav")
     hits = [Event(tmp_path / "a.wav", 0.1, 0.2, "rise")]
     write_clips(hits, tmp_path / "clips")
-    with guarding_outputs():
-        protect((tmp_path / "clips").rglob("*.wav"))
-        with pytest.raises(InputError, match="is an input"):
-            write_clips(hits, tmp_path / "clips")
+    with pytest.raises(InputError, match="is an input"):
+        refuse_cutting_over(tmp_path / "clips", ["rise"], (tmp_path / "clips").rglob("*.wav"))
+    refuse_cutting_over(tmp_path / "clips", ["fall"], (tmp_path / "clips").rglob("*.wav"))

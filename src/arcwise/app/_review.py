@@ -15,7 +15,6 @@ from arcwise.app._searching import Searching
 from arcwise.app._sound import MOST_FRAMES, add_sound_routes
 from arcwise.compute.checks import choice
 from arcwise.errors import InputError, collecting_problems
-from arcwise.io.guard import guarding_outputs
 from arcwise.io.recordings import open_source
 from arcwise.io.tables import write_table
 from arcwise.report import media
@@ -202,7 +201,7 @@ def _add_results(routes: flask.Blueprint, review: Review) -> None:
 
         kinds = {"precision": float, "night": bool, "confirmed": bool}
         settings = {name: field(body(), name, kind) for name, kind in kinds.items()}
-        with drawing, guarding_outputs(), collecting_problems(quiet=True):
+        with drawing, collecting_problems(quiet=True):
             write_survey(report.parent, review.survey(**settings))
         return {"folder": str(report.parent)}
 

@@ -3,7 +3,7 @@
 import io
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -15,20 +15,9 @@ from arcwise.audio._sndfile import open_sndfile
 from arcwise.audio.metadata import read_metadata
 from arcwise.audio.source import CHUNK, Source, checked_rate
 from arcwise.errors import InputError
-from arcwise.files import FilePath, open_binary, replacing, suffix
+from arcwise.files import MPEG4_SUFFIXES, NEEDING_CONVERSION, FilePath, open_binary, suffix
+from arcwise.outputs import replacing
 
-_MPEG4 = {".m4a", ".aac", ".mp4"}
-# These are listed with the rest, so that none is passed over in silence.
-_NEEDING_CONVERSION = {
-    **dict.fromkeys([".w4v", ".wac"], "Wildlife Acoustics' Kaleidoscope"),
-    **dict.fromkeys([".sud", ".x3"], "SoundTrap Host"),
-    **dict.fromkeys([".zc", ".dtg", ".raw", ".pcm"], "the recorder's own software"),
-    **dict.fromkeys([".wv", ".wma", ".amr", ".ape", ".3gp", ".webm", ".mka", ".mp2", ".dss"], "FFmpeg"),
-}
-AUDIO_SUFFIXES = frozenset(
-    {".wav", ".wave", ".bwf", ".w64", ".rf64", ".flac", ".mp3", ".ogg", ".oga", ".opus"}
-    | {".aif", ".aiff", ".aifc", ".au", ".snd", ".caf", ".sph", *_MPEG4, *_NEEDING_CONVERSION}
-)
 _MP3_TAGS = 2048  # Bytes of tags that may follow the last frame.
 
 
@@ -43,14 +32,16 @@ def open_audio(path: FilePath) -> Iterator[Source]:
         yield replace(source, rate=checked_rate(source.rate * metadata.expansion))
 
 
-def write_audio(path: FilePath, samples: np.ndarray, rate: float) -> None:
+def write_audio(
+    path: FilePath, samples: np.ndarray, rate: float, writer: str, sources: Iterable[FilePath] = ()
+) -> None:
     """In the format that the suffix names: 16-bit where that loses nothing, and else as floats if it can."""
     container, steps = suffix(path)[1:].upper(), samples * 32768
     is_16_bit = np.array_equal(steps, steps.clip(-32768, 32767).round())
     subtype = "FLOAT" if not is_16_bit and soundfile.check_format(container, "FLOAT") else None
     if subtype is None and np.abs(samples).max() > 1:
         raise InputError(f"{path}: this format would clip values beyond ±1: write a .wav file")
-    with replacing(path) as scratch:
+    with replacing(path, writer, sources=sources, is_audio=True) as scratch:
         try:
             written = steps.astype(np.int16) if is_16_bit else samples
             soundfile.write(scratch, written, round(rate), subtype, format=container)
@@ -64,7 +55,7 @@ def _decoder(path: FilePath) -> AbstractContextManager[Source]:
     with open_binary(path) as file:
         if not (head := file.read(10)):
             raise InputError(f"{path}: the file is empty")
-        if tool := _NEEDING_CONVERSION.get(suffix(path)):
+        if tool := NEEDING_CONVERSION.get(suffix(path)):
             raise InputError(f"{path}: cannot be read as audio: convert it to WAV with {tool}")
         tag = 10 + sum(byte << 7 * at for at, byte in enumerate(head[:5:-1])) if head[:3] == b"ID3" else 0
         file.seek(tag)
@@ -72,7 +63,7 @@ def _decoder(path: FilePath) -> AbstractContextManager[Source]:
     is_mp3 = re.match(rb"\xff[\xe0-\xff]", frame) or (suffix(path) == ".mp3" and not frame[:4].isalpha())
     counts = re.search(rb"(?s)(?:Xing|Info)\0\0\0[\3\7\x0b\x0f].{4}(.{4})", frame)
     stated = struct.unpack(">I", counts[1])[0] if counts else 0
-    if suffix(path) in _MPEG4 or (is_mp3 and not (stated and 0 <= held - stated <= _MP3_TAGS)):
+    if suffix(path) in MPEG4_SUFFIXES or (is_mp3 and not (stated and 0 <= held - stated <= _MP3_TAGS)):
         from arcwise.audio._ffmpeg import open_ffmpeg
 
         return open_ffmpeg(path, is_cut=held < stated, states_length=not is_mp3)

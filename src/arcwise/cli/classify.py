@@ -37,7 +37,7 @@ def classify(
     answered = list(classify(recognizer, inputs, **options))
     header, *rows = table(recognizer, answered, output)
     if output or not as_json:
-        write_rows(output, [header, *rows])
+        write_rows(output, [header, *rows], writer="classify")
     if report:
         from arcwise.report.recognition import write_classification
 

@@ -49,8 +49,9 @@ def cluster(
         [path, label + 1, names[found.typical[label]], round(distance, 6), *span]
         for (path, *span), label, distance in zip(places, found.labels.tolist(), found.to_typical.tolist())
     ]
+    header, *rows = surveyed.sides[0].with_given_columns([header, *rows])
     if output or not as_json:
-        write_rows(output, [header, *rows])
+        write_rows(output, [header, *rows], writer="cluster")
     if plot:
         from arcwise.report.dendrogram import dendrogram_figure
         from arcwise.report.figures import save_figure

@@ -1,5 +1,7 @@
 """``arcwise demo``."""
 
+import os
+import re
 import shlex
 from contextlib import chdir
 from pathlib import Path
@@ -8,10 +10,10 @@ import click
 
 from arcwise.cli import _options as option
 from arcwise.cli._console import echo
-from arcwise.cli._paths import OUTPUT_FOLDER, Command
+from arcwise.cli._paths import OUTPUT_FOLDER
 
 
-@click.command(cls=Command)
+@click.command()
 @option.output("Where to work.", type=OUTPUT_FOLDER, default="arcwise-demo", show_default=True)
 def demo(output: Path) -> None:
     """Make up some calls, then learn, classify, find, survey and discover them.
@@ -51,7 +53,14 @@ def demo(output: Path) -> None:
     _step(f"Open {output / 'report.html'} to see and hear the hits, and {output / 'survey' / 'report.html'}.")
     echo(f"The map of the song is {output / 'map.html'}.")
     echo("To mark, search and judge in your browser, run:")
-    echo(f"$ arcwise review {shlex.quote(str(output / 'sites'))}")
+    echo(f"$ arcwise review {_quoted(output / 'sites')}")
+
+
+def _quoted(path: Path) -> str:
+    """For this system's shell. Windows' own takes only double quotes, which no path there can hold."""
+    if os.name != "nt":
+        return shlex.quote(str(path))
+    return str(path) if re.fullmatch(r"[\w.:\\-]+", str(path)) else f'"{path}"'
 
 
 def _step(title: str, *lines: str) -> None:

@@ -12,6 +12,7 @@ from arcwise.cli._console import echo, echo_json, event_fields, say
 from arcwise.cli._paths import INPUT, OUTPUT, OUTPUT_EITHER, OUTPUT_FOLDER, Command
 from arcwise.cli.survey import sites
 from arcwise.errors import InputError
+from arcwise.files import AUDIO_SUFFIXES
 from arcwise.progress import counted
 
 
@@ -25,7 +26,6 @@ class _Find(Command):
 
 
 def _is_input(path: Path) -> bool:
-    from arcwise.audio.formats import AUDIO_SUFFIXES
     from arcwise.workflows.summary import is_summary
 
     return path.suffix.lower() in AUDIO_SUFFIXES or path.is_dir() or (path.is_file() and not is_summary(path))
@@ -90,7 +90,7 @@ def find(
     if not (recordings := recordings[len(sources) - 1 :]):
         if not save:
             raise click.UsageError("Missing argument 'RECORDING...'.")
-        names = "labels", "encoder", "n_jobs", "audio", "columns", "encoding"
+        names = "labels", "encoder", "n_jobs", "audio", "columns", "encoding", "outputs"
         (finder := make_finder(sources, **{name: options[name] for name in names})).save(save)
         if as_json:
             return echo_json({"finder": save, "labels": finder.classes_, "examples": len(finder.examples_)})
@@ -110,7 +110,9 @@ def find(
         write_search(report, found, sites)
     counts = found.summary(sites) if summary else None
     if summary and (summary != Path("-") or not as_json):
-        write_rows(None if summary == Path("-") else summary, [Count._fields, *(counts or ())])
+        write_rows(
+            None if summary == Path("-") else summary, [Count._fields, *(counts or ())], writer="summary"
+        )
     if as_json:
         return echo_json(_as_json(found, counts))
     resumed = (

@@ -36,14 +36,17 @@ def transcribe(
 
     If a run is stopped, the same command takes it up where it left off.
     """
+    from arcwise.signals.event import tables_of
     from arcwise.workflows.learn import recognizer_from
     from arcwise.workflows.marking import mark_units
     from arcwise.workflows.transitions import transitions
 
     reading = {name: options.pop(name) for name in ("audio", "columns", "encoder")}
-    recognizer = recognizer_from(model, encoding=options["encoding"], n_jobs=options["n_jobs"], **reading)
+    reading |= {name: options[name] for name in ("encoding", "outputs", "n_jobs")}
+    recognizer = recognizer_from(model, **reading)
     options["output"] = options["output"] or (None if as_json else "-")
-    marked = mark_units(recognizer.transcriber(), recordings, **options)
+    taught_by = tables_of(getattr(example, "source", None) for example in recognizer.examples_)
+    marked = mark_units(recognizer.transcriber(), recordings, inputs=taught_by, **options)
     found = transitions(marked.events, pause=pause)
     if table:
         found.write(table)

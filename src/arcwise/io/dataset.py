@@ -1,6 +1,6 @@
 """The one form in which every command and model holds its inputs."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from arcwise.files import FilePath
 from arcwise.io.items import LONGEST_CLIP, ItemLike, try_items
 from arcwise.io.output import path_in
 from arcwise.io.recordings import Recording
+from arcwise.io.tables import event_columns, extra_columns, renamed_beside
 from arcwise.progress import progress
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.event import Event
@@ -32,12 +33,13 @@ class Entry:
     sensor: str | None = None  # The column, for one channel of a table of samples.
     path: FilePath | None = None  # The table of numbers that holds the item.
     as_clicks: bool = False  # Whether a sound stands for the clicks in it.
+    extra: Mapping[str, str] | None = None  # The other cells of its row, if a table listed it.
 
     @classmethod
     def of(cls, given: ItemLike, group: Any = None) -> "Entry":
         if isinstance(given, Event):
             label = None if given.label == "" else given.label
-            return cls(given.name, given, label, group or str(given.path), given.verdict)
+            return cls(given.name, given, label, group or str(given.path), given.verdict, extra=given.extra)
         return (
             cls(getattr(given, "name", None) or "", given)
             if isinstance(given, Item)
@@ -53,6 +55,11 @@ class Entry:
     def span(self) -> Event | None:
         """The stretch of a recording that it is, if it is one."""
         return self.item if isinstance(self.item, Event) else getattr(self.item, "source", None)
+
+    @property
+    def file(self) -> FilePath:
+        """The file that holds it, or else its name."""
+        return self.path or (self.span.path if self.span else self.name)
 
     def place(self) -> tuple[str, float | None, float | None]:
         """Its path, start and end, for a table. An item that is no stretch of a recording has only a name."""
@@ -124,6 +131,19 @@ class Dataset:
             for path, *span in [e.place()]
         ]
         return ["path", *["start_s", "end_s"] * is_timed], rows
+
+    def with_given_columns(self, table: list[list[Any]]) -> list[list[Any]]:
+        """A header and a row for each item, followed by whatever else the items' own table said of them."""
+        given = event_columns([entry.span or Event("", 0, 0) for entry in self.entries])
+        given |= {"label": self.labels, "verdict": [entry.verdict for entry in self.entries]}
+        del given["path"], given["start_s"], given["end_s"]
+        given = {name: cells for name, cells in given.items() if any(cell is not None for cell in cells)}
+        given |= renamed_beside(given, extra_columns([entry.extra for entry in self.entries]))
+        # Nothing that was given may pass for the result.
+        roles = "path", "label", "weak label", "score", "verdict"
+        given = renamed_beside(dict.fromkeys(table[0], ()), given, roles)
+        columns = ([heading, *cells] for heading, cells in given.items())
+        return [[*own, *more] for own, *more in zip(table, *columns)]
 
     def read(
         self,

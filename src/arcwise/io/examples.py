@@ -6,13 +6,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from arcwise.audio.formats import AUDIO_SUFFIXES
 from arcwise.errors import InputError, warn
-from arcwise.files import files_in, is_file, suffix
+from arcwise.files import AUDIO_SUFFIXES, files_in, is_file, suffix
 from arcwise.io.dataset import Dataset, Entry
 from arcwise.io.listing import TABLE_SUFFIXES, Inputs, list_entries, list_inputs, signal_files, table_entries
 from arcwise.io.options import ReadOptions
-from arcwise.signals.event import VERDICTS, Event
+from arcwise.signals.event import VERDICTS, Event, tables_of
 
 UNNAMED_LABEL = "event"  # For a table in which no mark has a label.
 
@@ -53,7 +52,7 @@ def check_located(data: Dataset) -> None:
     """Refuse marks none of whose recordings is here, with the remedy."""
     marks = [item for item in data.items if isinstance(item, Event)]
     if len(marks) == len(data) > 0 and not any(map(is_file, {mark.path for mark in marks})):
-        table = (marks[0].origin or "").rpartition(", line")[0] or "the examples"
+        table = min(tables_of(marks[:1]), default="the examples")
         raise InputError(
             f"{table}: its recording {marks[0].path} was not found: say where it is with --audio"
         )

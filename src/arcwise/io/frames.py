@@ -3,7 +3,7 @@
 from typing import Any
 
 from arcwise.errors import needing_extra
-from arcwise.io.tables import event_columns
+from arcwise.io.tables import event_columns, extra_columns, renamed_beside
 from arcwise.signals.event import Event
 
 _NUMBERS = "start_s", "end_s", "low_hz", "high_hz", "score"
@@ -25,6 +25,6 @@ def to_frame(result: Any) -> Any:
     result = list(result)
     if not all(isinstance(row, Event) for row in result):
         return pandas.DataFrame(result)
-    return pandas.DataFrame(event_columns(result)).astype(
-        dict.fromkeys(_NUMBERS, float) | {"channel": "Int64"}
-    )
+    columns = event_columns(result)
+    columns |= renamed_beside(columns, extra_columns([event.extra for event in result]))
+    return pandas.DataFrame(columns).astype(dict.fromkeys(_NUMBERS, float) | {"channel": "Int64"})

@@ -7,16 +7,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from arcwise.audio.formats import AUDIO_SUFFIXES
 from arcwise.errors import InputError, attempt
-from arcwise.files import FilePath, files_in, real_path, suffix
+from arcwise.files import AUDIO_SUFFIXES, FilePath, files_in, real_path, suffix
 from arcwise.io import tables
 from arcwise.io.dataset import Dataset, Entry
-from arcwise.io.guard import protect
 from arcwise.io.numbers import names_a_signal, read_signals
 from arcwise.io.options import ReadOptions
 from arcwise.io.recordings import NUMBER_SUFFIXES
 from arcwise.io.sheets import Sheet, parse_sheet, read_text
+from arcwise.outputs import refuse_overwriting
 from arcwise.signals.event import Event
 
 TABLE_SUFFIXES = NUMBER_SUFFIXES | {".txt", ".tab", ".dat", ".textgrid"}
@@ -34,14 +33,9 @@ def list_inputs(inputs: Inputs, **options: Any) -> Dataset:
     )
 
 
-def list_recordings(
-    inputs: Inputs, *, apart: bool = False, leaving_out: FilePath | None = None, **options: Any
-) -> Dataset:
-    """The same with each file once. With ``apart``, each channel of a table of samples is an entry.
-
-    ``leaving_out`` is a folder that is passed over where it lies inside another.
-    """
-    entries = list_entries(inputs, ReadOptions(kind="sound", **options), apart=apart, leaving_out=leaving_out)
+def list_recordings(inputs: Inputs, *, apart: bool = False, **options: Any) -> Dataset:
+    """The same with each file once. With ``apart``, each channel of a table of samples is an entry."""
+    entries = list_entries(inputs, ReadOptions(kind="sound", **options), apart=apart)
     files = {real_path(e.item) if isinstance(e.item, str | PathLike) else id(e): e for e in reversed(entries)}
     kept = set(map(id, files.values()))
     return Dataset([entry for entry in entries if id(entry) in kept])
@@ -59,9 +53,7 @@ def list_events(inputs: Inputs, **options: Any) -> list[Event]:
     return items
 
 
-def list_entries(
-    given: Any, options: ReadOptions, *, apart: bool = False, leaving_out: FilePath | None = None
-) -> list[Entry]:
+def list_entries(given: Any, options: ReadOptions, *, apart: bool = False) -> list[Entry]:
     if isinstance(given, Dataset):
         return given.entries
     if hasattr(given, "columns") and hasattr(given, "to_csv"):
@@ -69,12 +61,16 @@ def list_entries(
     else:
         is_single = isinstance(given, str | PathLike) or not isinstance(given, Iterable)
         entries = [
-            entry
-            for each in ([given] if is_single else given)
-            for entry in _one(each, options, apart, leaving_out)
+            entry for each in ([given] if is_single else given) for entry in _one(each, options, apart)
         ]
-    protect(getattr(entry.item, "path", entry.item) for entry in entries)
+    refuse_overwriting(options.outputs, (entry.file for entry in entries))
     return [replace(entry, as_clicks=True) for entry in entries] if options.kind == "clicks" else entries
+
+
+def named_paths(inputs: Inputs) -> list[FilePath]:
+    """The paths that are given themselves, alone or in a list."""
+    given = inputs if isinstance(inputs, list | tuple) else [inputs]
+    return [each for each in given if isinstance(each, str | PathLike)]
 
 
 def leading_tables(files: Iterable[str], encoding: str | None, columns: Mapping[str, str]) -> list[str]:
@@ -97,7 +93,7 @@ def signal_files(folder: FilePath) -> list[Path]:
 
 
 def table_entries(file: FilePath, options: ReadOptions, *, apart: bool = False) -> list[Entry]:
-    protect([file])
+    refuse_overwriting(options.outputs, [file])
     text = read_text(file, options.encoding)
     if tables.is_textgrid(text):
         return list(map(Entry.of, tables.textgrid_events(text, tables.Locator(file, options))))
@@ -105,22 +101,20 @@ def table_entries(file: FilePath, options: ReadOptions, *, apart: bool = False) 
     return _sheet_entries(sheet, options, apart)
 
 
-def _one(given: Any, options: ReadOptions, apart: bool, leaving_out: FilePath | None = None) -> list[Entry]:
+def _one(given: Any, options: ReadOptions, apart: bool) -> list[Entry]:
     if not isinstance(given, str | PathLike) or suffix(given) in AUDIO_SUFFIXES:
         return [given if isinstance(given, Entry) else Entry.of(given)]
-    found = attempt(_expanded, given, options, apart, leaving_out)
+    found = attempt(_expanded, given, options, apart)
     return [Entry(str(given), found)] if isinstance(found, InputError) else found
 
 
-def _expanded(path: FilePath, options: ReadOptions, apart: bool, leaving_out: FilePath | None) -> list[Entry]:
+def _expanded(path: FilePath, options: ReadOptions, apart: bool) -> list[Entry]:
     if not Path(path).is_dir():
         return (
             table_entries(path, options, apart=apart) if suffix(path) in TABLE_SUFFIXES else [Entry.of(path)]
         )
     if not (files := signal_files(path)):
         raise InputError(f"{path}: holds no audio or CSV files")
-    if leaving_out and Path(real_path(path)) in (skipped := Path(real_path(leaving_out))).parents:
-        files = [file for file in files if skipped not in Path(real_path(file)).parents]
     return [entry for file in files for entry in _one(str(file), options, apart)]
 
 
@@ -162,25 +156,26 @@ def _sheet_entries(sheet: Sheet, options: ReadOptions, apart: bool) -> list[Entr
 
 
 def _listed_files(sheet: Sheet, locator: tables.Locator, options: ReadOptions, apart: bool) -> list[Entry]:
+    sheet = tables.with_labels(tables.with_verdicts(sheet))
     labels, groups = tables.labels_of(sheet), sheet.text(sheet.find("group"))
     verdicts = tables.verdicts(labels, sheet.text(sheet.find("verdict")), sheet)
-    entries = []
-    for file, label, group, verdict in zip(
-        locator.paths(tables.written_paths(sheet)), labels, groups, verdicts
-    ):
+    extras = tables.extra_rows(sheet, list(map(sheet.find, ("path", "label", "verdict"))))
+    files, entries = locator.paths(tables.written_paths(sheet)), []
+    for file, label, group, verdict, extra in zip(files, labels, groups, verdicts, extras):
         listed = [Entry.of(file)]
         if suffix(file) in TABLE_SUFFIXES:
             found = attempt(_signals_of, file, options, apart)
             listed = [Entry(file, found)] if isinstance(found, InputError) else found
         entries += [
-            replace(e, label=label or e.label, group=group or e.group, verdict=verdict) for e in listed
+            replace(e, label=label or e.label, group=group or e.group, verdict=verdict, extra=extra)
+            for e in listed
         ]
     return entries
 
 
 def _signals_of(file: str, options: ReadOptions, apart: bool) -> list[Entry]:
     """A list may name tables of numbers, but not further lists, which could lead back to it."""
-    protect([file])
+    refuse_overwriting(options.outputs, [file])
     sheet = parse_sheet(read_text(file, options.encoding), file)
     if not names_a_signal(sheet) and (tables.has_spans(sheet) or any(tables.written_paths(sheet))):
         raise InputError(f"{file}: is a table of events or files, not a signal")

@@ -4,10 +4,12 @@ import codecs
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from arcwise.compute.checks import choice
 from arcwise.errors import InputError
 from arcwise.files import FilePath
+from arcwise.outputs import check_output
 
 KINDS = "sound", "stroke", "clicks", "curve"
 CHOSEN_ROLES = (
@@ -43,6 +45,8 @@ class ReadOptions:
         The sample rate of a waveform that has no column of times.
     among : list of paths
         Further recordings among which a table's own may be.
+    outputs : list of paths
+        Files that are about to be written. An input that is one of them is refused.
     """
 
     audio: FilePath | None = None
@@ -51,6 +55,7 @@ class ReadOptions:
     kind: str | None = None
     rate: float | None = None
     among: Sequence[FilePath] = ()
+    outputs: Sequence[FilePath] = ()
 
     def __post_init__(self) -> None:
         choice("kind", self.kind or KINDS[0], KINDS)
@@ -62,3 +67,11 @@ class ReadOptions:
             codecs.lookup(self.encoding or "utf-8")
         except LookupError:
             raise InputError(f"{self.encoding!r} is not an encoding, such as cp1252 or shift_jis") from None
+
+
+def with_output(options: Mapping[str, Any], output: FilePath | None) -> dict[str, Any]:
+    """The options for reading the inputs of a job, once its output is known to be usable."""
+    if output is None or output == "-":
+        return dict(options)
+    check_output(output)
+    return {**options, "outputs": [*options.get("outputs", ()), output]}

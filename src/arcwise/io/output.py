@@ -4,13 +4,13 @@ import csv
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
-from arcwise.errors import InputError
-from arcwise.files import FilePath, real_path, replacing
+from arcwise.files import FilePath, real_path
+from arcwise.outputs import replacing
 from arcwise.progress import printable
 
 # What a spreadsheet would evaluate or unquote. A signed number is harmless, and is left for scripts to read.
@@ -19,48 +19,46 @@ _BREAKS = re.compile(r"[\t\r\n]")
 
 
 @contextmanager
-def text_output(path: FilePath | None) -> Iterator[TextIO]:
-    """A UTF-8 file that appears whole or not at all, or standard output for None."""
+def text_output(
+    path: FilePath | None, writer: str | None, sources: Iterable[FilePath] = ()
+) -> Iterator[TextIO]:
+    """A UTF-8 file that is written as `replacing` says, or standard output for None."""
     if path is None:
         yield sys.stdout
         return
     with (
-        replacing(path) as scratch,
+        replacing(path, writer, sources=sources) as scratch,
         scratch.open("w", encoding="utf-8", errors="replace", newline="") as file,
     ):
         yield file
 
 
-def refuse_overwriting(output: FilePath | None, inputs: Iterable[FilePath]) -> None:
-    """Raise if ``output`` is one of ``inputs``, under any spelling or link."""
-    if output is None or not Path(output).exists():
-        return
-    for path in set(inputs):
-        with suppress(OSError):
-            if Path(output).samefile(path):
-                raise InputError(f"{output}: is also an input, and would be overwritten: choose another name")
-
-
-def write_rows(path: FilePath | None, rows: Iterable[Iterable[object]], *, tabs: bool = False) -> None:
+def write_rows(
+    path: FilePath | None,
+    rows: Iterable[Iterable[object]],
+    *,
+    writer: str = "table",
+    sources: Iterable[FilePath] = (),
+    tabs: bool = False,
+) -> None:
     """Write CSV, or with ``tabs`` the unquoted kind that Raven and Audacity read. None is an empty cell."""
     shown = printable if path is None and sys.stdout.isatty() else str
     if shown is printable:
         rows = list(rows)  # Or they would be mixed with a progress bar.
-    with text_output(path) as file:
-        writer = csv.writer(file, lineterminator="\n")
+    with text_output(path, writer, sources) as file:
+        table = csv.writer(file, lineterminator="\n")
         for row in rows:
             cells = [c if isinstance(c, float) else "" if c is None else shown(as_text(c)) for c in row]
             if tabs:
                 file.write("\t".join(_BREAKS.sub(" ", str(cell)) for cell in cells) + "\n")
             else:
-                writer.writerow(cells)
+                table.writerow(cells)
 
 
 def write_matrix(path: FilePath | None, names: list[str], table: Any) -> None:
     """A square CSV with names on both sides. Seven places are all that float32 sums can vouch for."""
-    write_rows(
-        path, chain([["name", *names]], ([name, *row.round(7).tolist()] for name, row in zip(names, table)))
-    )
+    rows = ([name, *row.round(7).tolist()] for name, row in zip(names, table))
+    write_rows(path, chain([["name", *names]], rows), writer="matrix")
 
 
 def as_text(value: object) -> str:

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from arcwise.geometry import simplex, warp
 from arcwise.models.comparing.distances import Comparison
 from arcwise.report.figures import SHADES, new_figure, styled
-from arcwise.report.names import tail
+from arcwise.report.names import tail, without_folders
 from arcwise.report.palette import BLUE, GREEN, MUTED, ORANGE
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.item import Item
@@ -64,7 +64,7 @@ def alignment_figure(pair: Comparison) -> Figure:
 
 
 def _caption(letter: str, item: Item) -> str:
-    return f"{letter}: {tail(item.name)}" if item.name else letter
+    return f"{letter}: {tail(without_folders(item.name))}" if item.name else letter
 
 
 def _draw_frames(axes: Axes, item: Item, pair: Comparison) -> np.ndarray:

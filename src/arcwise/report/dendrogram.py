@@ -9,7 +9,7 @@ from scipy.cluster.hierarchy import leaves_list
 
 from arcwise.models.comparing.clusters import Clusters
 from arcwise.report.figures import new_figure, styled
-from arcwise.report.names import tail
+from arcwise.report.names import tail, without_folders
 from arcwise.report.palette import COLOURS, MUTED
 
 _MOST_NAMES = 60
@@ -63,4 +63,5 @@ def dendrogram_figure(clusters: Clusters, names: Sequence[str] | None = None) ->
 
 
 def _caption(name: str, label: int, is_typical: bool) -> str:
-    return f"{tail(name)}  (cluster {label + 1})" if is_typical else tail(name)
+    shown = tail(without_folders(name))
+    return f"{shown}  (cluster {label + 1})" if is_typical else shown

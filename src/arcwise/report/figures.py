@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 from arcwise.errors import InputError
-from arcwise.io.output import replacing
+from arcwise.outputs import replacing
 from arcwise.report.page import data_uri
 from arcwise.report.palette import COLOURS, INK, MUTED, RAMP, RULE
 
@@ -61,12 +61,12 @@ def _draw(figure: Figure, file: Path | IO[bytes], format: str) -> None:
     figure.savefig(file, format=format, metadata={"Date": None} if format == "svg" else None)
 
 
-def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
+def save_figure(figure: Figure, path: str | os.PathLike[str], writer: str = "figure") -> None:
     """Write a figure, whole or not at all, in the format that its extension names."""
     format = Path(path).suffix[1:].lower() or "png"
     if format == "pgf" or format not in FigureCanvasBase.get_supported_filetypes():
         raise InputError(f"{path}: cannot draw a .{format} file; use .png, .svg or .pdf")
-    with replacing(path) as scratch:
+    with replacing(path, writer) as scratch:
         _draw(figure, scratch, format)
 
 

@@ -10,6 +10,7 @@ import jinja2
 from arcwise.errors import problems_so_far
 from arcwise.io.output import text_output
 from arcwise.report import palette
+from arcwise.report.names import without_folders
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("arcwise.report"),
@@ -19,6 +20,7 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.globals["palette"] = palette
+_TEMPLATES.filters["without_folders"] = without_folders
 _TEMPLATES.filters["percent"] = "{:.1%}".format
 
 
@@ -35,10 +37,10 @@ def _asset(name: str) -> str:
 def render_page(template: str, *, title: str, **context: object) -> Iterator[str]:
     """Fill one of ``report/templates``, piece by piece. Generators are drawn as it goes."""
     context = {"problems": problems_so_far(), "asset": _asset, **context}
-    return _TEMPLATES.get_template(template).generate(title=title, **context)
+    return _TEMPLATES.get_template(template).generate(title=without_folders(title), **context)
 
 
 def write_page(path: str | os.PathLike[str], template: str, *, title: str, **context: object) -> None:
     """Write a page whole or not at all."""
-    with text_output(path) as file:
+    with text_output(path, template) as file:
         file.writelines(render_page(template, title=title, **context))

@@ -12,6 +12,7 @@ from arcwise.io.items import try_items
 from arcwise.models.recognizer import Recognizer
 from arcwise.report import media
 from arcwise.report.figures import figure_uri, new_figure, styled
+from arcwise.report.names import without_folders
 from arcwise.report.page import write_page
 from arcwise.report.thumbnails import MOST_HEARD, thumbnail
 from arcwise.signals.item import Item
@@ -130,7 +131,7 @@ def _pairs(
             )
         if (seconds := seconds + sum(min(one.duration, MOST_HEARD) for one in sounds)) > _MOST_SECONDS:
             break
-        shown = [(thumbnail(one, band), one.name or "") for one in both]
+        shown = [(thumbnail(one, band), without_folders(one.name or "")) for one in both]
         pairs.append(
             {
                 "answer": answer,

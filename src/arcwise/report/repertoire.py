@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,10 @@ from arcwise.models.repertoire import MAP_COLUMNS, NOISE, Repertoire
 from arcwise.report import media
 from arcwise.report.calls import band_for, describe
 from arcwise.report.excerpts import excerpts, fitting, highest_rate
+from arcwise.report.names import sent_paths
 from arcwise.report.page import write_page
 from arcwise.signals.event import Event
-from arcwise.workflows.edited import COLUMNS
+from arcwise.workflows.edited import COLUMNS, FOLDER_ID
 from arcwise.workflows.precision import ranks_within
 
 MOST_SOUNDS = 1500
@@ -60,8 +60,9 @@ def _table(units: Sequence[Event]) -> dict[str, Any]:
         band = unit.low and round(unit.low, 1), unit.high and round(unit.high, 1)
         return [paths[unit.path], round(unit.start, 9), round(unit.end, 9), *band, unit.channel]
 
-    whole = [str(Path(path).absolute()) for path in paths]
-    return {"columns": [*COLUMNS, *MAP_COLUMNS], "paths": whole, "rows": list(map(row, units))}
+    sent = sent_paths(paths)
+    columns = [*COLUMNS, *MAP_COLUMNS, FOLDER_ID]
+    return {"columns": columns, "paths": [sent[str(path)] for path in paths], "rows": list(map(row, units))}
 
 
 def shared_band(units: Sequence[Event], rate: float) -> media.Band:

@@ -13,10 +13,11 @@ from arcwise.models.finder import Example, Finder
 from arcwise.report import media
 from arcwise.report.calls import band_for, describe, describe_call
 from arcwise.report.excerpts import excerpt, excerpts, fitting, highest_rate
+from arcwise.report.names import SentPath, sent_paths
 from arcwise.report.page import write_page
 from arcwise.signals.event import Event
 from arcwise.workflows.calls import Calls
-from arcwise.workflows.edited import COLUMNS
+from arcwise.workflows.edited import COLUMNS, FOLDER_ID
 from arcwise.workflows.search import Search
 from arcwise.workflows.sites import Sites
 from arcwise.workflows.study import Places, hits_of
@@ -72,18 +73,25 @@ def write_review(
     numbers = {one.name: number for number, one in enumerate(examples)}
     teaching = {at: rank for rank, at in enumerate(calls.select("teach").tolist())}
     sampling = {at: rank for rank, at in enumerate(sample)}
+    paths = sent_paths(calls.places.paths)
+    sites = _sites(calls.places, paths)
 
     def call(at: int, sound: dict[str, Any]) -> dict[str, Any]:
         event, hit, verdict = calls.event(at), calls.hit(at), calls.verdicts.get(at)
         fields = describe_call(calls, at, bands.get(event.label, (0, 1))) | sound
-        return fields | {
-            "path": str(Path(event.path).absolute()),  # The browser chooses where a download lands.
-            "example": numbers.get(event.example or ""),
-            "teach": teaching.get(at),
-            "sample": sampling.get(at),
-            "found": hit and (hit.start, hit.end),
-            "judgedScore": verdict and verdict.event.score,
-        }
+        file = int(calls.file[at])
+        return (
+            fields
+            | paths[calls.places.paths[file]]._asdict()
+            | {
+                "site": sites[file],
+                "example": numbers.get(event.example or ""),
+                "teach": teaching.get(at),
+                "sample": sampling.get(at),
+                "found": hit and (hit.start, hit.end),
+                "judgedScore": verdict and verdict.event.score,
+            }
+        )
 
     def example(one: Example, span: Event, sound: dict[str, Any]) -> dict[str, Any]:
         band = bands[span.label]
@@ -103,11 +111,20 @@ def write_review(
         has_marks=bool(found.verdicts),
         calls=list(map(call, held, sounds)),
         data={
-            "columns": [*COLUMNS, *FOUND_COLUMNS],
+            "columns": [*COLUMNS, *FOUND_COLUMNS, FOLDER_ID],
             "others": [call(at, {}) for at in sorted(calls.verdicts.keys() - set(held))],
             "examples": list(map(example, examples, spans, sounds[len(events) :])),
         },
     )
+
+
+def _sites(places: Places, paths: dict[str, SentPath]) -> list[str | None]:
+    """None where a site was taken from a folder above the path that the page shows."""
+    sites: list[str | None] = []
+    for path, site in zip(places.paths, places.sites):
+        is_hidden = site in Path(path).absolute().parts and site not in paths[path].path.split("/")
+        sites.append(None if is_hidden else site)
+    return sites
 
 
 def _held(calls: Calls) -> tuple[list[int], list[int]]:

@@ -14,16 +14,15 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from arcwise.files import FilePath
-from arcwise.io.guard import make_way
 from arcwise.progress import progress
 from arcwise.report.figures import new_figure, save_figure, styled
-from arcwise.report.names import tail
+from arcwise.report.names import sent_paths, tail
 from arcwise.report.page import data_uri, write_page
 from arcwise.report.palette import BLUE, MUTED, ORANGE, RAMP, RULE
 from arcwise.workflows.effort import Cell
 from arcwise.workflows.methods import methods
 from arcwise.workflows.survey import Survey
-from arcwise.workflows.survey_tables import file_names, remove_stale, write_tables
+from arcwise.workflows.survey_tables import WRITER, file_names, stale_files, write_tables
 
 _RATES = LinearSegmentedColormap.from_list("rates", RAMP[2:-1]).with_extremes(under=RULE)
 _MOST_NAMED = 60  # Sites on an axis.
@@ -43,7 +42,8 @@ def write_survey(folder: FilePath, survey: Survey) -> None:
             )
             advance()
     written = [folder / figure["file"] for section in sections for figure in section["figures"].values()]
-    remove_stale(folder, [f"{kind}_*.svg" for kind in FIGURES], written)
+    for path in stale_files(folder, [f"{kind}_*.svg" for kind in FIGURES], written):
+        path.unlink()
     write_page(
         folder / "report.html",
         "survey.html",
@@ -58,7 +58,7 @@ def write_survey(folder: FilePath, survey: Survey) -> None:
         period="night" if survey.night else "day",
         methods=methods(survey),
         sections=sections,
-        undated=survey.undated[:_MOST_LISTED],
+        undated=[each.path for each in sent_paths(survey.undated[:_MOST_LISTED]).values()],
         n_undated=len(survey.undated),
     )
 
@@ -182,8 +182,8 @@ def _saved_figures(survey: Survey, label: str, folder: Path, name: str) -> dict[
     figures = {}
     for kind, draw in FIGURES.items():
         if figure := draw(survey, label):
-            make_way([path := folder / f"{kind}_{name}.svg"])
-            save_figure(figure, path)
+            path = folder / f"{kind}_{name}.svg"
+            save_figure(figure, path, WRITER)
             figures[kind] = {"file": path.name, "uri": data_uri("image/svg+xml", path.read_bytes())}
     return figures
 

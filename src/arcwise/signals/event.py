@@ -1,7 +1,9 @@
 """A marked stretch of a recording."""
 
 import math
+import re
 from collections import deque
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, fields
 from datetime import datetime
 from itertools import repeat
@@ -14,6 +16,7 @@ from arcwise.errors import InputError, error_context
 from arcwise.files import FilePath
 
 VERDICTS = ("POS", "NEG", "UNK")
+_PLACE_IN_TABLE = re.compile(r", (line|tier .*, interval) \d+$")
 _NUMBERS = "start", "end", "low", "high", "score"
 
 
@@ -43,6 +46,9 @@ class Event:
         The time of day at ``start``.
     origin : str, optional
         The table and line that the event was read from, for messages. Equality ignores it.
+    extra : mapping, optional
+        That row's other cells, by heading, such as notes and a selection number. `write_table` keeps them.
+        Equality ignores them.
     """
 
     path: FilePath
@@ -58,6 +64,7 @@ class Event:
     example: str | None = None
     clock: datetime | None = None
     origin: str | None = field(default=None, compare=False, repr=False)
+    extra: Mapping[str, str] | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         for name in _NUMBERS:
@@ -115,6 +122,11 @@ class Event:
     def name(self) -> str:
         """The file and span, as messages and results show them."""
         return span_name(self.path, self.start, self.end)
+
+
+def tables_of(events: Iterable[Event | None]) -> set[str]:
+    """The files that some events were read from."""
+    return {_PLACE_IN_TABLE.sub("", event.origin) for event in events if event and event.origin}
 
 
 def span_name(path: FilePath, start: float, end: float) -> str:

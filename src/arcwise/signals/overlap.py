@@ -10,6 +10,7 @@ from arcwise.files import real_path
 from arcwise.signals.event import Event
 
 LEAST_OVERLAP = 0.3  # Intersection over union, in time.
+_NONE = np.empty((4, 0))
 
 
 class EventIndex:
@@ -30,15 +31,25 @@ class EventIndex:
 
         A point coincides with whatever holds it.
         """
-        if (place := self._place(event)) not in self._places:
+        index, start, end = self._beside(event)
+        if not len(index):
             return []
-        index, start, end, channel = self._places[place]
         shared = np.minimum(end, event.end) - np.maximum(start, event.start)
         overlap = shared / np.maximum(np.maximum(end, event.end) - np.minimum(start, event.start), 1e-12)
         near = (overlap > LEAST_OVERLAP) | ((start == end) & (shared == 0))
-        if event.channel:
-            near &= (channel == 0) | (channel == event.channel)
         return index[near][np.argsort(-overlap[near], kind="stable")].astype(int).tolist()
+
+    def touches(self, event: Event) -> bool:
+        """Whether any coincides with it, or is a longer stretch that holds its middle."""
+        _, start, end = self._beside(event)
+        middle = (event.start + event.end) / 2
+        is_holding = (start <= middle) & (middle <= end) & (end - start >= event.duration)
+        return bool(is_holding.any() or self.coinciding(event))
+
+    def _beside(self, event: Event) -> np.ndarray:
+        """The positions, starts and ends of those in its file and channel, with its label."""
+        rows = self._places.get(self._place(event), _NONE)
+        return rows[:3, (rows[3] == 0) | (rows[3] == event.channel)] if event.channel else rows[:3]
 
 
 def overruled(events: Sequence[Event]) -> set[int]:

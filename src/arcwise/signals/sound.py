@@ -84,14 +84,16 @@ class Sound:
         return cls(samples, rate, name=name, source=source)
 
     def write(self, path: FilePath) -> None:
-        """Write an audio file, in the format that its suffix names.
+        """Write an audio file of its `channels`, in the format that the suffix names.
 
         Parameters
         ----------
         path : str or path
-            A WAV file is 16-bit where that loses nothing, and 32-bit float otherwise.
+            A WAV file is 16-bit where that loses nothing, and 32-bit float otherwise. Someone else's
+            recording of that name, or the one that this sound was read from, is kept as a backup.
         """
-        write_audio(path, self.samples, self.rate)
+        sources = [self.source.path] if self.source else [self.name] if self.name else []
+        write_audio(path, self.channels.T, self.rate, "Sound.write", sources)
 
     @property
     def channels(self) -> np.ndarray:

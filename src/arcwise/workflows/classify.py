@@ -87,7 +87,8 @@ def table(
     model: Recognizer, answered: Sequence[tuple[Entry, Answer]], path: FilePath | None
 ) -> list[list[Any]]:
     """A header and rows, for a file at this path. A rejection's verdict is UNK, so it teaches nothing."""
-    (_, *times), places = Dataset([entry for entry, _ in answered]).places(path)
+    data = Dataset([entry for entry, _ in answered])
+    (_, *times), places = data.places(path)
     names = [example.name or f"example {number}" for number, example in enumerate(model.examples_, 1)]
     rows = [
         [
@@ -96,10 +97,8 @@ def table(
         ]
         for (place, *span), (_, one) in zip(places, answered)
     ]
-    return [
-        ["path", "label", "confidence", "nearest_example", *times, "novelty", "runner_up", "verdict"],
-        *rows,
-    ]
+    header = ["path", "label", "confidence", "nearest_example", *times, "novelty", "runner_up", "verdict"]
+    return data.with_given_columns([header, *rows])
 
 
 def configure(model: Recognizer, **settings: Any) -> Recognizer:

@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from arcwise.audio.formats import write_audio
-from arcwise.errors import notify
-from arcwise.files import FilePath, files_in
+from arcwise.errors import InputError, notify
+from arcwise.files import FilePath, files_in, real_path
 from arcwise.io.dataset import Dataset, Entry
-from arcwise.io.guard import is_untouched, make_way
+from arcwise.outputs import is_untouched, refuse_overwriting
 from arcwise.progress import counted
 from arcwise.signals.event import Event
 from arcwise.signals.sound import Sound
 
+_WRITER = "clips"
+_CLIP_NAME = re.compile(r"\d{5,}_.+_\d+\.\d{3}s\.wav")
 _DEVICE = re.compile(r"(?i)con|prn|aux|nul|(com|lpt)\w")  # Windows keeps these names.
 
 
@@ -43,11 +45,26 @@ def clip_paths(hits: Sequence[Event], folder: Path, names: dict[Any, str] | None
         yield folder / names[hit.label] / f"{row:05d}_{safe_name(Path(hit.path).stem)}_{hit.start:.3f}s.wav"
 
 
+def is_clip_in(folder: FilePath, path: FilePath) -> bool:
+    """Whether a file has the name and the place that `clip_paths` gives."""
+    if not _CLIP_NAME.fullmatch(Path(path).name):
+        return False
+    return Path(real_path(path)).parent.parent == Path(real_path(folder))
+
+
 def cut(events: Sequence[Event], task: str, n_jobs: int | None = None) -> Iterator[tuple[int, Sound]]:
     """The position and sound of each event that can be read, file by file."""
     order = sorted(range(len(events)), key=lambda index: (str(events[index].path), events[index].start))
     data = Dataset([Entry(events[index].name, events[index], group=index) for index in order])
     return ((entry.group, entry.item) for entry in data.read(task=task, n_jobs=n_jobs))
+
+
+def refuse_cutting_over(folder: FilePath, labels: Iterable[Any], inputs: Iterable[FilePath]) -> None:
+    """Raise if an input is a clip that `write_clips` would replace or remove."""
+    names = folder_names(labels).values()
+    for path in inputs:
+        if is_clip_in(folder, path) and Path(path).absolute().parent.name in names:
+            raise InputError(f"{path}: is an input, and would be overwritten: choose another folder")
 
 
 def write_clips(
@@ -58,10 +75,10 @@ def write_clips(
     paths = list(clip_paths(hits, Path(folder), names))
     folders = filter(Path.is_dir, (Path(folder, name) for name in names.values()))
     earlier = {file for each in folders for file in files_in(each, [".wav"], deep=False)} - set(paths)
-    stale = list(filter(is_untouched, earlier))
-    make_way([*paths, *stale])
+    stale = [path for path in earlier if is_untouched(path, _WRITER)]
+    refuse_overwriting([*paths, *stale], (hit.path for hit in hits))
     for index, sound in cut(hits, "Cutting clips", n_jobs):
-        write_audio(paths[index], sound.channels.T, sound.rate)
+        write_audio(paths[index], sound.channels.T, sound.rate, _WRITER)
     for path in stale:
         path.unlink()
     if others := len(earlier) - len(stale):

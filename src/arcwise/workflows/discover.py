@@ -10,6 +10,7 @@ from arcwise.files import FilePath
 from arcwise.io.dataset import Dataset, Entry
 from arcwise.io.items import as_items
 from arcwise.io.listing import Inputs, list_inputs
+from arcwise.io.options import with_output
 from arcwise.io.tables import format_for, write_table
 from arcwise.models.repertoire import MAP_COLUMNS, Repertoire, group_units
 from arcwise.models.segmenter import Segmenter
@@ -55,8 +56,9 @@ def discover(
     )
     if format == "textgrid":
         raise InputError(f"{output}: a TextGrid cannot hold a map: write .csv, or .txt for Raven")
-    listed, held = _with_names(list_inputs(recordings, **options))
-    if listed.entries and all(isinstance(item, Event) for item in listed.items):
+    listed, held = _with_names(list_inputs(recordings, **with_output(options, output)))
+    is_marked = listed.entries and all(isinstance(item, Event) for item in listed.items)
+    if is_marked:
         if segmenter != Segmenter() or channel:
             raise InputError("events are not cut again: leave out the band, the lengths and the channel")
         units = _readable([event for event in listed.items if event.verdict != "NEG" and event.duration])
@@ -73,7 +75,9 @@ def discover(
     found = group_units(units, read, n_jobs)
     if output:
         extra = dict(zip(MAP_COLUMNS, found.map.round(4).T.tolist()))
-        write_table(found.events, None if output == "-" else output, format, extra=extra)
+        if is_marked and any(unit.label != "" for unit in units):
+            extra["original_label"] = [unit.label for unit in units]
+        write_table(found.events, None if output == "-" else output, format, extra=extra, writer="discover")
     return found
 
 

@@ -4,7 +4,6 @@ import csv
 import os
 import unicodedata
 from collections.abc import Mapping, Sequence
-from contextvars import Context
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -18,6 +17,7 @@ from arcwise.io.tables import Locator, settled, sheet_events
 from arcwise.signals.event import VERDICTS, Event
 
 COLUMNS = "path", "start_s", "end_s", "label", "low_hz", "high_hz", "channel", "score", "verdict"
+FOLDER_ID = "folder_id"  # In a page's download, what its paths start from.
 _LONGEST_LABEL = 200
 
 
@@ -47,10 +47,14 @@ class EditedTable:
             )
         others = [at for at, name in enumerate(sheet.header) if name not in self._own and len(sheet)]
         columns = dict(zip(sheet.header, sheet.cells))
-        own = replace(
-            sheet, header=self._own, cells=[columns.get(name, [""] * len(sheet)) for name in self._own]
-        )
-        events = sheet_events(settled(own, None), Locator(self.path, self._options))
+
+        def only(names: list[str]) -> Sheet:
+            return replace(
+                sheet, header=names, cells=[columns.get(name, [""] * len(sheet)) for name in names]
+            )
+
+        own = only(self._own)
+        events = sheet_events(settled(only([*COLUMNS, FOLDER_ID]), None), Locator(self.path, self._options))
         if len(events) != len(sheet):
             raise InputError(f"{self.path}: has rows that are not events: mend it or move it away")
         self.header, self._version = self._own + [sheet.header[at] for at in others], version
@@ -66,16 +70,12 @@ class EditedTable:
         return [path, *span, as_text(event.label), *("" if each is None else str(each) for each in numbers)]
 
     def write(self, rows: Sequence[Sequence[str]]) -> None:
-        # In an empty context the guard on outputs never hears of it, so no command will take it for its own.
-        Context().run(self._write, rows)
-        self._version = version_of(self.path)
-
-    def _write(self, rows: Sequence[Sequence[str]]) -> None:
         width = len(self.header)
-        with text_output(self.path) as file:
+        with text_output(self.path, writer=None) as file:
             writer = csv.writer(file, lineterminator="\n")
             writer.writerow(self.header)
             writer.writerows(row if len(row) == width else [*row, *[""] * width][:width] for row in rows)
+        self._version = version_of(self.path)
 
     def _name(self, path: str) -> str:
         whole = Path(os.path.abspath(path))  # noqa: PTH100

@@ -8,9 +8,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from arcwise.audio.formats import AUDIO_SUFFIXES
 from arcwise.errors import InputError, collecting_problems
-from arcwise.files import files_in, suffix
+from arcwise.files import AUDIO_SUFFIXES, files_in, suffix
 from arcwise.io.dataset import Dataset, Entry
 from arcwise.io.examples import check_located, list_examples
 from arcwise.io.listing import TABLE_SUFFIXES, Inputs, list_inputs
@@ -45,11 +44,16 @@ def read_examples(
     return Dataset(entries, list(dict.fromkeys([*getattr(source, "problems", ()), *problems])))
 
 
+def is_fitted(source: Any) -> bool:
+    """Whether a source is a model or its file, which holds its own examples."""
+    return is_model_file(source) if isinstance(source, str | PathLike) else hasattr(source, "get_params")
+
+
 def opened(source: Any, encoder: Any = None) -> Any:
     """The fitted model that a source is or holds, or else None."""
-    if isinstance(source, str | PathLike):
-        return load(source, encoder=encoder) if is_model_file(source) else None
-    return source if hasattr(source, "get_params") else None
+    if not is_fitted(source):
+        return None
+    return load(source, encoder=encoder) if isinstance(source, str | PathLike) else source
 
 
 def examples_of(model: Any) -> Dataset:

@@ -1,6 +1,6 @@
 """Features of many clips, or of the windows of long recordings: all that ``arcwise features`` does."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count
 from typing import Any
@@ -12,7 +12,7 @@ from arcwise.errors import InputError, attempt, skipping_errors, warn
 from arcwise.files import FilePath
 from arcwise.io.dataset import Dataset, Entry
 from arcwise.io.items import LONGEST_CLIP
-from arcwise.io.listing import Inputs, list_inputs
+from arcwise.io.listing import Inputs, list_inputs, named_paths
 from arcwise.io.output import path_in, write_rows
 from arcwise.progress import progress
 from arcwise.signals.event import Event
@@ -32,11 +32,14 @@ class FeatureTable:
     rows : iterator of lists
     recipe : Recipe
         Printing it gives the rate, hop and mel bins.
+    sources : list of paths
+        The files that it was asked to read.
     """
 
     header: list[str]
     rows: Iterator[list[Any]]
     recipe: Recipe
+    sources: Sequence[FilePath] = ()
 
     def write(self, path: FilePath | None) -> int:
         """Write it as CSV, and return the number of rows. If no input can be used, nothing is written."""
@@ -44,7 +47,7 @@ class FeatureTable:
             raise InputError("none of the inputs could be used")
         counter = count()
         rows = ([path_in(path, file), *rest] for (file, *rest), _ in zip(chain([first], self.rows), counter))
-        write_rows(path, chain([self.header], rows))
+        write_rows(path, chain([self.header], rows), writer="features", sources=self.sources)
         return next(counter)
 
     def columns(self) -> dict[str, Any]:
@@ -101,9 +104,8 @@ def feature_table(
         else data.read(task="Measuring", n_jobs=n_jobs)
     )
     rows = skipping_errors(thread_imap(lambda entry: attempt(row, entry), pieces, n_jobs))
-    return FeatureTable(
-        ["path", *["start_s", "end_s"] * is_timed, *["label"] * is_labelled, *recipe.names], rows, recipe
-    )
+    header = ["path", *["start_s", "end_s"] * is_timed, *["label"] * is_labelled, *recipe.names]
+    return FeatureTable(header, rows, recipe, named_paths(inputs))
 
 
 def _measurable(entry: Entry, window: float | None) -> Entry:

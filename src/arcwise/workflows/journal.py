@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 from arcwise.errors import InputError
 from arcwise.files import FilePath, open_binary, real_path, version_of
+from arcwise.outputs import is_stream
 
 _PROBES, _PROBE_BYTES = 8, 4096
 
@@ -66,7 +67,7 @@ class Journal:
 def journal_for(output: FilePath | None) -> Iterator[Journal | None]:
     """The hidden journal beside an output. It is deleted when the block succeeds, and kept otherwise."""
     target = Path(real_path(output or ""))
-    if output in (None, "-") or (target.exists() and not (target.is_file() or target.is_dir())):
+    if output in (None, "-") or is_stream(target):
         yield None  # A pipe or a device has no folder to keep one in.
         return
     path = target.with_name(f".{target.name}.resume")

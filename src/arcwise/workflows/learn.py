@@ -23,11 +23,17 @@ def learn(
     """Fit a recogniser, and say how many examples are new to it.
 
     With ``update``, the examples join that model's. One that it already has takes the label given now.
+    What a model has learnt of its marks' recordings is kept, though they may have gone.
     ``options`` are as for `prepare`.
     """
-    model, data = prepare(
-        examples, load_recognizer(update, options.get("encoder")) if update else None, **options
-    )
+    updated = load_recognizer(update, options.get("encoder")) if update else None
+    saved = opened(examples, options.get("encoder"))
+    earlier = [each for each in (updated, saved) if isinstance(each, Recognizer)]
+    taught = [lesson for each in earlier for lesson in each.taught()]
+    lineages = {label: own for each in earlier for label, own in (each.taxonomy or {}).items()}
+    model, data = prepare(examples if saved is None else saved, updated, **options)
+    if update and lineages:
+        model.taxonomy = lineages | dict(model.taxonomy or {})
     old = examples_of(model).entries if update else []
     labels = {digest(entry.item): entry.label for entry in data.entries}
     relabelled = [replace(entry, label=labels.get(digest(entry.item), entry.label)) for entry in old]
@@ -38,7 +44,7 @@ def learn(
     new = [entry for entry in data.entries if digest(entry.item) not in known]
     with progress("Learning", None), error_context(isinstance(examples, str | Path) and examples):
         data = Dataset(relabelled + new)
-        return model.fit(data.items, data.labels, data.groups), len(new)
+        return model.fit(data.items, data.labels, data.groups).inherit(taught), len(new)
 
 
 def recognizer_from(

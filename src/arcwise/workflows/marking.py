@@ -1,11 +1,14 @@
 """Mark every unit of many long recordings: what ``segment``, ``discover`` and ``transcribe`` share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from arcwise.errors import InputError
 from arcwise.files import FilePath
 from arcwise.io.listing import Inputs, list_recordings
+from arcwise.io.options import with_output
+from arcwise.outputs import refuse_overwriting
 from arcwise.progress import counted, duration_in_words, progress
 from arcwise.signals.event import Event
 from arcwise.workflows import sections, workers
@@ -36,11 +39,18 @@ def mark_units(
     channel: int | None = None,
     scheduler: str | None = None,
     n_jobs: int | None = None,
-    encoding: str | None = None,
+    inputs: Iterable[FilePath] = (),
+    **options: Any,
 ) -> Marked:
-    """Run a `Segmenter` or a `Transcriber`, going past bad files. With an output or a journal, it resumes."""
-    listed = [each for _, each in list_recordings(recordings, encoding=encoding).recordings(channel)]
-    write = table_writer(output, format, list(dict.fromkeys(each.path for each in listed)), ".units")
+    """Run a `Segmenter` or a `Transcriber`, going past bad files. With an output or a journal, it resumes.
+
+    ``inputs`` are files that the job learnt from, and ``options`` are as in `ReadOptions`.
+    """
+    data = list_recordings(recordings, **with_output(options, output))
+    listed = [each for _, each in data.recordings(channel)]
+    paths = list(dict.fromkeys(each.path for each in listed))
+    write, tables = table_writer(output, format, paths, type(job).__name__, ".units")
+    refuse_overwriting(tables, inputs)
     events: list[Event] = []
     heard, hours = {}, 0.0
     with (

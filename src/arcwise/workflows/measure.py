@@ -3,16 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from os import PathLike
 from typing import Any
 
 from arcwise.compute.checks import whole_number
 from arcwise.compute.threads import batches, thread_map
 from arcwise.errors import InputError, attempt, error_context, warn
-from arcwise.files import FilePath, is_file
+from arcwise.files import FilePath
 from arcwise.io.items import check_end, try_items
 from arcwise.io.listing import Inputs, list_events
-from arcwise.io.tables import other_columns, write_table
+from arcwise.io.tables import write_table
+from arcwise.outputs import check_output
 from arcwise.progress import progress
 from arcwise.signals.event import Event
 from arcwise.signals.sound import Sound
@@ -52,6 +52,8 @@ def measure(
         A row for each event, in order. What cannot be measured is NaN, and an unreadable event is reported.
     """
     window = None if window is None else whole_number("window", window, minimum=16, maximum=1 << 20)
+    if output and output != "-":
+        check_output(output)
     listed = list_events(events, **options)
     results: list[dict[str, float] | InputError] = []
     with progress("Measuring", len(listed)) as advance:
@@ -68,10 +70,7 @@ def measure(
         warn(error)
     rows = [dict.fromkeys(COLUMNS, math.nan) if isinstance(each, InputError) else each for each in results]
     if output:
-        is_table = isinstance(events, str | PathLike) and is_file(events)
-        kept = other_columns(events, listed, **options) if is_table else {}
-        kept = {name: cells for name, cells in kept.items() if name.lower() not in COLUMNS}
-        write_table(listed, None if output == "-" else output, format, extra=kept | _cells(rows))
+        write_table(listed, None if output == "-" else output, format, extra=_cells(rows), writer="measure")
     return rows
 
 

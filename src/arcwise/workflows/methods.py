@@ -1,6 +1,8 @@
 """The methods paragraph of a survey, from its real settings and counts."""
 
+import re
 from collections import Counter
+from pathlib import PureWindowsPath
 
 from arcwise.progress import counted
 from arcwise.version import __version__
@@ -29,13 +31,22 @@ def _search(survey: Survey) -> str:
     examples = _listed([f"{counted(count, 'example')} of {label}" for label, count in record.counts.items()])
     rejected = sum(mark.verdict == "NEG" for mark in record.marks)
     examples += f", and {counted(rejected, 'counter-example')}" * bool(rejected)
-    network = f", with the pretrained network {record.encoder}".rstrip() * (record.encoder is not None)
+    network = _network(record.encoder)
     channel = f" in channel {record.channel}" * bool(record.channel)
     kept = f"the best {record.top:,} hits" if record.top else "hits"
     kept += f" that scored {record.threshold:g} or more" * bool(record.threshold or not record.top)
     return (
         f"Calls were found{channel} with arcwise {record.version} from {examples}{network}, keeping {kept}."
     )
+
+
+def _network(encoder: str | None) -> str:
+    """A name on the hub is given whole, and a file or a folder by its own name alone."""
+    if encoder is None:
+        return ""
+    is_on_the_hub = re.fullmatch(r"[\w-][\w.-]*/[\w.-]+(?<!\.onnx)(?<!\.tflite)", encoder)
+    name = encoder if is_on_the_hub else PureWindowsPath(encoder).name  # That class takes either slash.
+    return f", with the pretrained network {name}".rstrip()
 
 
 def _sampling(survey: Survey) -> str:

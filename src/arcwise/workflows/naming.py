@@ -10,11 +10,10 @@ import numpy as np
 
 from arcwise.errors import InputError, collecting_problems, notify, warn
 from arcwise.files import FilePath, is_file
-from arcwise.io.guard import protect
 from arcwise.io.options import ReadOptions
 from arcwise.io.output import as_text
-from arcwise.io.sheets import read_sheet
-from arcwise.io.tables import Locator, settled, sheet_events
+from arcwise.io.sheets import read_sheet, split_name
+from arcwise.io.tables import Locator, extra_columns, renamed_beside, settled, sheet_events
 from arcwise.models.repertoire import MAP_COLUMNS, NOISE
 from arcwise.signals.event import Event
 from arcwise.workflows.edited import COLUMNS, EditedTable, anchored, checked_label, has_columns
@@ -59,7 +58,6 @@ class Naming:
     """
 
     def __init__(self, table: FilePath, *, output: FilePath | None = None, **options: Any) -> None:
-        protect([table])
         given = ReadOptions(**options)
         self.lock, self.revision = threading.RLock(), 0
         self.names: list[str]
@@ -134,8 +132,13 @@ class Naming:
                 return
             notify(self.path, "is about another map, and is left as it is")
         self._rows = [self._table.cells(unit, *place) for unit, place in zip(self.units, self.map.tolist())]
-        for row, name in zip(self._rows, self.names):
+        kept = extra_columns([unit.extra for unit in self.units])
+        kept = {name: cells for name, cells in kept.items() if split_name(name)[0] not in ("mapx", "mapy")}
+        kept = renamed_beside(dict.fromkeys(self._table.header, ()), kept)
+        self._table.header = [*self._table.header, *map(as_text, kept)]
+        for row, name, *cells in zip(self._rows, self.names, *kept.values()):
             row[_VERDICT] = verdict_of(name) or row[_VERDICT]
+            row += map(as_text, cells)
 
     def _take_up(self) -> bool:
         """Its rows may have been sorted, so units are matched by their time and their place on the map."""

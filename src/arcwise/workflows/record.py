@@ -11,7 +11,7 @@ from typing import Any
 
 from arcwise.errors import warn
 from arcwise.files import FilePath, is_file, real_path, suffix
-from arcwise.io.listing import TABLE_SUFFIXES, Inputs
+from arcwise.io.listing import TABLE_SUFFIXES, Inputs, named_paths
 from arcwise.io.output import text_output
 from arcwise.models.finder import Finder
 from arcwise.signals.event import Event
@@ -52,21 +52,18 @@ def make_record(
     timezone: str | tzinfo | None,
     **settings: Any,
 ) -> Record:
-    given = examples if isinstance(examples, list | tuple) else [examples]
-    paths = [each for each in given if isinstance(each, str | os.PathLike)]
-    sources = [str(path) for path in paths if suffix(path) not in TABLE_SUFFIXES]
+    sources = [str(path) for path in named_paths(examples) if suffix(path) not in TABLE_SUFFIXES]
     homes = set(map(real_path, sources))
 
     def is_clip(event: Event) -> bool:
         path = Path(real_path(event.path))
         return event.start == 0 and not homes.isdisjoint(map(str, [path, *path.parents]))
 
-    encoder = finder.encoder
     return Record(
         version=__version__,
         time=datetime.now(UTC).isoformat(),
         labels=list(map(str, labels)),
-        encoder=None if encoder is None else str(encoder) * isinstance(encoder, str | os.PathLike),
+        encoder=finder.encoder_name_,
         counts={str(label): sum(one.label == label for one in finder.examples_) for label in labels},
         timezone=None if timezone is None else str(timezone),
         problems=list(problems),
@@ -99,7 +96,7 @@ def write_record(table: FilePath, record: Record) -> None:
         "examples": {name: cells(event) for name, event in record.examples.items()},
         "effort": [each._asdict() for each in record.effort],
     }
-    with text_output(path) as file:
+    with text_output(path, "find") as file:
         json.dump({"folder": str(path.parent), **fields}, file, indent=1, default=int)
 
 

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 
 from arcwise.compute.checks import number
-from arcwise.errors import InputError, attempt, collecting_problems, warn
+from arcwise.errors import InputError, attempt, collecting_problems, error_context, warn
 from arcwise.files import FilePath, is_file
-from arcwise.io.guard import guarding_outputs
 from arcwise.io.listing import Inputs, list_recordings
 from arcwise.io.options import ReadOptions
 from arcwise.io.recordings import Recording
 from arcwise.signals.event import Event
+from arcwise.views.encoder import Encoder, encoder_at_hand
 from arcwise.workflows import study
 from arcwise.workflows.calls import ACCEPTED, UNJUDGED, Calls, Filter
 from arcwise.workflows.edited import checked_label
@@ -212,7 +212,7 @@ class Review:
             return follow and follow(share)
 
         try:
-            with guarding_outputs(), collecting_problems() as problems:
+            with collecting_problems() as problems:
                 result = search(
                     examples,
                     self.places.given,
@@ -220,7 +220,7 @@ class Review:
                     channel=record.channel if record else None,
                     output=table,
                     timezone=self._timezone,
-                    encoder=self._encoder or (record and record.encoder) or None,
+                    encoder=self._encoder or self._recorded_encoder(),
                     n_jobs=self._n_jobs,
                     follow=arrived,
                 )
@@ -271,6 +271,12 @@ class Review:
         accepted = (calls.state == ACCEPTED) & (calls.label == calls.labels.get(call.label))
         others = map(calls.event, accepted.nonzero()[0][:20].tolist())
         return next((each for each in others if each != call and is_file(each.path)), None)
+
+    def _recorded_encoder(self) -> Encoder | None:
+        if not (self._record and self._record.encoder):
+            return None
+        with error_context(self.table):
+            return encoder_at_hand(self._record.encoder)
 
     def _show(self, hits: list[Event]) -> None:
         calls = Calls(study.hits_of(hits).events, self.places, self.night)

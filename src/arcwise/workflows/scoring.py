@@ -81,7 +81,7 @@ def score_hits(
     """Precision, recall and average precision, in all and for each label.
 
     Hits claim true events of their label one to one, best score first, if their intersection over union in
-    time exceeds 0.3. Rows marked UNK count neither way.
+    time exceeds 0.3. Rows marked UNK, and other hits that lie inside them, count neither way.
 
     Parameters
     ----------
@@ -109,17 +109,19 @@ def score_hits(
         for e in truth
         if e.verdict == "UNK"
         for name in names
-        if e.label in (name, "UNK")
+        if e.label in (name, "UNK", "")
     ]
-    marks, ignored = EventIndex(true), EventIndex([*unsure, *examples])
+    marks, doubtful = EventIndex(true), EventIndex(unsure)
     denied = EventIndex([event for event in truth if event.verdict == "NEG"])
     claimed: set[int] = set()
     judged = []
     for hit in hits:
         free = [index for index in marks.coinciding(hit) if index not in claimed]
         claimed.update(free[:1])
-        if free or (not ignored.coinciding(hit) and (complete or denied.coinciding(hit))):
-            judged.append((hit, bool(free)))
+        if free:
+            judged.append((hit, True))
+        elif not (doubtful.touches(hit) or given.coinciding(hit)) and (complete or denied.touches(hit)):
+            judged.append((hit, False))
 
     def scores(wanted: Sequence[Any]) -> HitScores:
         own = np.array([(_score(hit), right) for hit, right in judged if hit.label in wanted]).reshape(-1, 2)

@@ -8,18 +8,21 @@ from typing import Any
 
 from arcwise.audio.clock import clock_at, start_times
 from arcwise.compute.checks import number, whole_number
-from arcwise.errors import InputError, collecting_problems
+from arcwise.errors import InputError, collecting_problems, notify
 from arcwise.files import FilePath, is_file, real_path
+from arcwise.io.dataset import Dataset
 from arcwise.io.listing import Inputs, list_events, list_recordings
+from arcwise.io.options import with_output
 from arcwise.io.recordings import Recording
 from arcwise.io.sections import Section
 from arcwise.models.finder import Finder
+from arcwise.outputs import refuse_overwriting
 from arcwise.progress import counted, duration_in_words, showing_progress
 from arcwise.progress import progress as progress_bar
-from arcwise.signals.event import Event
+from arcwise.signals.event import Event, tables_of
 from arcwise.workflows import sections, workers
-from arcwise.workflows.clips import write_clips
-from arcwise.workflows.examples import chosen_labels, make_finder
+from arcwise.workflows.clips import is_clip_in, refuse_cutting_over, write_clips
+from arcwise.workflows.examples import chosen_labels, is_fitted, make_finder
 from arcwise.workflows.journal import journal_for
 from arcwise.workflows.record import Record, make_record, write_record
 from arcwise.workflows.scoring import HitScores, check_shares_a_label, score_hits
@@ -188,13 +191,18 @@ def search(
         "threshold", (0 if top else THRESHOLD) if threshold is None else threshold, minimum=0, maximum=1
     )
     with collecting_problems() as problems, showing_progress(progress):
-        listed = _listed(recordings, channel, clips, options.get("encoding"))
+        options = with_output(with_output(options, output), clips)
+        listed = _listed(recordings, channel, clips, options)
         options["among"] = paths = list(dict.fromkeys(each.path for each in listed))
-        write, clocks = table_writer(output, format, paths), start_times(paths, timezone)
+        write, tables = table_writer(output, format, paths, "find", ".hits")
+        clocks = start_times(paths, timezone)
         true = None if truth is None else _read_truth(truth, paths, options)
         with progress_bar("Learning", None):
             finder = make_finder(examples, labels=labels, encoder=encoder, n_jobs=n_jobs, **options)
         wanted = chosen_labels(finder.classes_, labels)
+        refuse_overwriting(tables, tables_of([*finder.events_, *(true or ())]))
+        if clips and not all(map(is_fitted, examples if isinstance(examples, list) else [examples])):
+            refuse_cutting_over(clips, wanted, (mark.event.path for mark in finder.marks_ if mark.event))
         if true:
             check_shares_a_label(true, wanted)
         # Average precision spans all thresholds, so every candidate is kept where the truth is known.
@@ -264,10 +272,15 @@ def _best(hits: Iterable[Event]) -> dict[Any, Event]:
 
 
 def _listed(
-    recordings: Inputs, channel: int | None, clips: FilePath | None, encoding: str | None
+    recordings: Inputs, channel: int | None, clips: FilePath | None, options: dict[str, Any]
 ) -> list[Recording]:
     """The recordings that can be opened, less any clips that an earlier search cut into their folders."""
-    data = list_recordings(recordings, encoding=encoding, leaving_out=clips)
+    data = list_recordings(recordings, encoding=options.get("encoding"), outputs=options.get("outputs", ()))
+    if clips:
+        kept = [entry for entry in data.entries if not is_clip_in(clips, entry.file)]
+        if count := len(data) - len(kept):
+            notify(clips, f"holds {counted(count, 'clip')} of an earlier search, which this one passes over")
+        data = Dataset(kept)
     for entry in data.entries:
         if isinstance(entry.item, Event) and entry.item.label and entry.item.origin:
             raise InputError(f"{entry.item.origin}: is a mark: name tables before the recordings")

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from arcwise.errors import InputError, notify, warn
 from arcwise.files import FilePath, loosely
-from arcwise.io.guard import protect
 from arcwise.io.sheets import read_sheet
 from arcwise.progress import counted
 
@@ -70,7 +69,6 @@ def _without_dates(folders: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _read_sites(table: FilePath, encoding: str | None) -> dict[str, str]:
-    protect([table])
     sheet = read_sheet(table, encoding)
     keys, sites = sheet.columns("path") + sheet.named("folder recording recorder"), sheet.named("site")
     if not (keys and sites):

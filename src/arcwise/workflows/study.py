@@ -10,14 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from arcwise.audio.clock import parse_zone, start_times
-from arcwise.audio.formats import AUDIO_SUFFIXES
 from arcwise.errors import InputError, notify, skipping_errors
-from arcwise.files import FilePath, is_file, real_path, suffix
+from arcwise.files import AUDIO_SUFFIXES, FilePath, is_file, real_path, suffix
 from arcwise.io.dataset import Dataset, Entry
-from arcwise.io.guard import protect
 from arcwise.io.listing import Inputs, list_events
 from arcwise.io.options import ReadOptions
 from arcwise.io.tables import Locator, read_table
+from arcwise.outputs import can_write_in
 from arcwise.signals.event import Event
 from arcwise.workflows.edited import anchored, has_columns, renamed
 from arcwise.workflows.record import Record, read_record, record_path, relocated
@@ -93,7 +92,7 @@ def review_folder(source: FilePath, parent: FilePath | None = None) -> Path:
         if folder.suffix == ENDING and folder.is_dir():
             return folder
     name = (path.name if path.is_dir() else path.stem) + ENDING
-    is_usable = (path.parent / name).is_dir() or os.access(path.parent, os.W_OK)
+    is_usable = (path.parent / name).is_dir() or can_write_in(path.parent)
     return Path(parent or (path.parent if is_usable else "")).absolute() / name
 
 
@@ -175,7 +174,6 @@ def read_verdicts(sources: Inputs, **options: Any) -> list[Verdict]:
 
 def _verdicts_in(source: Inputs, options: dict[str, Any]) -> list[Verdict]:
     if has_columns(source, FOUND_COLUMNS):  # As a page downloads it, and a review keeps it.
-        protect([source])
         return [Verdict(row.event, row.found) for row in VerdictTable(source, ReadOptions(**options)).rows]
     events = list_events(source, **options)
     events = anchored(events, source) if isinstance(source, str | os.PathLike) else events
@@ -185,7 +183,6 @@ def _verdicts_in(source: Inputs, options: dict[str, Any]) -> list[Verdict]:
 def _read_with_record(table: FilePath, options: dict[str, Any]) -> tuple[list[Event], Record | None]:
     if Path(table).is_dir():
         raise InputError(f"{table}: is a folder; name a table of hits")
-    protect([table])
     record, moved = read_record(table)
     among = [*options.get("among", ()), *(record.clocks if record else ())]
     events = anchored(read_table(table, **options | {"among": list(dict.fromkeys(among))}), table)

@@ -11,8 +11,8 @@ import numpy as np
 
 from arcwise.compute.checks import number
 from arcwise.errors import InputError, collecting_problems, notify, warn
-from arcwise.files import real_path
-from arcwise.io.listing import Inputs, list_recordings
+from arcwise.files import FilePath, real_path
+from arcwise.io.listing import Inputs, list_recordings, named_paths
 from arcwise.io.options import ReadOptions
 from arcwise.progress import counted
 from arcwise.workflows import effort, study
@@ -49,6 +49,8 @@ class Survey:
     sampled : bool
         Whether the sample was drawn elsewhere.
     problems : list of str
+    tables : list of paths
+        Those that it was made from.
     """
 
     labels: dict[str, Tally]
@@ -62,6 +64,7 @@ class Survey:
     record: Record | None
     sampled: bool
     problems: list[str]
+    tables: list[FilePath]
 
     def detections(self, label: str) -> np.ndarray:
         """Their number for each site and day, or NaN where nothing was searched."""
@@ -197,6 +200,8 @@ def survey(
         encoding = options.get("encoding")
         options["among"] = paths = study.paths_of(list_recordings(recordings, encoding=encoding))
         found, standing = _gathered(hits, verdicts, options)
+        if threshold is not None:
+            _check_scored(found)
         record = found.record
         if not (paths := paths or list(record.clocks if record else ())):
             raise InputError("name the recordings that were searched: hits cannot say where there were none")
@@ -229,6 +234,7 @@ def survey(
             record=record,
             sampled=sampled,
             problems=list(problems),
+            tables=[*named_paths([found.table, sites]), *named_paths(verdicts), *named_paths(recordings)],
         )
 
 
@@ -247,6 +253,14 @@ def _gathered(source: Inputs, verdicts: Inputs, options: dict[str, Any]) -> tupl
         own = VerdictTable(folder / study.VERDICTS_NAME, ReadOptions(**options)).rows
     hits = source if isinstance(source, study.Hits) else study.read_hits(source, **options)
     return hits, study.overlay(study.overlay(hits.verdicts, study.read_verdicts(verdicts, **options)), own)
+
+
+def _check_scored(hits: study.Hits) -> None:
+    """Or every hit would pass a threshold, perhaps because its column of scores was not known for one."""
+    if any(not event.verdict for event in hits.events) and all(event.score is None for event in hits.events):
+        others = ", ".join(hits.events[0].extra or ())[:160]
+        remedy = f"choose one of {others} with --column score=NAME" if others else "leave the threshold out"
+        raise InputError(f"{hits.table or 'the hits'}: has no scores to hold to a threshold: {remedy}")
 
 
 def _chosen(known: list[str], wanted: Sequence[str]) -> list[str]:

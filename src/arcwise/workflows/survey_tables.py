@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from arcwise.files import FilePath
-from arcwise.io.guard import is_untouched, make_way
 from arcwise.io.output import path_in, write_rows
 from arcwise.io.tables import write_table
+from arcwise.outputs import is_untouched, refuse_overwriting
 from arcwise.workflows.clips import folder_names
 from arcwise.workflows.precision import Level
 from arcwise.workflows.survey import Survey
 
+WRITER = "survey"
 Rows = Iterator[Sequence[object]]
 
 
@@ -29,12 +30,15 @@ def write_tables(folder: FilePath, survey: Survey) -> None:
     events = {"detections.csv": [event for own in labels for event in own.detections]}
     if waiting := [event for own in labels for event in own.to_judge]:
         events["to_judge.csv"] = waiting
-    make_way(paths := [folder / name for name in (*tables, *events)])
+    paths = [folder / name for name in (*tables, *events)]
+    stale = stale_files(folder, ["history_*.csv", "undated.csv", "to_judge.csv"], paths)
+    refuse_overwriting([*paths, *stale], survey.tables)
     for name, rows in tables.items():
-        write_rows(folder / name, rows)
+        write_rows(folder / name, rows, writer=WRITER)
     for name, own in events.items():
-        write_table(own, folder / name, always=["score", "clock", "verdict"])
-    remove_stale(folder, ["history_*.csv", "undated.csv", "to_judge.csv"], paths)
+        write_table(own, folder / name, always=["score", "clock", "verdict"], writer=WRITER)
+    for path in stale:
+        path.unlink()
 
 
 def file_names(survey: Survey) -> dict[str, str]:
@@ -42,12 +46,10 @@ def file_names(survey: Survey) -> dict[str, str]:
     return folder_names(survey.labels)
 
 
-def remove_stale(folder: Path, patterns: Sequence[str], written: Sequence[Path]) -> None:
-    """Remove what an earlier survey wrote and this one did not, unless someone has edited it."""
+def stale_files(folder: Path, patterns: Sequence[str], written: Sequence[Path]) -> list[Path]:
+    """What an earlier survey wrote and this one does not, unless someone has edited it."""
     earlier = {path for pattern in patterns for path in folder.glob(pattern)} - set(written)
-    make_way(stale := list(filter(is_untouched, earlier)))
-    for path in stale:
-        path.unlink()
+    return [path for path in earlier if is_untouched(path, WRITER)]
 
 
 def _history_rows(survey: Survey, label: str) -> Rows:

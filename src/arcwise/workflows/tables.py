@@ -7,7 +7,6 @@ from pathlib import Path
 
 from arcwise.errors import InputError
 from arcwise.files import FilePath, real_path
-from arcwise.io.guard import make_way
 from arcwise.io.tables import format_for, write_table
 from arcwise.signals.event import Event
 
@@ -17,17 +16,20 @@ Writer = Callable[[Sequence[Event], Sequence[FilePath], Sequence[str]], None]
 
 
 def table_writer(
-    output: FilePath | None, format: str | None, paths: Sequence[FilePath], tag: str = ".hits"
-) -> Writer:
-    """Check the output before the work. The result takes events, the recordings heard, and fixed columns."""
+    output: FilePath | None, format: str | None, paths: Sequence[FilePath], writer: str, tag: str
+) -> tuple[Writer, list[FilePath]]:
+    """What takes events, the recordings heard and the fixed columns; and the files that it will write."""
     format, target = format or format_for(output), None if output == "-" else output
     is_folder = output is not None and Path(output).is_dir()
     if format not in _ONE_RECORDING or not (len(paths) > 1 or is_folder):
         if is_folder:
             raise InputError(f"{output}: is a folder; name a file")
-        return lambda events, heard, always: (
-            write_table(events, target, format, recordings=heard, always=always) if output else None
-        )
+
+        def write_one(events: Sequence[Event], heard: Sequence[FilePath], always: Sequence[str]) -> None:
+            if output:
+                write_table(events, target, format, recordings=heard, always=always, writer=writer)
+
+        return write_one, [target] if target else []
     if target is None or (Path(target).exists() and not is_folder):
         raise InputError(f"{format} needs a table for each recording: name a folder for them with -o")
     places = relative_parts(paths)
@@ -36,15 +38,14 @@ def table_writer(
         for path, parts in places.items()
     }
 
-    def write(events: Sequence[Event], heard: Sequence[FilePath], _: Sequence[str]) -> None:
-        make_way(tables.values())
+    def write_each(events: Sequence[Event], heard: Sequence[FilePath], _: Sequence[str]) -> None:
         by_file = defaultdict(list)
         for event in events:
             by_file[event.path].append(event)
         for path in heard:
-            write_table(by_file[path], tables[path], format, recordings=[path])
+            write_table(by_file[path], tables[path], format, recordings=[path], writer=writer)
 
-    return write
+    return write_each, list(tables.values())
 
 
 def relative_parts(paths: Sequence[FilePath]) -> dict[FilePath, list[str]]:

@@ -53,7 +53,7 @@ class Transitions:
     def write(self, path: FilePath) -> None:
         """As CSV, with the columns ``from,to,count,probability``."""
         columns = self.columns()
-        write_rows(path, [list(columns), *zip(*columns.values())])
+        write_rows(path, [list(columns), *zip(*columns.values())], writer="transitions")
 
 
 def transitions(events: Inputs, *, pause: float | None = None, **options: Any) -> Transitions:

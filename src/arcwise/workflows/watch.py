@@ -187,7 +187,7 @@ class Log:
     def write(self, output: FilePath) -> None:
         """Write the alarms so far as a table."""
         events = [alarm.event for _, alarm in self.alarms]
-        write_table(events, output, extra=self._sensor_column(), always=("score", "clock"))
+        write_table(events, output, extra=self._sensor_column(), always=("score", "clock"), writer="watch")
 
     def _sensor_column(self) -> dict[str, Any]:
         return {"sensor": [entry.sensor for entry, _ in self.alarms]} if any(self.monitor.sensors_) else {}

@@ -1,14 +1,16 @@
 import json
+import re
 import shutil
 import threading
 from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from arcwise import InputError
-from arcwise.signals.synthesis import call
+from arcwise import Finder, InputError, Review, search
+from arcwise.signals.synthesis import call, recording
 from arcwise.views.encoder import _hub, open_encoder, reopen_encoder
 from tests.encoders import bands, exported, untrained
 
@@ -100,6 +102,10 @@ def test_a_published_name_is_fetched_with_its_licence(
     record = (encoder := open_encoder(name)).record()
     assert (encoder.family, record["name"], record["revision"]) == (name, name, REVISION)
     assert licence in caplog.text
+    assert re.search("personal account.*third party.*not pinned.*makers' own.*https://", caplog.text)
+    caplog.clear()
+    assert open_encoder(name).record() == record
+    assert "personal account" not in caplog.text
     hub.clear()
     assert reopen_encoder(record, None, None).record() == record
     shutil.rmtree(tmp_path / "cache")
@@ -119,6 +125,36 @@ def test_no_network_gets_one_line(hub, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with pytest.raises(InputError, match=r"\A.*could not be downloaded.*check the network.*\Z"):
         open_encoder("lab/net")
+
+
+@pytest.mark.parametrize(("name", "makers"), [("birdnet", "zenodo.org"), ("perch", "kaggle.com")])
+@pytest.mark.parametrize("is_offline", [False, True], ids=["removed", "offline"])
+def test_without_the_hub_the_makers_own_file_is_named(hub, monkeypatch, name, makers, is_offline):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", is_offline)
+    with pytest.raises(
+        InputError, match=rf"\A.*{'could not be downloaded' if is_offline else 'has no'}.*{makers}"
+    ):
+        open_encoder(name)
+
+
+@pytest.mark.parametrize("name", ["birdnet", "Perch", "lab/net", "//host/share/net.onnx", "gone.onnx"])
+def test_a_search_s_record_starts_no_download(hub, tmp_path, name):
+    _, marks = recording(10, 3, kinds=["rise"], snr=10, path=tmp_path / "a.wav")
+    search(marks, tmp_path / "a.wav", output=tmp_path / "hits.csv")
+    path = Path(tmp_path, "hits.csv.search.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"encoder": name}))
+    with pytest.raises(InputError, match=r"hits.csv: its encoder .* this computer.*--encoder"):
+        Review(tmp_path / "hits.csv").search()
+    assert hub == []
+
+
+def test_a_review_searches_again_with_an_encoder_that_is_at_hand(hub, tmp_path):
+    _, marks = recording(10, 3, kinds=["rise"], snr=10, path=tmp_path / "a.wav")
+    Finder(encoder="lab/net").fit(marks).save(tmp_path / "finder")
+    search(tmp_path / "finder", tmp_path / "a.wav", output=tmp_path / "hits.csv")
+    hub.clear()
+    assert Review(tmp_path / "hits.csv").search().record.encoder == "lab/net"
+    assert hub == []
 
 
 def test_pickled_weights_are_never_read(hub, folder):

@@ -44,7 +44,9 @@ Builder = Callable[[np.ndarray, str], Item]
 
 def names_a_signal(sheet: Sheet) -> bool:
     """Whether the columns are those of clicks or strokes, whatever else the table says about each."""
-    return bool(_numbered(sheet, _INTERVALS) or len(_axes(sheet, "")) > 1 or len(_axes(sheet, "v")) > 1)
+    has_axes = len(_axes(sheet, "")) > 1 or len(_axes(sheet, "v")) > 1
+    is_marked = sheet.columns("start") and sheet.columns("end")  # Then x and y say where a call was heard.
+    return bool(_numbered(sheet, _INTERVALS) or (has_axes and not is_marked))
 
 
 def read_signals(

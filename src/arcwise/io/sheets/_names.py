@@ -8,8 +8,8 @@ from functools import lru_cache
 ROLES = {
     "path": "path beginpath filepath file beginfile filename soundfiles soundfile audiofilename audiofile"
     " audiopath notatedpath wavfile infile",
-    "start": "start begintime starttime begin onset onsettime tmin tstart startsec xmin",
-    "end": "end endtime stop stoptime offset offsettime tmax tend endsec xmax",
+    "start": "start begintime starttime begin onset onsettime tmin tstart startsec xmin detectionstart",
+    "end": "end endtime stop stoptime offset offsettime tmax tend endsec xmax detectionend",
     "duration": "duration deltatime dur",
     "file offset": "fileoffset",
     "low": "low lowfreq lowfrequency bottomfreq minfreq minfrequency fmin lowf flow freqlow freqmin minf",
@@ -17,14 +17,15 @@ ROLES = {
     "label": "label annotation class species commonname speciesname scientificname speciescode"
     " speciesebirdcode calltype codatype",
     "weak label": "call syllable tag category type cluster text",
-    "score": "score confidence",
-    "channel": "channel",
+    "score": "score confidence probability prob conf logit classprob confidencescore detectionscore",
+    "channel": "channel chan channelnumber",
     "mixed": "channelsmixed",
     "verdict": "verdict",
     "example": "example",
     "clock": "clock",
     "selection": "selection selec",
     "view": "view",
+    "folder id": "folderid",
     "group": "group speaker writer subject individual unit recording rec",
     "id": "id item coda codaid gesture trial stroke strokeid name",
     "time": "time t timestamp seconds elapsed clicktime click",

@@ -1,5 +1,6 @@
 """A parsed table, whose columns are found by role and read as text or numbers."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -10,10 +11,11 @@ import numpy as np
 from arcwise.errors import InputError
 from arcwise.files import FilePath
 from arcwise.io.output import from_text
-from arcwise.io.sheets._names import HERTZ, ROLES, SECONDS, split_name
+from arcwise.io.sheets._names import HERTZ, ROLE_OF, ROLES, SECONDS, split_name
 from arcwise.io.sheets._numbers import clock_seconds, is_number, marks_shown, readings
 
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none"})
+_NOTE = re.compile(r"note|comment|remark|date|time|file|path|dir$|folder|observer|annotator|site|^original")
 _SAMPLED_CELLS = 100
 _SWAP = str.maketrans(",.", ".?")
 
@@ -43,12 +45,26 @@ class Sheet:
     def title(self, column: int) -> str:
         return self.header[column] or f"column {column + 1}"
 
+    def titles(self, columns: Sequence[int] | None = None) -> str:
+        return ", ".join(map(self.title, columns or range(len(self.header))))[:160]
+
+    def ambiguity(self, role: str, *columns: int) -> InputError:
+        one, other = map(self.title, columns)
+        return InputError(
+            f'{self.path}: the {role} could be {one} or {other}: choose, as with --column "{role}={one}"'
+        )
+
     def where(self, row: int) -> str:
         return f"{self.path}, line {self.lines[row]}"
 
     def take(self, rows: Sequence[int]) -> "Sheet":
         cells = [[column[row] for row in rows] for column in self.cells]
         return replace(self, cells=cells, lines=[self.lines[row] for row in rows])
+
+    def with_column(self, role: str, cells: list[str]) -> "Sheet":
+        """With a further column, on which a role is settled."""
+        settled = {**self.settled, role: [len(self.header)]}
+        return replace(self, header=[*self.header, role], cells=[*self.cells, cells], settled=settled)
 
     def named(self, names: str) -> list[int]:
         """The columns that have any of these names, in the order of the names."""
@@ -67,6 +83,16 @@ class Sheet:
             if is_twin and self.cells[other] != self.cells[filled[0]]:
                 raise InputError(f"{self.path}: two columns are called {self.header[other]!r}: rename one")
         return filled[0] if filled else None
+
+    def unused(self) -> list[int]:
+        """The filled columns whose headings mean nothing here."""
+        taken = {at for columns in self.settled.values() for at in columns}
+        unknown = (at for at, name in enumerate(self.names) if name and name not in ROLE_OF)
+        return [at for at in unknown if at not in taken and any(self.cells[at])]
+
+    def is_note(self, column: int) -> bool:
+        """Whether a heading is of the kind that says who, when or where, and never what the sound is."""
+        return bool(_NOTE.search(self.names[column]))
 
     def text(self, column: int | None) -> list[str]:
         """A column as text; all empty for None."""

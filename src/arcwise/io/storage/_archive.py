@@ -14,8 +14,9 @@ from numpy.lib import format as npy
 from numpy.typing import DTypeLike
 
 from arcwise.errors import InputError, error_context
-from arcwise.files import FilePath, open_binary, replacing
+from arcwise.files import FilePath, open_binary
 from arcwise.io.storage._packing import POOLED, Packer, Unpacker
+from arcwise.outputs import replacing
 
 FORMAT_VERSION = 2
 LARGEST_MODEL = 8 << 30  # Bytes, unpacked.
@@ -36,7 +37,7 @@ def save_model(path: FilePath, kind: str, state: Mapping[str, Any]) -> None:
         tree = {"arcwise": FORMAT_VERSION, "kind": kind, "state": packer.pack(dict(state))}
         index = json.dumps(tree, separators=(",", ":")).encode()
         _check_size(len(index), sum(array.nbytes for pool in packer.pools.values() for array in pool))
-    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+    with replacing(path, kind) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_INDEX), index, zipfile.ZIP_DEFLATED, 1)
         for name, pool in packer.pools.items():
             header = {

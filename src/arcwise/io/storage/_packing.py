@@ -79,7 +79,8 @@ class Packer:
 
 def _arguments(record: Any) -> dict[str, Any]:
     """What rebuilds an item or an event, without the table that it came from."""
-    given = {field.name: getattr(record, field.name) for field in fields(record) if field.name != "origin"}
+    names = [field.name for field in fields(record) if field.name not in ("origin", "extra")]
+    given = {name: getattr(record, name) for name in names}
     if isinstance(record, Sound) and len(record.channels) > 1:
         given["samples"] = record.channels.T
     places = {name: Place(given[name]) for name in ("name", "path") if given.get(name)}

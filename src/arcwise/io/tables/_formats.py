@@ -3,7 +3,7 @@
 Names are as `sheets.split_name` gives them. A role that a format leaves out is found by its usual names.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from arcwise.io.sheets import Sheet
 
@@ -22,12 +22,29 @@ class Format:
 
 
 _RAVEN = {"start": "begintime", "end": "endtime", "low": "lowfreq", "high": "highfreq"}
-_KALEIDOSCOPE = {"path": "infile", "start": "offset", "end": "", "low": "fmin", "high": "fmax"}
-_KALEIDOSCOPE["label"] = "manualid autoid commonname scientificname top1match"
+_KALEIDOSCOPE = Format(
+    "Kaleidoscope",
+    "infile offset duration",
+    {
+        "path": "infile",
+        "start": "offset",
+        "end": "",
+        "duration": "duration",  # Dur is that of one pulse.
+        "low": "fmin",
+        "high": "fmax",
+        "label": "manualid autoid commonname scientificname top1match",
+    },
+    folders="indir folder",
+    kilohertz=True,
+    first_channel=0,
+)
+OPENSOUNDSCAPE = Format("OpenSoundscape", "file starttime endtime")
 
 FORMATS = (
     Format("Raven", "selection begintime endtime", _RAVEN, played_time=True),
-    Format("Kaleidoscope", "infile offset duration", _KALEIDOSCOPE, "indir folder", True, first_channel=0),
+    # Its clusters are in Hz, and its tables of bats in kHz.
+    replace(_KALEIDOSCOPE, signature="infile offset duration top1match", kilohertz=False),
+    _KALEIDOSCOPE,
     Format("warbleR", "soundfiles selec", kilohertz=True, played_time=True),
     Format(
         "Sonic Visualiser",
@@ -38,6 +55,7 @@ FORMATS = (
     Format("Sonic Visualiser", "time value duration", {"start": "time"}, played_time=True),
     Format("crowsetta", "notatedpath annotpath", {"path": "notatedpath", "label": "label"}),
     Format("DAS", "name start stop", {"label": "name"}, first_channel=0),
+    OPENSOUNDSCAPE,
     Format("CSV", ""),
 )
 

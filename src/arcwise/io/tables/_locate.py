@@ -12,9 +12,8 @@ from itertools import chain, takewhile
 from operator import eq
 from pathlib import Path, PurePosixPath
 
-from arcwise.audio.formats import AUDIO_SUFFIXES
 from arcwise.errors import InputError, notify
-from arcwise.files import FilePath, files_in, is_file, loosely
+from arcwise.files import AUDIO_SUFFIXES, FilePath, files_in, is_file, loosely
 from arcwise.io.options import ReadOptions
 
 _TABLE_ENDING = re.compile(r"(?i)[ _-](labels?|annotations?|selections?|marks)$")

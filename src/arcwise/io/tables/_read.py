@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -16,15 +15,15 @@ from arcwise.files import FilePath
 from arcwise.io.options import ReadOptions
 from arcwise.io.sheets import Sheet, parse_sheet, read_text
 from arcwise.io.tables import _roles as roles
+from arcwise.io.tables._extra import extra_rows
 from arcwise.io.tables._formats import NO_CALL, Format, format_of
 from arcwise.io.tables._locate import Locator
-from arcwise.signals.event import VERDICTS, Event
+from arcwise.io.tables._verdicts import verdicts, with_classes, with_verdicts
+from arcwise.signals.event import Event
 
 _STATED_INTERVALS = re.compile(r'"IntervalTier"\n.*\n.*\n.*\n[^\d\n]*(\d+)')
-_HELD = (
-    *("path", "start", "end", "duration", "file offset", "low", "high", "label", "score", "channel", "mixed"),
-    *("verdict", "example", "clock", "selection", "view"),
-)
+_HELD = "path", "file offset", "folder id", "channel", "mixed", "verdict", "example", "view"
+_HIGHEST_INFRASOUND, _FEWEST_CYCLES = 20, 3  # Hz; and in an event, at the top of its band.
 _MOST_KILOHERTZ = 500  # A larger number is in Hz, whatever its program usually writes.
 
 
@@ -52,18 +51,6 @@ def read_table(path: FilePath, **options: Any) -> list[Event]:
     return sheet_events(roles.settled(sheet, given.columns), locator)
 
 
-def other_columns(path: FilePath, events: Sequence[Event], **options: Any) -> dict[str, list[str]]:
-    """The cells of a table that its events do not hold, such as notes, with a value for each event."""
-    given = ReadOptions(**options)
-    if is_textgrid(text := read_text(path, given.encoding)):
-        return {}
-    sheet = roles.settled(roles.with_header(parse_sheet(text, path), surely=False), given.columns)
-    rows = {sheet.where(row): row for row in range(len(sheet))}
-    sheet = sheet.take([rows[str(event.origin)] for event in events])
-    used = {*map(sheet.find, _HELD), *sheet.named("beginfile beginpath")}
-    return {name: sheet.text(at) for at, name in enumerate(sheet.header) if name and at not in used}
-
-
 def is_textgrid(text: str) -> bool:
     return "ooTextFile" in text[:200]
 
@@ -85,12 +72,15 @@ def textgrid_events(text: str, locator: Locator) -> list[Event]:
         for tier in tiers:
             for number, (start, end, label) in enumerate(tier["entries"], 1):
                 origin = f"{locator.table}, tier {tier['name']}, interval {number}"
-                rows += [(origin, float(start), float(end), label)] if label else []
+                extra = {"tier": tier["name"]} if tiers[1:] else None
+                rows += [(origin, float(start), float(end), label, extra)] if label else []
     except (PraatioException, ValueError, LookupError) as error:
         raise InputError(f"{locator.table}: is not a whole TextGrid ({str(error)[:80]!r})") from None
-    origins, starts, ends, labels = zip(*rows) if rows else [()] * 4
+    origins, starts, ends, labels, extras = zip(*rows) if rows else [()] * 5
     columns = {"path": locator.paths([""] * len(rows)), "start": starts, "end": ends, "label": labels}
-    return _in_true_time(Event.from_columns(**columns, verdict=verdicts(labels), origin=origins))
+    return _in_true_time(
+        Event.from_columns(**columns, verdict=verdicts(labels), origin=origins, extra=extras)
+    )
 
 
 def sheet_events(sheet: Sheet, locator: Locator) -> list[Event]:
@@ -102,33 +92,41 @@ def sheet_events(sheet: Sheet, locator: Locator) -> list[Event]:
             f"{sheet.path}: needs columns for start and end, such as start_s and end_s, but has {has}"
         )
     format = format_of(sheet)
-    sheet, labels, said = _labelled_rows(_one_view(_without_placeholders(sheet, format)))
-    written, score = roles.written_paths(sheet), sheet.find("score")
-    has_scores = score is not None and sheet.is_numeric(score)
+    sheet = _one_view(_without_placeholders(sheet, format))
+    sheet = roles.with_labels(with_classes(with_verdicts(sheet)))
+    written, labels = roles.written_paths(sheet), roles.labels_of(sheet)
+    first, last, low, high = (roles.only_column(sheet, role) for role in ("start", "end", "low", "high"))
+    length = roles.only_column(sheet, "duration") if last is None else None
+    start, end, file_starts = _spans(sheet, written, first or 0, last, length)
+    scores, clocks = _scores(sheet), _clocks(sheet)
+    held = {first, last, length, low, high, *_held(sheet, format)}
+    if scores is not None:
+        held.add(sheet.find("score"))
+    if clocks.count(None) == sheet.text(sheet.find("clock")).count(""):
+        held.add(sheet.find("clock"))
     events = Event.from_columns(
         path=locator.paths(written),
-        **_spans(sheet, written),
+        start=start,
+        end=end,
         label=labels,
-        **_band(sheet, format),
-        score=sheet.numbers(score, optional=True) if has_scores and score is not None else None,
+        **_band(sheet, format, [low, high], end - start),
+        score=scores,
         channel=_channels(sheet, format),
-        verdict=verdicts(labels, said, sheet),
+        verdict=verdicts(labels, sheet.text(sheet.find("verdict")), sheet),
         example=[name or None for name in sheet.text(sheet.find("example"))],
-        clock=[_clock(text) if text else None for text in sheet.text(sheet.find("clock"))],
+        clock=clocks,
         origin=[f"{sheet.path}, line {line}" for line in sheet.lines],
+        extra=extra_rows(sheet, held, file_starts),
     )
     return _in_true_time(events) if format.played_time else events
 
 
-def verdicts(labels: Sequence[Any], said: Iterable[str] = (), sheet: Sheet | None = None) -> list[str | None]:
-    """Each row's verdict: what its own column says, or else its label if that is one."""
-    known: dict[Any, str] = {verdict: verdict for verdict in VERDICTS}
-    found = list(map(known.get, labels))
-    for row, text in enumerate(said):
-        if text and text.upper() not in known and sheet:
-            raise InputError(f"{sheet.where(row)}: a verdict is POS, NEG or UNK, not {text[:40]!r}")
-        found[row] = text.upper() or found[row]
-    return found
+def _held(sheet: Sheet, format: Format) -> list[int | None]:
+    """The columns that say no more than an event's fields do. Each of several labels says more."""
+    labels = sheet.settled["label"]
+    places = sheet.named(f"beginfile beginpath {format.folders}")
+    classes = sheet.settled.get("classes", [])
+    return [*map(sheet.find, _HELD), *places, *classes, *([] if labels[1:] else labels)]
 
 
 def _without_placeholders(sheet: Sheet, format: Format) -> Sheet:
@@ -150,36 +148,24 @@ def _one_view(sheet: Sheet) -> Sheet:
     kept: dict[tuple[str, ...], int] = {}
     is_spectrogram = [view.casefold().startswith("spectrogram") for view in views]
     labels = sheet.text(sheet.find("label"))
+    cells = [list(column) for column in sheet.cells]
     for row, key in enumerate(keys):
         first = kept.setdefault(key, row)
         if labels[row] and labels[first] and labels[row] != labels[first]:
             kept[*key, labels[row]] = row  # From two tables joined, each numbered from 1.
-        elif is_spectrogram[row] > is_spectrogram[first]:
-            kept[key] = row
-    return sheet.take(list(kept.values()))
+        elif row != first:
+            best, other = (row, first) if is_spectrogram[row] > is_spectrogram[first] else (first, row)
+            kept[key] = best
+            for column in cells:  # Some measurements are made in one view alone.
+                column[best] = column[best] or column[other]
+    return replace(sheet, cells=cells).take(list(kept.values()))
 
 
-def _labelled_rows(sheet: Sheet) -> tuple[Sheet, list[str], list[str]]:
-    """The rows, their labels and their verdicts. Where each class has a column, a row is each that it has."""
-    said, classes = sheet.text(sheet.find("verdict")), roles.class_columns(sheet)
-    if any(said) or not classes:
-        return sheet, roles.labels_of(sheet), said
-    if sheet.columns("label") or sheet.columns("weak label"):
-        marked = [cells for name, cells in classes.items() if cells is sheet.cells[sheet.header.index(name)]]
-        return sheet, roles.labels_of(sheet), marked[0] if len(marked) == 1 else said
-    marks: list[tuple[int, str, str]] = []
-    for row, each in enumerate(zip(*(verdicts(said, cells, sheet) for cells in classes.values()))):
-        overall = "NEG" if set(each) == {"NEG"} else "UNK"
-        present = [(row, name, "POS") for name, verdict in zip(classes, each) if verdict == "POS"]
-        marks += present or [(row, next(iter(classes)) if len(classes) == 1 else overall, overall)]
-    rows, labels, said = map(list, zip(*marks))
-    return sheet.take(rows), labels, said
-
-
-def _spans(sheet: Sheet, written: list[str]) -> dict[str, Any]:
-    """Seconds within each row's own file."""
-    first, last, length = (roles.only_column(sheet, role) for role in ("start", "end", "duration"))
-    start, offset = sheet.seconds(first or 0), sheet.find("file offset")
+def _spans(
+    sheet: Sheet, written: list[str], first: int, last: int | None, length: int | None
+) -> tuple[np.ndarray, np.ndarray, list[float] | None]:
+    """Starts and ends within each row's own file, and when that begins if the times run across several."""
+    start, offset = sheet.seconds(first), sheet.find("file offset")
     end = (start + sheet.seconds(length or 0)).round(9) if last is None else sheet.seconds(last)
     if offset is None:
         if {"beginfile", "beginpath"} & set(sheet.names) and len(set(written)) > 1:
@@ -187,24 +173,49 @@ def _spans(sheet: Sheet, written: list[str]) -> dict[str, Any]:
                 f"{sheet.path}: its times run across several files, but it has no File Offset (s) column: "
                 "add that measurement in Raven"
             )
-        return {"start": start, "end": end}
+        return start, end, None
     within = sheet.seconds(offset)
     # Raven rounds offsets to 0.1 ms, so in a sequence's first file its begin times are the more exact.
     is_first_file = np.abs(start - within) < 1e-4
     end = np.where(is_first_file, end, (within + end - start).round(9))
-    return {"start": np.where(is_first_file, start, within), "end": end}
+    file_starts = np.where(is_first_file, 0, start - within)
+    return np.where(is_first_file, start, within), end, file_starts.tolist()
 
 
-def _band(sheet: Sheet, format: Format) -> dict[str, Any]:
-    columns = [roles.only_column(sheet, role) for role in ("low", "high")]
+def _scores(sheet: Sheet) -> np.ndarray | None:
+    """None where there are none, or they are words."""
+    if (column := sheet.find("score")) is None:
+        return None
+    filled = list(filter(None, sheet.cells[column]))
+    if filled and all(cell.endswith("%") for cell in filled):  # As a spreadsheet shows a share.
+        cells = [cell.rstrip("% ") for cell in sheet.cells[column]]
+        return (sheet.with_column("score", cells).numbers(len(sheet.header), optional=True) / 100).round(12)
+    return sheet.numbers(column, optional=True) if sheet.is_numeric(column) or not filled else None
+
+
+def _band(sheet: Sheet, format: Format, columns: list[int | None], seconds: np.ndarray) -> dict[str, Any]:
     if None in columns:
         roles.mention_unused_band(sheet)
     low, high = (np.full(len(sheet), np.nan) if at is None else sheet.hertz(at, "hz") for at in columns)
     has_unit = any(sheet.unit(at) for at in columns if at is not None)
     is_kilohertz = format.kilohertz or "bottomfreq" in sheet.names
     scale = 1000 if is_kilohertz and not has_unit and not (np.fmax(low, high) > _MOST_KILOHERTZ).any() else 1
+    if not (has_unit or is_kilohertz or format.played_time or format.name == "Kaleidoscope"):
+        _check_in_hertz(sheet, columns[1], high, seconds)
     unset = (low == 0) & (high == 0)
     return {"low": np.where(unset, np.nan, scale * low), "high": np.where(unset, np.nan, scale * high)}
+
+
+def _check_in_hertz(sheet: Sheet, column: int | None, high: np.ndarray, seconds: np.ndarray) -> None:
+    """Refuse a band with no unit that, as Hz, nobody could hear or the events are too brief to have."""
+    is_boxed = (high > 0) & (seconds > 0)
+    if column is None or not is_boxed.any() or (top := high[is_boxed].max()) > _MOST_KILOHERTZ:
+        return
+    if top <= _HIGHEST_INFRASOUND or np.median((high * seconds)[is_boxed]) < _FEWEST_CYCLES:
+        raise InputError(
+            f"{sheet.path}: {sheet.title(column)} is at most {top:g}, which may be kHz: "
+            "put the unit in the headings, as in low_khz and high_khz, or low_hz and high_hz"
+        )
 
 
 def _channels(sheet: Sheet, format: Format) -> list[int | None] | None:
@@ -218,8 +229,12 @@ def _channels(sheet: Sheet, format: Format) -> list[int | None] | None:
     return [number or None for number in np.nan_to_num(numbers).clip(0, 1 << 20).astype(int).tolist()]
 
 
+def _clocks(sheet: Sheet) -> list[datetime | None]:
+    return [_clock(text) if text else None for text in sheet.text(sheet.find("clock"))]
+
+
 def _clock(text: str) -> datetime | None:
-    """None where a spreadsheet has rewritten the date in its own order: no result depends on it."""
+    """None where a spreadsheet has rewritten the date in its own order. The cell is then kept as it is."""
     with suppress(ValueError):
         return datetime.fromisoformat(text)
     return None

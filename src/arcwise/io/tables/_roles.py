@@ -1,21 +1,23 @@
 """Which column is the label, a time or a band. None is taken by guess or passed over without saying so."""
 
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
+from typing import Any
 
 from arcwise.errors import InputError, notify
-from arcwise.io.sheets import ROLE_OF, Sheet, is_number, split_name
-from arcwise.io.tables._formats import HEADERLESS, format_of
-from arcwise.signals.event import VERDICTS
+from arcwise.files import is_file
+from arcwise.io.sheets import Sheet, is_number, split_name
+from arcwise.io.tables._formats import HEADERLESS, OPENSOUNDSCAPE, format_of
+from arcwise.io.tables._verdicts import text_columns
+from arcwise.ledger import folder_with_id
 
 _OWN = {"label": "label", "start": "start_s", "end": "end_s", "low": "low_hz", "high": "high_hz"}
-_NOT_A_LABEL = re.compile(r"note|comment|remark|date|time|file|path|dir$|folder|observer|annotator|site|^$")
 _LIKE_A_BAND = re.compile(r"freq|hz|band|^f(lo|hi|\d)")
 _LIKE_A_START = re.compile(r"start|begin(?!file|path)|onset|offset|from$|t0$")
 _LIKE_AN_END = re.compile(r"end|stop|duration|to$|t1$")
-_PRESENCE = {"1": "POS", "1.0": "POS", "TRUE": "POS", "0": "NEG", "0.0": "NEG", "FALSE": "NEG"}
 
 
 def with_header(sheet: Sheet, *, surely: bool) -> Sheet:
@@ -51,10 +53,14 @@ def settled(sheet: Sheet, chosen: Mapping[str, str] | None) -> Sheet:
             if sheet.header[0] == "start" or not has_spans(sheet) or sheet.named(_OWN.get(role, role)):
                 del roles[role]  # One choice serves every table of a run, and this one needs none.
             else:
-                raise InputError(f"{sheet.path}: has no column {heading!r}; it has {_titles(sheet)}")
+                raise InputError(f"{sheet.path}: has no column {heading!r}; it has {sheet.titles()}")
     if "duration" in roles:
         roles.setdefault("end", [])
-    return replace(sheet, settled=roles)
+    sheet = replace(sheet, settled=roles)
+    if format_of(sheet) is OPENSOUNDSCAPE and roles.get("score") and not sheet.columns("label"):
+        # One class's scores, under its name.
+        return sheet.with_column("label", [sheet.title(roles["score"][0])] * len(sheet))
+    return sheet
 
 
 def has_spans(sheet: Sheet) -> bool:
@@ -68,7 +74,18 @@ def written_paths(sheet: Sheet) -> list[str]:
         raise InputError(f"{sheet.where(written.index(''))}: names no file, though other rows do")
     if folders := [sheet.text(at) for at in sheet.named(format_of(sheet).folders)]:
         return ["/".join(part for part in parts if part not in ("", ".")) for parts in zip(*folders, written)]
+    if (column := sheet.find("folder id")) is not None:
+        return _in_their_folders(written, sheet.text(column))
     return written
+
+
+def _in_their_folders(written: list[str], ids: list[str]) -> list[str]:
+    """A page names its recordings from a folder that only the computer which wrote it knows."""
+    folders, whole = {name: folder_with_id(name) for name in set(ids)}, {}
+    for path, name in set(zip(written, ids)):
+        folder = folders[name]
+        whole[path, name] = os.path.normpath(folder / path) if folder and is_file(folder / path) else path
+    return [whole[pair] for pair in zip(written, ids)]
 
 
 def only_column(sheet: Sheet, role: str) -> int | None:
@@ -79,62 +96,60 @@ def only_column(sheet: Sheet, role: str) -> int | None:
     own = [at for at in candidates if sheet.header[at] == _OWN.get(role)]
     numeric = own or [at for at in candidates if sheet.is_numeric(at)] or candidates
     if rivals := [at for at in numeric if sheet.cells[at] != sheet.cells[numeric[0]]]:
-        raise _two_candidates(sheet, role, numeric[0], rivals[0])
+        raise sheet.ambiguity(role, numeric[0], rivals[0])
     return numeric[0]
 
 
-def labels_of(sheet: Sheet) -> list[str]:
-    """Each row's label; all empty if no column could hold it."""
+def with_labels(sheet: Sheet) -> Sheet:
+    """With the label settled, on no column if none could hold it."""
     if "label" in sheet.settled:
-        columns = sheet.settled["label"]
-        if columns[1:]:
-            notify(sheet.path, f"each label is the first that is filled of {_titles(sheet, columns)}")
-        return [next(filter(None, cells), "") for cells in zip(*map(sheet.text, [*columns, None]))]
-    unknown = [at for at in _unused(sheet) if not sheet.is_numeric(at) and not is_verdict_column(sheet, at)]
+        if (columns := sheet.settled["label"])[1:]:
+            notify(sheet.path, f"each label is the first that is filled of {sheet.titles(columns)}")
+        return sheet
+    return replace(sheet, settled={**sheet.settled, "label": _label_columns(sheet)})
+
+
+def labels_of(sheet: Sheet) -> list[str]:
+    """Each row's label, once `with_labels` has settled it."""
+    if len(columns := sheet.settled["label"]) < 2:
+        return sheet.text(columns[0] if columns else None)
+    return [next(filter(None, cells), "") for cells in zip(*map(sheet.text, columns))]
+
+
+def is_one_to_one(one: Sequence[Any], other: Sequence[Any]) -> bool:
+    """Whether two columns say the same, as a common name, a scientific name and a code do."""
+    return len(set(zip(one, other))) == len(set(one)) == len(set(other))
+
+
+def _label_columns(sheet: Sheet) -> list[int]:
     tiers = [
         sheet.named("label"),
         sheet.columns("label"),
         sheet.columns("weak label"),
-        [at for at in unknown if not _NOT_A_LABEL.search(sheet.names[at])] + sheet.named("name"),
+        text_columns(sheet) + sheet.named("name"),
     ]
     tiers = [[at for at in tier if any(sheet.cells[at])] for tier in tiers]
     if not (best := next(filter(None, tiers), [])):
-        if others := [at for at in _unused(sheet) if not sheet.unit(at)]:
-            notify(sheet.path, f"has no label, and {_titles(sheet, others)} went unused: see --column")
-        return sheet.text(None)
+        if others := [at for at in sheet.unused() if not sheet.unit(at)]:
+            notify(sheet.path, f"has no label, and {sheet.titles(others)} went unused: see --column")
+        return []
     for one, other in combinations(best, 2):
-        # A common name, a scientific name and a code are one label.
-        pairs = set(zip(sheet.cells[one], sheet.cells[other]))
-        if not len(pairs) == len(set(sheet.cells[one])) == len(set(sheet.cells[other])):
-            raise _two_candidates(sheet, "label", one, other)
+        if not is_one_to_one(sheet.cells[one], sheet.cells[other]):
+            raise sheet.ambiguity("label", one, other)
     if sheet.names[best[0]] not in ("label", "annotation") or len({*tiers[1], *tiers[2], best[0]}) > 1:
         notify(sheet.path, f"the label is {sheet.title(best[0])}; --column label=NAME chooses another")
-    return sheet.text(best[0])
-
-
-def class_columns(sheet: Sheet) -> dict[str, list[str]]:
-    """Each class's verdicts, where a table has a column for each: DCASE's, or a table of ones and zeros."""
-    unused = _unused(sheet)
-    marked = [at for at in unused if is_verdict_column(sheet, at)]
-    if not marked and all({cell.upper() for cell in sheet.cells[at]} <= _PRESENCE.keys() for at in unused):
-        return {sheet.header[at]: [_PRESENCE[cell.upper()] for cell in sheet.cells[at]] for at in unused}
-    return {sheet.header[at]: sheet.cells[at] for at in marked}
-
-
-def is_verdict_column(sheet: Sheet, column: int) -> bool:
-    sample = [cell.upper() for cell in sheet.cells[column][:50] if cell]
-    return 0 < len(sample) <= 2 * sum(cell in VERDICTS for cell in sample)
+    return best[:1]
 
 
 def mention_unused_band(sheet: Sheet) -> None:
-    if unused := [at for at in _unused(sheet) if _LIKE_A_BAND.search(sheet.names[at] + sheet.unit(at))]:
-        notify(sheet.path, f"has no band, and {_titles(sheet, unused)} went unused: see --column")
+    if unused := [at for at in sheet.unused() if _LIKE_A_BAND.search(sheet.names[at] + sheet.unit(at))]:
+        notify(sheet.path, f"has no band, and {sheet.titles(unused)} went unused: see --column")
 
 
 def listing_whole_files(sheet: Sheet) -> Sheet:
     """Refuse what looks like marks whose times cannot be read, rather than take each row's whole file."""
     starts, ends = (any(map(pattern.match, sheet.names)) for pattern in (_LIKE_A_START, _LIKE_AN_END))
-    numeric = [at for at in _unused(sheet) + sheet.columns("time") if sheet.is_numeric(at)]
+    numeric = [at for at in sheet.unused() + sheet.columns("time") if sheet.is_numeric(at)]
     repeats = len(set(written_paths(sheet))) < len(sheet)
     if (starts and ends) or (repeats and (starts or numeric)) or sheet.columns("selection"):
         raise InputError(
@@ -142,25 +157,8 @@ def listing_whole_files(sheet: Sheet) -> Sheet:
             "or name them with --column"
         )
     if numeric[1:]:
-        notify(sheet.path, f"each row is a whole file; if {_titles(sheet, numeric)} are times, see --column")
+        notify(sheet.path, f"each row is a whole file; if {sheet.titles(numeric)} are times, see --column")
     return sheet
-
-
-def _unused(sheet: Sheet) -> list[int]:
-    taken = {at for columns in sheet.settled.values() for at in columns}
-    unknown = (at for at, name in enumerate(sheet.names) if name and name not in ROLE_OF)
-    return [at for at in unknown if at not in taken and any(sheet.cells[at])]
-
-
-def _titles(sheet: Sheet, columns: list[int] | None = None) -> str:
-    return ", ".join(map(sheet.title, columns or range(len(sheet.header))))[:160]
-
-
-def _two_candidates(sheet: Sheet, role: str, *columns: int) -> InputError:
-    one, other = map(sheet.title, columns)
-    return InputError(
-        f'{sheet.path}: the {role} could be {one} or {other}: choose, as with --column "{role}={one}"'
-    )
 
 
 def _audacity(sheet: Sheet) -> Sheet:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import cache
 from os import fspath
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -14,9 +13,13 @@ from arcwise.audio.formats import open_audio
 from arcwise.audio.metadata import read_metadata
 from arcwise.compute.checks import choice
 from arcwise.errors import InputError
-from arcwise.files import FilePath, suffix
-from arcwise.io.output import path_in, refuse_overwriting, text_output, write_rows
-from arcwise.signals.event import Event
+from arcwise.files import FilePath, is_file, suffix
+from arcwise.io.output import path_in, text_output, write_rows
+from arcwise.io.sheets import ROLE_OF, split_name
+from arcwise.io.tables._extra import Columns, extra_columns, file_starts, renamed_beside
+from arcwise.io.tables._roles import is_one_to_one
+from arcwise.outputs import refuse_overwriting
+from arcwise.signals.event import Event, tables_of
 
 FORMATS = ("raven", "audacity", "csv", "textgrid")
 _STANDARD = {"path": "path", "start_s": "start", "end_s": "end", "label": "label", "low_hz": "low"}
@@ -26,7 +29,6 @@ _RAVEN = "Selection,View,Channel,Begin Time (s),End Time (s),Low Freq (Hz),High 
 _BRIEF = 1e-3  # Seconds. Times are given to the microsecond, and in a briefer event to the nanosecond.
 
 Rows = Iterator[Sequence[object]]
-Columns = dict[str, Sequence[Any]]
 
 
 def write_table(
@@ -37,8 +39,11 @@ def write_table(
     extra: Mapping[str, Sequence[object]] | None = None,
     recordings: Iterable[FilePath] = (),
     always: Sequence[str] = (),
+    writer: str = "write_table",
 ) -> None:
     """Write events as a table, whole or not at all.
+
+    A file of that name is kept as a backup, unless the same writer left it so and the events are not its own.
 
     Parameters
     ----------
@@ -49,14 +54,18 @@ def write_table(
         By default as the name ends, .csv or .TextGrid, and otherwise Raven. Audacity labels hold one
         recording's times, labels and frequencies, and nothing else; a TextGrid, no frequencies either.
     extra : mapping of str to sequence, optional
-        Further columns, each with a value for every event.
+        Further columns, each with a value for every event. Those of the events' own table are kept too.
     recordings : iterable of paths, optional
         The sequence of files that Raven's begin and end times run across, if some of them hold no event.
     always : list of {"score", "example", "clock", "verdict"}, optional
         These get a column even if no event has one, so that an empty table has the columns of a full one.
+    writer : str, optional
+        The name of the job whose result this is.
     """
     format, events = choice("format", format or format_for(path), FORMATS), list(events)
-    refuse_overwriting(path, (event.path for event in events))
+    if path is not None:
+        refuse_overwriting([path], (event.path for event in events))
+    sources = tables_of(events) if path is not None and is_file(path) else set()
     for name, values in (extra or {}).items():
         if len(values) != len(events):
             raise InputError(f"extra column {name!r} has {len(values)} values for {len(events)} events")
@@ -64,11 +73,15 @@ def write_table(
     columns["clock"] = [clock and clock.isoformat(timespec="milliseconds") for clock in columns["clock"]]
     further = {name: columns.pop(name) for name in _OPTIONAL}
     further = {name: own for name, own in further.items() if name in always or own.count(None) < len(own)}
-    further |= extra or {}
+    added, kept = dict(extra or {}), extra_columns([event.extra for event in events])
     if format == "csv":
-        write_rows(path, _csv(columns | further, path))
+        kept = renamed_beside(columns | further | added, kept)
+        write_rows(path, _csv(columns | further | kept | added, path), writer=writer, sources=sources)
     elif format == "raven":
-        write_rows(path, _raven(columns, further, [*map(str, recordings), *columns["path"]]), tabs=True)
+        sequence = list(map(str, recordings))
+        starts = None if sequence else file_starts([event.extra for event in events])
+        rows = _raven(columns, further | added, kept, [*sequence, *columns["path"]], starts)
+        write_rows(path, rows, writer=writer, sources=sources, tabs=True)
     elif format == "textgrid":
         _check_fits("A TextGrid", events)
         seconds = (
@@ -76,11 +89,11 @@ def write_table(
             if (file := next(map(str, [*columns["path"], *recordings]), ""))
             else 0
         )
-        with text_output(path) as stream:
+        with text_output(path, writer, sources) as stream:
             stream.write(_textgrid(columns, seconds))
     else:
         _check_fits("Audacity labels", events)
-        write_rows(path, _audacity(columns), tabs=True)
+        write_rows(path, _audacity(columns), writer=writer, sources=sources, tabs=True)
 
 
 def event_columns(events: Sequence[Event]) -> Columns:
@@ -159,12 +172,14 @@ def _textgrid(columns: Columns, seconds: float) -> str:
     return getTextgridAsStr({"tiers": named, **span}, "long_textgrid", True, minimumIntervalLength=0)
 
 
-def _raven(columns: Columns, further: Columns, sequence: list[str]) -> Rows:
+def _raven(
+    columns: Columns, further: Columns, kept: Columns, sequence: list[str], starts: list[float] | None
+) -> Rows:
     """Raven opens a plain table by begin and end time, and a sound selection table by path and offset."""
     ends = dict(sorted(zip(columns["path"], columns["end_s"])))
     files, elapsed, has_channels = {}, 0.0, False
     for at, file in enumerate(ordered := list(dict.fromkeys(sequence))):
-        rate, channels, seconds = _layout(file, is_followed=at + 1 < len(ordered))
+        rate, channels, seconds = _layout(file, is_followed=not starts and at + 1 < len(ordered))
         files[file] = (
             elapsed,
             rate,
@@ -176,15 +191,33 @@ def _raven(columns: Columns, further: Columns, sequence: list[str]) -> Rows:
     if has_channels:  # Raven puts every selection in one channel, so this says which were heard in all.
         heard = zip(columns["path"], columns["channel"])
         further["Channels Mixed"] = ["no" if one or files[file][2] == 1 else "yes" for file, one in heard]
+    numbers, kept = _selection_numbers(columns, kept)
+    headings = [*_RAVEN.split(","), *(name[:1].upper() + name[1:] for name in further)]
+    places = "Begin File", "Begin Path", "File Offset (s)"
+    rivals = (cells for heading, cells in kept.items() if ROLE_OF.get(split_name(heading)[0]) == "label")
+    is_clear = all(is_one_to_one(columns["label"], cells) for cells in rivals)
+    is_clear &= "label" not in map(str.casefold, kept)  # That heading would be read in place of Annotation.
+    own = dict.fromkeys([*_RAVEN.split(","), *places], ()) | further
+    kept = renamed_beside(own, kept, ["path", *([] if is_clear else ["label"])])
     # Raven Lite shows only the first column after the standard seven, so that is the label.
-    more_headings = [name[:1].upper() + name[1:] for name in further]
-    yield *_RAVEN.split(","), *more_headings, "Begin File", "Begin Path", "File Offset (s)"
-    for number, row in enumerate(zip(*columns.values(), *further.values()), 1):
+    yield *headings, *kept, *places
+    for at, row in enumerate(zip(*columns.values(), *further.values(), *kept.values())):
         file, start, end, label, low, high, channel, *more = row
         begin, rate, _, *names = files[file]
+        begin = starts[at] if starts else begin
         times = [f"{seconds:.{_places(start, end)}f}" for seconds in (begin + start, begin + end, start)]
         band = (f"{hertz:.6f}" for hertz in (low or 0, max(rate / 2, low or 0) if high is None else high))
-        yield number, "Spectrogram 1", channel or 1, *times[:2], *band, label, *more, *names, times[2]
+        yield numbers[at], "Spectrogram 1", channel or 1, *times[:2], *band, label, *more, *names, times[2]
+
+
+def _selection_numbers(columns: Columns, kept: Columns) -> tuple[Sequence[object], Columns]:
+    """Those that the events came with, if Raven could tell them apart; and the other columns."""
+    heading = next((name for name in kept if split_name(name)[0] == "selection"), "")
+    numbers, count = kept.get(heading, ()), len(columns["path"])
+    is_valid = all(str(number).isdecimal() and int(number) > 0 for number in numbers)
+    if is_valid and len(set(zip(numbers, columns["channel"]))) == count:
+        return numbers, {name: cells for name, cells in kept.items() if name != heading}
+    return range(1, count + 1), kept
 
 
 def _layout(file: str, *, is_followed: bool) -> tuple[float, int, float]:

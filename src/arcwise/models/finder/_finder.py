@@ -179,6 +179,10 @@ class Finder(BaseEstimator):
         return list(dict.fromkeys(detector.plan.label for detector in self._detectors_at(rate)))
 
     @property
+    def encoder_name_(self) -> str | None:
+        return None if self._encoder is None else self._encoder.name
+
+    @property
     def digest_(self) -> str:
         return state_digest(
             [

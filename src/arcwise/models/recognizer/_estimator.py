@@ -4,7 +4,6 @@ import hashlib
 import json
 import pickle
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any, Self, cast
 
 import numpy as np
@@ -27,6 +26,7 @@ from arcwise.models.recognizer import _settings as settings
 from arcwise.models.recognizer._choosing import ViewChoice, choose_views, fixed_order
 from arcwise.models.recognizer._embedding import JointEmbedding
 from arcwise.models.recognizer._fusion import Fusion, Scored, TrainingSet, landmarks_first, may_cluster
+from arcwise.models.recognizer._habits import Mark, Taught, learn_habits, marks_among
 from arcwise.models.recognizer._lineages import Lineages, Taxonomy
 from arcwise.models.recognizer._results import Explanation, Neighbour, Verdicts, decide, unknown_label
 from arcwise.models.recognizer._space import Distances, Space
@@ -142,7 +142,8 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
             if grouped is not None:
                 names[len(old) :] = grouped.tolist()
             joined = column("groups", names, count)
-        return self._learn(old + new, labels, joined, encoder=self._encoder)
+        taught = self.taught()
+        return self._learn(old + new, labels, joined, encoder=self._encoder).inherit(taught)
 
     def predict(self, X: Inputs) -> np.ndarray:
         """The likeliest of ``classes_`` for each item."""
@@ -235,11 +236,20 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
         """
         return events_in(recordings, self.transcriber(), channel, self.n_jobs)
 
+    def taught(self) -> list[Taught]:
+        # What its marks have taught so far of where units start and end, for `inherit`.
+        return self._inherited if self._habits is None else [Taught(self._habits, self._marks())]
+
+    def inherit(self, taught: list[Taught]) -> Self:
+        # After a fit, keep that for the marks whose recordings have gone.
+        self._inherited = taught
+        return self
+
     def transcriber(self) -> Transcriber:
         if not isinstance(self._fitted().examples_[0], Sound):
             raise InputError(f"only a model of sounds can transcribe, not of {kind_of(self.examples_[0])}")
         labels, habits = self.classes_.tolist(), self._learnt_habits()
-        order = learn_order(self._marks(), labels)
+        order = learn_order([event for event, _ in self._marks()], labels)
         named = [*labels, unknown_label(self.classes_, self._lineages)]
         learnt = pickle.dumps(
             [self._fusion.stored(), habits, order, named, self.rejection_rate, Segmenter().key]
@@ -322,6 +332,7 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
         self._space, self._landmarks, self._fusion = space, order[:count], fusion
         self._lineages, self._relatives = lineages, relatives
         self._habits: Habits | None = None
+        self._inherited = []
         # What `save` records, since the parameters may be set again without another fit.
         names = [view if isinstance(view, str) else [view.name] for view in self.views or []]
         self._fitted_with = names or None, self.taxonomy and list(self.taxonomy.items())
@@ -355,18 +366,13 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
         scored = self._fusion(self._space.measure(sounds, 1), self._relatives)
         return scored.probabilities, scored.novel * self._decide(scored).rejected
 
-    def _marks(self) -> list[Event]:
-        """The examples that were cut from longer recordings, with their labels."""
-        return [
-            replace(example.source, label=label)
-            for example, label in zip(self.examples_, self.labels_.tolist())
-            if isinstance(example, Sound) and example.source and example.name != str(example.source.path)
-        ]
+    def _marks(self) -> list[Mark]:
+        return list(marks_among(self.examples_, self.labels_.tolist()))
 
     def _learnt_habits(self) -> Habits:
         """They take a pass over the marks' recordings, so they wait until they are wanted."""
         if self._habits is None:
-            self._habits = Habits.learn([mark for mark in self._marks() if mark.label != "NEG"])
+            self._habits = learn_habits(self._marks(), self._inherited)
         return self._habits
 
     def _embedding(self) -> JointEmbedding:

@@ -51,6 +51,11 @@ class Habits(NamedTuple):
         return cls(weights, np.median(misses, axis=0) if len(misses) else np.zeros(2))
 
     @classmethod
+    def mean(cls, habits: Sequence["Habits"], n_marks: Sequence[int]) -> "Habits":
+        """Of what several sets of marks taught, each weighing as much as it has marks."""
+        return cls(*(np.average(parts, axis=0, weights=n_marks) for parts in zip(*habits)))
+
+    @classmethod
     def restore(cls, stored: Any) -> "Habits":
         parts = zip(stored, cls.none(), strict=True)
         return cls(*(stored_array(part, float, like.shape) for part, like in parts))

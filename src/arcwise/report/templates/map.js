@@ -24,8 +24,9 @@ function ownStore() {
       const { columns, paths, rows } = data.table;
       const row = ([file, start, end, low, high, channel], id) => {
         const name = map.names[map.types[id]];
+        const [path, folderId] = paths[file];
         return [
-          paths[file],
+          path,
           start,
           end,
           name,
@@ -36,6 +37,7 @@ function ownStore() {
           name === data.noise ? "UNK" : null,
           data.x[id],
           data.y[id],
+          folderId,
         ];
       };
       download("types.csv", [columns, ...rows.map(row)]);

@@ -49,7 +49,7 @@ const ORDERS = {
 const FILTERS = {
   label: (call, label) => call.label === label,
   site: (call, site) => call.site === site,
-  recording: (call, part) => call.path.toLowerCase().includes(part.toLowerCase()),
+  recording: (call, part) => call.path.toLowerCase().includes(part.toLowerCase().replaceAll("\\", "/")),
   since: (call, day) => call.day && call.day >= day,
   until: (call, day) => call.day && call.day <= day,
   least: (call, score) => call.score != null && call.score >= score,
@@ -144,6 +144,7 @@ function save(name, rows) {
     call.score,
     call.verdict,
     ...moved(call),
+    call.folder_id,
   ];
   download(name, [data.columns, ...rows.map(cells)]);
 }

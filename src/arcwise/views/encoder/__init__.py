@@ -1,7 +1,7 @@
 """A pretrained network's layers as views. A runtime is imported only when a network of its kind is opened."""
 
 from arcwise.views.encoder._encoder import BATCH, EMBEDDING, LOGITS, Encoder, EncoderChoice, Layers
-from arcwise.views.encoder._opening import open_encoder, reopen_encoder
+from arcwise.views.encoder._opening import encoder_at_hand, open_encoder, reopen_encoder
 
 __all__ = [
     "BATCH",
@@ -10,6 +10,7 @@ __all__ = [
     "Encoder",
     "EncoderChoice",
     "Layers",
+    "encoder_at_hand",
     "open_encoder",
     "reopen_encoder",
 ]

@@ -27,6 +27,7 @@ class Encoder:
     """
 
     layers: tuple[str, ...]
+    name = ""  # On the hub, or an absolute path. A function has none.
     rate: float | None = None
     window: float | None = None
     family: str | None = None  # Such as "whisper" or "birdnet". None if nothing is known of its training.

@@ -32,6 +32,7 @@ class Published:
     licence: str
     repository: str
     file: str
+    original: str  # How to get and use what its makers published.
     band: tuple[float, float] = 100, 10_000
 
 
@@ -46,6 +47,8 @@ PUBLISHED = {
         licence="CC BY-NC-SA 4.0, which forbids commercial use",
         repository="justinchuby/BirdNET-onnx",
         file="birdnet.onnx",
+        original="get BirdNET_v2.4_tflite.zip from https://zenodo.org/records/15050749, and give its audio "
+        "model, a .tflite file, as the encoder",
     ),
     "perch": Published(
         title="Perch 2.0",
@@ -57,6 +60,8 @@ PUBLISHED = {
         licence="Apache 2.0",
         repository="justinchuby/Perch-onnx",
         file="perch_v2.onnx",
+        original="get perch_v2 from https://www.kaggle.com/models/google/bird-vocalization-classifier, and "
+        "convert it to .tflite or .onnx, or from Python wrap it in a function",
     ),
 }
 
