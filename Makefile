@@ -42,7 +42,7 @@ browser:
 
 # The whole suite on Windows' own Python and wheels, under Wine, whose streams must be pipes.
 windows: build/windows/ready
-	OMP_NUM_THREADS=1 NUMBA_CACHE_DIR=build/windows/kernels \
+	OMP_NUM_THREADS=1 NUMBA_CACHE_DIR=Z:$(WINDOWS)/kernels \
 		$(WINE) $(WINDOWS)/python.exe -m pytest -n auto --dist loadfile -rsfE $(ARGS) </dev/null 2>&1 | cat
 
 # Each kernel against its twin, compiled for ARM with NEON as in Apple silicon, under QEMU.
