@@ -4,9 +4,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 AVX2 := NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES=+avx,+avx2,+fma,+bmi,+bmi2,+popcnt,+lzcnt,+sse4.2
 
-# Wine lacks functions that numpy needs from the C library, and those by which torch pins its threads.
+# Wine's own C and C++ libraries fail numpy and LiteRT, so Python's are used. Nor can it pin torch's threads.
 WINDOWS := $(CURDIR)/build/windows
-WINE := KMP_AFFINITY=disabled WINEPREFIX=$(WINDOWS)/wine WINEDEBUG=-all WINEDLLOVERRIDES=ucrtbase=n,b wine
+WINE := KMP_AFFINITY=disabled WINEPREFIX=$(WINDOWS)/wine WINEDEBUG=-all \
+	WINEDLLOVERRIDES=ucrtbase,msvcp140,vcruntime140,vcruntime140_1=n,b wine
 ARM := $(CURDIR)/build/arm
 QEMU := NUMBA_CPU_NAME=neoverse-n1 NUMBA_CPU_FEATURES=+neon,+fp-armv8 \
 	QEMU_CPU=neoverse-n1 QEMU_LD_PREFIX=$(ARM)/aarch64-conda-linux-gnu/sysroot \

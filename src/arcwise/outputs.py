@@ -19,12 +19,12 @@ from arcwise.files import AUDIO_SUFFIXES, FilePath, identity, is_file, real_path
 
 @contextmanager
 def replacing(
-    path: FilePath, writer: str | None, *, sources: Iterable[FilePath] = (), is_audio: bool = False
+    path: FilePath, writer: str | None, *, keep: str | None = None, is_audio: bool = False
 ) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which becomes ``path`` only if the block succeeds.
 
-    ``writer`` names the job, and ``sources`` are files that the new one is made from. A writer of None is
-    saving a person's own changes: it keeps no backup, and no job will take the file for its output.
+    ``writer`` names the job, and ``keep`` is any reason to back up even that job's own output. A writer of
+    None is saving a person's own changes: it keeps no backup, and no job will take the file for its output.
     Close the file inside the block, as Windows cannot rename an open one. Missing folders are made.
     """
     with _naming_failures(path):
@@ -46,7 +46,7 @@ def replacing(
             if writer is None:
                 scratch.replace(target)
             else:
-                _commit(scratch, target, writer, sources)
+                _commit(scratch, target, writer, keep)
         finally:
             with suppress(OSError):
                 scratch.unlink()
@@ -55,6 +55,8 @@ def replacing(
 def check_output(path: FilePath) -> None:
     """Refuse, before the work, a file or folder that cannot be written, or that is a recording."""
     with _naming_failures(path):
+        with suppress(FileNotFoundError):
+            Path(path).stat()  # Unlike `exists`, it raises for a name that Windows does not allow.
         if not is_stream(path):
             _check_replaceable(path, is_audio=False)
             target = Path(real_path(path))
@@ -67,6 +69,12 @@ def refuse_overwriting(outputs: Iterable[FilePath], inputs: Iterable[FilePath]) 
     for path in set(inputs) if existing else ():
         if output := existing.get(identity(path)):
             raise InputError(f"{output}: is also an input, and would be overwritten: choose another name")
+
+
+def as_source(path: FilePath, sources: Iterable[FilePath]) -> str | None:
+    """The reason to keep a file, if the one that will replace it is made from it."""
+    is_source = is_file(path) and identity(path) in map(identity, set(sources))
+    return "is what this one was made from" if is_source else None
 
 
 def is_untouched(path: Path, writer: str) -> bool:
@@ -90,11 +98,11 @@ def can_write_in(folder: Path) -> bool:
     return False
 
 
-def _commit(scratch: Path, target: Path, writer: str, sources: Iterable[FilePath]) -> None:
+def _commit(scratch: Path, target: Path, writer: str, keep: str | None) -> None:
     digest = _digest(scratch)
     if target.exists() and target.stat().st_size and _digest(target) != digest:
-        if identity(target) in map(identity, set(sources)):
-            _back_up(target, "is what this one was made from")
+        if keep:
+            _back_up(target, keep)
         elif not is_untouched(target, writer):
             _back_up(target, "is not an untouched output of the same job")
     scratch.replace(target)

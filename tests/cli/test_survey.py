@@ -119,7 +119,7 @@ def test_effort_is_what_the_search_covered_for_each_label(run, hits):
     ]
     assert days == [("bog", "01", "0"), ("quarry", "01", "0"), ("wood", "01", "2"), ("wood", "03", "2")]
     assert (
-        "marsh/20250501_053000.wav and 2 more: not searched"
+        f"marsh{os.sep}20250501_053000.wav and 2 more: not searched"
         in run("survey", "hits.txt", "sites", "-o", "out", status=1).stderr
     )
     assert history()[1:] == ["bog,0,NA,NA", "marsh,NA,NA,NA", "quarry,0,NA,NA", "wood,1,NA,1"]

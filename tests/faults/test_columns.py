@@ -1,9 +1,11 @@
 """A column of another program's table is read with its right meaning, or refused with the cause."""
 
+from pathlib import Path
+
 import pytest
 
 import arcwise
-from arcwise import Event, InputError, Sound, read_table
+from arcwise import Event, InputError, Sound, read_table, write_table
 from tests.faults.kit import RATE, are_the_six, cli, noise, put, six_calls
 
 CLIPS = "file,start_time,end_time"
@@ -42,12 +44,29 @@ def test_ones_and_zeros_are_classes_where_that_is_plain():
         (["start,end,label,verified", "0,1,a,no"], "verified may say", {"verdict": ""}, [("a", None)]),
         (["start,end,label,verified", "0,1,a,no"], "verified may", {"verdict": "verified"}, [("a", "NEG")]),
         (["start,end,label,Kim,Lee", "0,1,a,POS,NEG"], "Kim or Lee", {"verdict": "Lee"}, [("a", "NEG")]),
-        (["start,end,label,correct", "0,1,a,half"], "line 2: a verdict", {"verdict": ""}, [("a", None)]),
+        (
+            ["start,end,label,correct", "0,1,a,no", "2,3,a,half"],
+            "line 3: correct says.*half",
+            {"verdict": ""},
+            [("a", None)] * 2,
+        ),
         (
             [f"{CLIPS},wren,owl", "a,0,2,5.1,-7.1"],
             "wren, owl may be scores",
             {"score": "owl"},
             [("owl", None)],
+        ),
+        (
+            ["start,end,label,verdict,correct", "0,1,a,POS,y", "2,3,a,,n"],
+            "verdict or correct",
+            {"verdict": "correct"},
+            [("a", "POS"), ("a", "NEG")],
+        ),
+        (
+            ["path,start,end,wren,site", "a,0,2,-7.0,ash", "a,2,4,3.5,ash"],
+            "wren may be",
+            {"score": "wren"},
+            [("wren", None)] * 2,
         ),
         ([f"{CLIPS},call", "a,0,2,0.02"], "call may be scores", {"label": ""}, [("", None)]),
     ],
@@ -66,18 +85,51 @@ def test_an_ambiguous_column_is_refused_until_its_meaning_is_given(lines, cause,
         ("False positive", ["1", "0"], ["NEG", None]),
         ("outcome", ["TP", "FP", "?"], ["POS", "NEG", "UNK"]),
         ("status", ["", "Rejected"], [None, "NEG"]),
-        ("valid", ["1", "1"], [None, None]),
+        ("valid", ["1", "1"], ["POS", "POS"]),
+        ("Correct ID", ["T", "F"], ["POS", "NEG"]),
+        ("exclude", ["", "x"], [None, "NEG"]),
+        ("status", ["confirmed", "rejected", "pending"], ["POS", "NEG", None]),
+        ("type", ["TP", "FP"], ["POS", "NEG"]),
+        ("harmonics", ["present", "absent"], [None, None]),
+        ("verified", ["KL", "MR"], [None, None]),
+        ("TP", ["3.5", "12"], [None, None]),
+        ("notes", ["far", "wrong", "wind"], [None] * 3),
         ("side", ["right", "left"], [None, None]),
     ],
 )
 def test_a_rejection_counts_under_any_usual_heading(heading, cells, expected):
     events = read(f"start,end,label,{heading}", *(f"{at},9,wren,{cell}" for at, cell in enumerate(cells)))
     assert [event.verdict for event in events] == expected
+    write_table(events, "again.csv")
+    assert read_table("again.csv") == events
+    assert [event.extra[heading] for event in read_table("again.csv")] == cells
+
+
+def test_spoken_words_are_labels_and_a_measurement_is_no_class():
+    assert said(read("start,end,word", "0,1,yes", "2,3,no")) == [("yes", None), ("no", None)]
+    assert said(read(f"{CLIPS},snr", "a.wav,1.5,2,12.5")) == [("", None)]
+
+
+@pytest.mark.parametrize("heading", ["recording", "Source File", "wav"])
+def test_a_column_of_recordings_is_the_path_under_any_heading(heading):
+    assert [e.path for e in read(f"{heading},start,end", "a.wav,0,1", "b.WAV,0,1")] == ["a.wav", "b.WAV"]
+
+
+def test_a_column_of_folders_is_joined_to_the_files_that_are_there():
+    put("a.wav", ""), put("bog/a.wav", "")
+    paths = [event.path for event in read("folder,file,start,end", "bog,a.wav,0,1", "second box,a.wav,0,1")]
+    assert list(map(Path, paths)) == [Path("bog/a.wav"), Path("a.wav")]
 
 
 @pytest.mark.parametrize(
     ("heading", "cell"),
-    [("Confidence", "85%"), ("Confidence", "85 %"), ("probability", "0.85"), ("class_prob", ".85")],
+    [
+        ("Confidence", "85%"),
+        ("Confidence", "85 %"),
+        ("confidence (%)", "85"),
+        ("probability", "0.85"),
+        ("class_prob", ".85"),
+    ],
 )
 def test_a_score_is_read_as_people_save_it(heading, cell):
     assert read(f"start,end,label,{heading}", f"0,1,wren,{cell}")[0].score == 0.85
@@ -89,6 +141,12 @@ def test_a_threshold_is_refused_where_no_score_was_read(heading, cell):
     table = put("hits.csv", f"path,start,end,label,{heading}\n{path},0,1,wren,{cell}\n")
     with pytest.raises(InputError, match=f"no scores.*{heading}.*--column score="):
         arcwise.survey(table, "s", threshold=0.5)
+
+
+def test_a_threshold_on_another_scale_is_refused():
+    Sound(noise(2), RATE).write(path := "s/20240501_040000.wav")
+    with pytest.raises(InputError, match="from 0 to 1"):
+        arcwise.survey(put("hits.csv", f"path,start,end,score (%)\n{path},0,1,85\n"), "s", threshold=50)
 
 
 def test_kaleidoscope_s_clusters_are_in_hertz():

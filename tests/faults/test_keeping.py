@@ -35,7 +35,7 @@ def test_columns_and_selection_numbers_go_through(command, output, table):
     if command == "python":
         write_table(read_table(table), output)
     elif command == "pandas":
-        arcwise.measure(arcwise.to_frame(read_table(table)), output=output)
+        write_table(arcwise.to_frame(read_table(table)), output)
     else:
         cli("learn", table, "-o", "model")
         assert cli(*command.split(), table, "-o", output).exit_code == 0
@@ -54,6 +54,11 @@ def test_a_label_that_is_replaced_is_kept_and_not_taken_for_the_new_one(command,
     assert cells("out.csv", "original_label") == ["up", "down"] * 3
     result = cells("out.csv", "cluster" if command == "cluster" else "label")
     assert [event.label for event in read_table("out.csv")] == result
+
+
+def test_features_keep_a_rejection():
+    cli("features", six_calls("start,end,label,verdict", "{t},{t}.3,{k},NEG"), "-o", "out.csv")
+    assert {event.verdict for event in read_table("out.csv")} == {"NEG"}
 
 
 def test_a_list_of_clips_keeps_its_columns(table):
@@ -163,3 +168,10 @@ def test_an_update_s_taxonomy_adds_to_the_model_s():
     cli("learn", "old", "-o", "a", "--taxonomy", put("old.csv", "label,family\nrise,sweep\nfall,sweep\n"))
     cli("learn", "new", "-o", "a", "--update", "--taxonomy", put("new.csv", "label,family\ntrill,beat\n"))
     assert arcwise.load("a").taxonomy.keys() == {"rise", "fall", "trill"}
+
+
+def test_an_update_from_folders_adds_to_classes_that_are_numbers():
+    Recognizer().fit([call("rise"), call("fall")], [1, 2]).save("a")
+    call("rise", 5).write("more/1/a.wav")
+    cli("learn", "more", "-o", "a", "--update")
+    assert arcwise.load("a").labels_.tolist() == [1, 2, 1]

@@ -28,7 +28,7 @@ def test_the_watch_page_names_what_it_could_not_read():
     for name, seconds, seed in ("normal.wav", 20, 1), ("fine.wav", 5, 2):
         Sound(noise(seconds, seed), RATE).write(name)
     cli("watch", "normal.wav", "fine.wav", put("broken.wav", "not audio"), "--report", "w.html")
-    assert "broken.wav" in Path("w.html").read_text()
+    assert "broken.wav" in Path("w.html").read_text(encoding="utf-8")
 
 
 def test_a_channel_that_is_not_there_is_refused():
@@ -45,7 +45,7 @@ def test_every_page_names_what_could_not_be_read(line):
         sound.write(f"e/{label}/{index}.wav")
     cli("learn", "e", "-o", "model")
     cli(*line.split(), "--report", "page.html")
-    assert "broken.wav" in Path("page.html").read_text()
+    assert "broken.wav" in Path("page.html").read_text(encoding="utf-8")
 
 
 def test_a_reviewed_sample_gives_no_precision():

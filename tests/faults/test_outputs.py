@@ -101,7 +101,7 @@ def downloaded(*words):
     """The rows that a page's download begins with."""
     cli("find", *words, "-o", "hits.txt", "--report", "r.html")
     scripts = r'<script (?:id="data"|class="call") type="application/json">(.*?)</script>'
-    data, *calls = map(json.loads, re.findall(scripts, Path("r.html").read_text()))
+    data, *calls = map(json.loads, re.findall(scripts, Path("r.html").read_text(encoding="utf-8")))
     return sorted((call["name"], call["verdict"]) for call in calls + data["others"] if call["verdict"])
 
 

@@ -1,6 +1,7 @@
 """Nothing that is meant to be sent holds a folder above the user's own."""
 
 import base64
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -52,16 +53,18 @@ def sent_text(folder):
 
 
 @pytest.mark.parametrize("line", LINES, ids=lambda line: line.split()[0])
-@pytest.mark.parametrize("start", ["inside", "inside, by whole paths", "elsewhere"])
+@pytest.mark.parametrize("start", ["inside", "inside, by whole paths", "elsewhere", "elsewhere, by going up"])
 def test_no_page_names_a_folder_above(line, start, project, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path if start == "elsewhere" else project)
-    folder = "" if start == "inside" else f"{project}/"
+    monkeypatch.chdir(project if start.startswith("inside") else tmp_path)
+    folder = {"inside": "", "elsewhere, by going up": f"{os.path.relpath(project)}/"}.get(
+        start, f"{project}/"
+    )
     outputs = ("out", "hits.csv", "units.csv")
     words = [tmp_path / word if word.startswith(outputs) else word.format(folder) for word in line.split()]
     assert cli(*words).exit_code < 2
     text = sent_text(tmp_path / "out")
     assert ".wav" in text
-    assert not re.findall("kim lee|disk\\d" if start == "elsewhere" else "kim lee|disk\\d|owls", text)
+    assert not re.findall(r"kim lee|disk\d|owls" if start.startswith("inside") else r"kim lee|disk\d", text)
 
 
 @pytest.mark.parametrize(
@@ -89,7 +92,7 @@ def test_a_home_folder_s_name_is_never_shown(tmp_path, monkeypatch):
 def test_recordings_of_one_name_stay_apart_and_are_found_again(project, tmp_path):
     paths = [str(project / "s" / site / "day.wav") for site in ("ash", "bog")]
     sent = list(sent_paths(paths).values())
-    assert [each.path for each in sent] == ["s/ash/day.wav", "s/bog/day.wav"]
+    assert [each.path for each in sent] == ["ash/day.wav", "bog/day.wav"]
     table = put(
         "Downloads/v.csv", "path,folder_id,start,end\n" + "".join(f"{p},{id},0,1\n" for p, id in sent)
     )

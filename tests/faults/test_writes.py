@@ -10,6 +10,7 @@ import arcwise
 from arcwise import Event, InputError, Review, Sound, read_table, write_table
 from arcwise.errors import attempt
 from arcwise.report.survey import write_survey
+from arcwise.signals.synthesis import recording
 from tests.faults.kit import RATE, cli, find, marks, noise, planted, put, rows, six_calls
 
 SITES = "s/ash/20240501_040000.wav", "s/bog/20240501_040000.wav"
@@ -90,7 +91,7 @@ def test_a_sound_spares_a_stranger_s_recording_and_the_one_it_was_cut_from(table
     for seed in range(2):
         Sound(noise(1, seed), RATE).write("a.wav")
     assert [Path(name).read_bytes() for name in backups()] == [recorded]
-    for part in (lambda: Sound.read("a.wav", 0, 0.5), lambda: Sound.read("a.wav").cut(0, 100)):
+    for part in (lambda: Sound.read("a.wav", 0, 0.5), lambda: Sound.read("a.wav", 0, 0.2).cut(0, 100)):
         whole = Path("a.wav").read_bytes()
         part().write("a.wav")
         assert survives(whole)
@@ -99,6 +100,21 @@ def test_a_sound_spares_a_stranger_s_recording_and_the_one_it_was_cut_from(table
 def test_a_sound_is_written_with_its_channels():
     Sound(stereo := np.c_[noise(1, 1), noise(1, 2)], RATE).write("a.wav")
     np.testing.assert_allclose(Sound.read("a.wav", channel=2).samples, stereo[:, 1], atol=1e-7)
+
+
+@pytest.mark.parametrize("model", [arcwise.Recognizer, arcwise.Finder, arcwise.Monitor])
+def test_a_model_that_holds_the_last_copy_of_its_examples_is_kept(model):
+    def fitted(seed):
+        _, events = recording(30, 6, seed, kinds=["rise", "fall"], snr=10, path=f"{seed}.wav")
+        return model().fit([f"{seed}.wav"] if model is arcwise.Monitor else events)
+
+    for seed in 1, 2:
+        fitted(seed).save("model")
+    Path("2.wav").unlink()
+    arcwise.load("model").save("model")
+    assert backups() == []
+    fitted(3).save("model")
+    assert backups() == ["model.1.bak"]
 
 
 def test_one_command_spares_another_s_result():
@@ -162,6 +178,8 @@ def test_clips_that_are_learnt_from_are_not_cut_over():
     find("m.wav", "--clips", "c")
     with pytest.raises(InputError, match="is an input"):
         arcwise.search("c", "m.wav", clips="c")
+    with pytest.raises(InputError, match="is an input"):
+        arcwise.search("marks.txt", ["c", "m.wav"], clips="c")
     arcwise.Finder().fit("c").save("f.arcwise")
     assert len(arcwise.search("f.arcwise", "m.wav", clips="c")) == 5
 

@@ -157,3 +157,15 @@ def test_a_trajectory_that_is_too_brief_is_named(rng, caplog):
     caplog.clear()
     assert features([Sound(rng.normal(size=37 * 128), 8000)], blocks="trajectory").all()
     assert not caplog.text
+
+
+def test_resampling_does_not_make_a_slow_signal_visible_nor_is_one_frame_a_curve(rng):
+    with pytest.raises(InputError, match=r"at 100 Hz.*FeatureExtractor"):
+        features([Sound(rng.normal(size=3000), 100)], rate=16_000)
+    with pytest.raises(InputError, match="two frames"):
+        features([Curve(rng.random((1, 32)))], blocks="spd")
+
+
+def test_settings_that_were_chosen_for_longer_clips_say_when_they_cannot_see_one(rng, caplog):
+    Recipe.preset(8000).suiting([2]).row(Sound(rng.normal(size=240), 8000))
+    assert "too brief" in caplog.text

@@ -16,7 +16,7 @@ from arcwise.audio.metadata import read_metadata
 from arcwise.audio.source import CHUNK, Source, checked_rate
 from arcwise.errors import InputError
 from arcwise.files import MPEG4_SUFFIXES, NEEDING_CONVERSION, FilePath, open_binary, suffix
-from arcwise.outputs import replacing
+from arcwise.outputs import as_source, replacing
 
 _MP3_TAGS = 2048  # Bytes of tags that may follow the last frame.
 
@@ -41,7 +41,7 @@ def write_audio(
     subtype = "FLOAT" if not is_16_bit and soundfile.check_format(container, "FLOAT") else None
     if subtype is None and np.abs(samples).max() > 1:
         raise InputError(f"{path}: this format would clip values beyond ±1: write a .wav file")
-    with replacing(path, writer, sources=sources, is_audio=True) as scratch:
+    with replacing(path, writer, keep=as_source(path, sources), is_audio=True) as scratch:
         try:
             written = steps.astype(np.int16) if is_16_bit else samples
             soundfile.write(scratch, written, round(rate), subtype, format=container)

@@ -1,5 +1,6 @@
 """How a run ends: problems become single lines on standard error, and an exit status."""
 
+import errno
 import io
 import logging
 import os
@@ -26,6 +27,12 @@ def explain(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error)
+
+
+def is_closed_pipe(error: BaseException) -> bool:
+    """Whether the reader of the output has stopped. Windows calls that an invalid argument."""
+    is_invalid = isinstance(error, OSError) and error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or (os.name == "nt" and is_invalid)
 
 
 class _Notices(logging.Handler):
@@ -70,13 +77,13 @@ def reporting_outcome() -> Iterator[None]:
             sys.stdout.flush()
     except (click.ClickException, click.exceptions.Exit):
         raise
-    except BrokenPipeError:
-        _abandon_output()
-        sys.exit(PIPE_CLOSED)
     except KeyboardInterrupt:
         say("Interrupted.")
         sys.exit(INTERRUPTED)
     except (InputError, OSError, MemoryError) as error:
+        if is_closed_pipe(error):
+            _abandon_output()
+            sys.exit(PIPE_CLOSED)
         say(f"Error: {explain(error)}")
         try:
             sys.stdout.flush()

@@ -8,6 +8,7 @@ import click
 
 from arcwise.cli import _options as option
 from arcwise.cli._console import echo, echo_json, say
+from arcwise.cli._outcome import is_closed_pipe
 from arcwise.cli._paths import INPUT, OUTPUT, Command
 from arcwise.errors import InputError
 from arcwise.progress import counted
@@ -77,8 +78,9 @@ def watch(
     try:
         for entry, alarm in log:
             _announce(entry, alarm, as_json)
-    except (KeyboardInterrupt, BrokenPipeError):
-        _finish(log, output, report, as_json)
+    except (KeyboardInterrupt, OSError) as error:
+        if isinstance(error, KeyboardInterrupt) or is_closed_pipe(error):
+            _finish(log, output, report, as_json)
         raise
     _finish(log, output, report, as_json)
 

@@ -14,7 +14,7 @@ from arcwise.io.dataset import Dataset, Entry
 from arcwise.io.numbers import names_a_signal, read_signals
 from arcwise.io.options import ReadOptions
 from arcwise.io.recordings import NUMBER_SUFFIXES
-from arcwise.io.sheets import Sheet, parse_sheet, read_text
+from arcwise.io.sheets import Sheet, frame_sheet, is_frame, parse_sheet, read_text
 from arcwise.outputs import refuse_overwriting
 from arcwise.signals.event import Event
 
@@ -56,7 +56,7 @@ def list_events(inputs: Inputs, **options: Any) -> list[Event]:
 def list_entries(given: Any, options: ReadOptions, *, apart: bool = False) -> list[Entry]:
     if isinstance(given, Dataset):
         return given.entries
-    if hasattr(given, "columns") and hasattr(given, "to_csv"):
+    if is_frame(given):
         entries = _frame_entries(given, options)
     else:
         is_single = isinstance(given, str | PathLike) or not isinstance(given, Iterable)
@@ -124,8 +124,7 @@ def _frame_entries(frame: Any, options: ReadOptions) -> list[Entry]:
         columns = frame.reindex(columns=["item", "label", "group"]).astype(object)
         rows = columns.where(columns.notna(), None).itertuples(index=False)
         return [replace(Entry.of(item), label=label, group=group) for item, label, group in rows]
-    text = frame.to_csv(index=frame.index.names[0] is not None, lineterminator="\n")
-    entries = _sheet_entries(parse_sheet(text, "DataFrame"), options, False)
+    entries = _sheet_entries(frame_sheet(frame), options, False)
     typed = {str(label): label for label in frame["label"].dropna().tolist()} if "label" in frame else {}
     return [entry.labelled(typed.get(entry.label, entry.label)) for entry in entries]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from arcwise.files import FilePath, real_path
-from arcwise.outputs import replacing
+from arcwise.outputs import as_source, replacing
 from arcwise.progress import printable
 
 # What a spreadsheet would evaluate or unquote. A signed number is harmless, and is left for scripts to read.
@@ -27,7 +27,7 @@ def text_output(
         yield sys.stdout
         return
     with (
-        replacing(path, writer, sources=sources) as scratch,
+        replacing(path, writer, keep=as_source(path, sources)) as scratch,
         scratch.open("w", encoding="utf-8", errors="replace", newline="") as file,
     ):
         yield file

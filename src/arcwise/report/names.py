@@ -10,8 +10,8 @@ from typing import NamedTuple
 from arcwise.files import FilePath
 from arcwise.ledger import folder_id
 
-# The folders of an absolute path within a sentence. One may hold spaces, but does not end in one.
-_FOLDERS = re.compile(r"""(?<![^\s('"])(?:[A-Za-z]:|\\)?[\\/](?:[^\\/:\n]*[^\s\\/:][\\/])+""")
+# The folders of a path that starts at the top, or by going up. One may hold spaces, but ends in none.
+_FOLDERS = re.compile(r"""(?<![^\s('"])(?:[A-Za-z]:|\\|\.\.)?[\\/](?:[^\\/:\n]*[^\s\\/:][\\/])+""")
 
 
 class SentPath(NamedTuple):
@@ -26,14 +26,15 @@ def sent_paths(paths: Iterable[FilePath]) -> dict[str, SentPath]:
     here, by_disk = Path.cwd(), defaultdict(list)
     roots: dict[str, Path] = {}
     for path in dict.fromkeys(map(str, paths)):
-        whole = Path(os.path.abspath(path))  # noqa: PTH100
-        if _is_inside(whole, here) or not Path(path).is_absolute():
+        whole = _whole(path)
+        if _is_inside(whole, here):
             roots[path] = here
         else:
             by_disk[whole.is_relative_to(_home()), *whole.parent.parts[:2]].append(path)
     for own in by_disk.values():
-        shared = Path(os.path.commonpath([Path(path).parent for path in own]))
-        roots |= dict.fromkeys(own, _root_above(shared))
+        folders = {_whole(path).parent for path in own}
+        shared = Path(os.path.commonpath(folders))
+        roots |= dict.fromkeys(own, _root_above(shared) if shared in folders else shared)
     ids = {root: folder_id(root) for root in set(roots.values())}
     return {
         path: SentPath(Path(os.path.relpath(path, root)).as_posix(), ids[root])
@@ -42,11 +43,11 @@ def sent_paths(paths: Iterable[FilePath]) -> dict[str, SentPath]:
 
 
 def without_folders(text: object) -> str:
-    """A name or a message, with each absolute path cut to what lies in the working folder, or in its own."""
+    """A name or a message, with each path cut to what lies in the working folder, or else in its own."""
 
     def shortened(found: re.Match[str]) -> str:
-        folder, here = Path(found[0]), Path.cwd()
-        if not folder.is_absolute():  # Another system's.
+        folder, here = _whole(found[0]), Path.cwd()
+        if not (Path(found[0]).is_absolute() or Path(found[0]).parts[0] == ".."):  # Another system's.
             return re.split(r"[\\/]", found[0])[-2] + found[0][-1]
         root = here if _is_inside(folder, here) else _root_above(folder)
         return "".join(part + found[0][-1] for part in folder.relative_to(root).parts)
@@ -68,6 +69,10 @@ def _is_inside(path: Path, folder: Path) -> bool:
     """Whether a path lies in a folder of the user's own, as against the top of a disk or of all the homes."""
     is_above_home = folder in _home().parents and path.is_relative_to(_home())
     return path.is_relative_to(folder) and folder != folder.parent and not is_above_home
+
+
+def _whole(path: str) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100
 
 
 def _home() -> Path:

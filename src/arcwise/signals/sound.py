@@ -92,7 +92,8 @@ class Sound:
             A WAV file is 16-bit where that loses nothing, and 32-bit float otherwise. Someone else's
             recording of that name, or the one that this sound was read from, is kept as a backup.
         """
-        sources = [self.source.path] if self.source else [self.name] if self.name else []
+        name = self.name or ""  # A cut has lost its source, but is still named after it.
+        sources = [self.source.path] if self.source else [name, name.rpartition("@")[0]]
         write_audio(path, self.channels.T, self.rate, "Sound.write", sources)
 
     @property

@@ -125,6 +125,8 @@ class Recipe:
         return np.concatenate([spectrogram(channels[:, start : start + reach] - mean) for start in starts])
 
     def _spectral(self, power: np.ndarray) -> list[np.ndarray]:
+        if len(power) < 2:
+            notify("features", f"a clip is too brief for {self}, so its spectral columns say nothing")
         power /= power.max() or 1
         decibels = np.log10(np.maximum(power, _FLOOR, out=power), out=power).T
         decibels *= 10
@@ -177,15 +179,18 @@ def features(
         )
     recipe = Recipe.preset(rates[0] if rate is None else rate, blocks)
     if recipe.blocks != ("topology",):
-        _check_visible(recipe, min(durations))
+        _check_visible(recipe, min(rates), min(durations))
+        if any(isinstance(item, Curve) and len(item.frames) < 2 for item in data.items):
+            raise InputError("a Curve needs two frames or more to have a covariance")
     return recipe.rows(data, n_jobs)
 
 
-def _check_visible(preset: Recipe, shortest: float) -> None:
+def _check_visible(preset: Recipe, lowest_rate: float, shortest: float) -> None:
     """Refuse sounds whose spectral columns would be the same whatever they held."""
     remedy = "use FeatureExtractor, which chooses settings to suit"
-    if _has_an_empty_band(preset):
-        raise InputError(f"at {preset.rate:g} Hz the published settings leave whole bands empty: {remedy}")
+    for rate in preset.rate, min(lowest_rate, preset.rate):  # Resampling adds nothing to a slow signal.
+        if _has_an_empty_band(Recipe.preset(rate)):
+            raise InputError(f"at {rate:g} Hz the published settings leave whole bands empty: {remedy}")
     n_frames, brief = preset.n_frames(shortest), f"a clip of {shortest:.3g} s is too brief"
     if n_frames < 2:
         raise InputError(f"{brief} for the published settings, which need 80 ms: {remedy}")

@@ -16,7 +16,7 @@ from arcwise.signals.event import Event
 from arcwise.signals.sound import Sound
 
 _WRITER = "clips"
-_CLIP_NAME = re.compile(r"\d{5,}_.+_\d+\.\d{3}s\.wav")
+_CLIP_NAME = re.compile(r"\d{5,7}_.+_\d+\.\d{3}s\.wav")
 _DEVICE = re.compile(r"(?i)con|prn|aux|nul|(com|lpt)\w")  # Windows keeps these names.
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from arcwise.errors import InputError, warn
+from arcwise.errors import InputError, notify, warn
 from arcwise.files import FilePath
 from arcwise.io.dataset import Dataset, Entry
 from arcwise.io.items import as_items
@@ -14,6 +14,7 @@ from arcwise.io.options import with_output
 from arcwise.io.tables import format_for, write_table
 from arcwise.models.repertoire import MAP_COLUMNS, Repertoire, group_units
 from arcwise.models.segmenter import Segmenter
+from arcwise.progress import counted
 from arcwise.signals.event import Event
 from arcwise.signals.sound import Sound
 from arcwise.workflows.marking import mark_units
@@ -61,7 +62,12 @@ def discover(
     if is_marked:
         if segmenter != Segmenter() or channel:
             raise InputError("events are not cut again: leave out the band, the lengths and the channel")
-        units = _readable([event for event in listed.items if event.verdict != "NEG" and event.duration])
+        units = [event for event in listed.items if event.verdict != "NEG" and event.duration]
+        if count := len(listed) - len(units):
+            notify(
+                listed.source or "events", f"{counted(count, 'row')} left out, as rejected or as mere points"
+            )
+        units = _readable(units)
     else:
         units = mark_units(
             segmenter, listed, journal=output, channel=channel, scheduler=scheduler, n_jobs=n_jobs

@@ -92,11 +92,14 @@ def feature_table(
     if window and min(window, step or window) * recipe.rate < 1:
         raise InputError(f"--window and --step must be at least one sample, {1 / recipe.rate:.3g} seconds")
     is_timed = bool(window) or any(isinstance(item, Event) for item in data.items)
-    is_labelled = any(data.labels)
+    described = ["label"] if any(data.labels) else []
+    if any(entry.verdict in ("NEG", "UNK") for entry in data.entries):
+        described.append("verdict")  # Or those rows would read back as calls.
 
     def row(entry: Entry) -> list[Any]:
         path, *span = entry.place()
-        return [path, *span * is_timed, *[entry.label] * is_labelled, *recipe.row(entry.item).tolist()]
+        cells = [getattr(entry, name) for name in described]
+        return [path, *span * is_timed, *cells, *recipe.row(entry.item).tolist()]
 
     pieces = (
         _windows(data, recipe.rate, window, step or window)
@@ -104,7 +107,7 @@ def feature_table(
         else data.read(task="Measuring", n_jobs=n_jobs)
     )
     rows = skipping_errors(thread_imap(lambda entry: attempt(row, entry), pieces, n_jobs))
-    header = ["path", *["start_s", "end_s"] * is_timed, *["label"] * is_labelled, *recipe.names]
+    header = ["path", *["start_s", "end_s"] * is_timed, *described, *recipe.names]
     return FeatureTable(header, rows, recipe, named_paths(inputs))
 
 

@@ -35,6 +35,8 @@ def learn(
     if update and lineages:
         model.taxonomy = lineages | dict(model.taxonomy or {})
     old = examples_of(model).entries if update else []
+    classes = {str(entry.label): entry.label for entry in old}  # A folder named 1 adds to the class 1.
+    data = Dataset([replace(e, label=classes.get(str(e.label), e.label)) for e in data.entries])
     labels = {digest(entry.item): entry.label for entry in data.entries}
     relabelled = [replace(entry, label=labels.get(digest(entry.item), entry.label)) for entry in old]
     if changed := sum(before.label != after.label for before, after in zip(old, relabelled)):

@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
+from pathlib import Path
 from typing import Any
 
 from arcwise.audio.clock import clock_at, start_times
@@ -11,7 +12,7 @@ from arcwise.compute.checks import number, whole_number
 from arcwise.errors import InputError, collecting_problems, notify
 from arcwise.files import FilePath, is_file, real_path
 from arcwise.io.dataset import Dataset
-from arcwise.io.listing import Inputs, list_events, list_recordings
+from arcwise.io.listing import Inputs, list_events, list_recordings, named_paths
 from arcwise.io.options import with_output
 from arcwise.io.recordings import Recording
 from arcwise.io.sections import Section
@@ -277,14 +278,26 @@ def _listed(
     """The recordings that can be opened, less any clips that an earlier search cut into their folders."""
     data = list_recordings(recordings, encoding=options.get("encoding"), outputs=options.get("outputs", ()))
     if clips:
-        kept = [entry for entry in data.entries if not is_clip_in(clips, entry.file)]
-        if count := len(data) - len(kept):
-            notify(clips, f"holds {counted(count, 'clip')} of an earlier search, which this one passes over")
-        data = Dataset(kept)
+        data = _without_clips(data, clips, named_paths(recordings))
     for entry in data.entries:
         if isinstance(entry.item, Event) and entry.item.label and entry.item.origin:
             raise InputError(f"{entry.item.origin}: is a mark: name tables before the recordings")
     return [recording for _, recording in data.recordings(channel)]
+
+
+def _without_clips(data: Dataset, folder: FilePath, named: Sequence[FilePath]) -> Dataset:
+    """Clips that are asked for, by their own names or as all that a folder holds, are refused instead."""
+    kept = [entry for entry in data.entries if not is_clip_in(folder, entry.file)]
+    if len(kept) == len(data):
+        return data
+    for path in named:
+        is_among_clips = Path(real_path(path)).is_relative_to(real_path(folder))
+        if is_among_clips and not any(Path(entry.file).is_relative_to(path) for entry in kept):
+            raise InputError(f"{path}: is an input, and would be overwritten: choose another folder")
+    notify(
+        folder, f"holds {counted(len(data) - len(kept), 'clip')} of an earlier search, which are not searched"
+    )
+    return Dataset(kept)
 
 
 def _read_truth(truth: Inputs, paths: Sequence[FilePath], options: dict[str, Any]) -> list[Event]:

@@ -201,7 +201,7 @@ def survey(
         options["among"] = paths = study.paths_of(list_recordings(recordings, encoding=encoding))
         found, standing = _gathered(hits, verdicts, options)
         if threshold is not None:
-            _check_scored(found)
+            _check_threshold(threshold, found)
         record = found.record
         if not (paths := paths or list(record.clocks if record else ())):
             raise InputError("name the recordings that were searched: hits cannot say where there were none")
@@ -255,12 +255,14 @@ def _gathered(source: Inputs, verdicts: Inputs, options: dict[str, Any]) -> tupl
     return hits, study.overlay(study.overlay(hits.verdicts, study.read_verdicts(verdicts, **options)), own)
 
 
-def _check_scored(hits: study.Hits) -> None:
-    """Or every hit would pass a threshold, perhaps because its column of scores was not known for one."""
+def _check_threshold(threshold: float, hits: study.Hits) -> None:
+    """Refuse one that every hit would pass for want of a score, or none for being on another scale."""
     if any(not event.verdict for event in hits.events) and all(event.score is None for event in hits.events):
         others = ", ".join(hits.events[0].extra or ())[:160]
         remedy = f"choose one of {others} with --column score=NAME" if others else "leave the threshold out"
         raise InputError(f"{hits.table or 'the hits'}: has no scores to hold to a threshold: {remedy}")
+    if threshold > 1 and hits.events and all(0 <= (event.score or 0) <= 1 for event in hits.events):
+        raise InputError(f"the scores run from 0 to 1, so none can reach a threshold of {threshold:g}")
 
 
 def _chosen(known: list[str], wanted: Sequence[str]) -> list[str]:

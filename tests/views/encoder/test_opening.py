@@ -55,6 +55,7 @@ def hub(folder, tmp_path, monkeypatch):
         where = {"endpoint": f"http://127.0.0.1:{server.server_port}", "token": False}
         monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "cache"))
         monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT", 10)  # Whatever the shell sets.
         monkeypatch.setattr(_hub, "hf_hub_download", partial(_hub.hf_hub_download, **where))
         yield asked
         server.shutdown()

@@ -1,9 +1,20 @@
 """The one reader under every text table, however a person or a spreadsheet saved it."""
 
-from arcwise.io.sheets._layout import parse_sheet, read_sheet
+from arcwise.io.sheets._layout import frame_sheet, is_frame, parse_sheet, read_sheet
 from arcwise.io.sheets._names import ROLE_OF, ROLES, split_name
 from arcwise.io.sheets._numbers import is_number
 from arcwise.io.sheets._sheet import Sheet
 from arcwise.io.sheets._text import read_text
 
-__all__ = ["ROLES", "ROLE_OF", "Sheet", "is_number", "parse_sheet", "read_sheet", "read_text", "split_name"]
+__all__ = [
+    "ROLES",
+    "ROLE_OF",
+    "Sheet",
+    "frame_sheet",
+    "is_frame",
+    "is_number",
+    "parse_sheet",
+    "read_sheet",
+    "read_text",
+    "split_name",
+]

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from itertools import islice, repeat
+from typing import Any
 
 from arcwise.errors import InputError
 from arcwise.files import FilePath
@@ -23,6 +24,15 @@ _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum):?")
 def read_sheet(path: FilePath, encoding: str | None = None) -> Sheet:
     """Read a text table with any separator and line end, and with or without a title."""
     return parse_sheet(read_text(path, encoding), path)
+
+
+def is_frame(given: object) -> bool:
+    return hasattr(given, "columns") and hasattr(given, "to_csv")
+
+
+def frame_sheet(frame: Any) -> Sheet:
+    """A DataFrame as the table that it would write."""
+    return parse_sheet(frame.to_csv(index=frame.index.names[0] is not None, lineterminator="\n"), "DataFrame")
 
 
 def parse_sheet(text: str, path: FilePath) -> Sheet:

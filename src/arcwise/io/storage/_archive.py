@@ -4,7 +4,7 @@ import hashlib
 import json
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO, Any
@@ -13,8 +13,8 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import DTypeLike
 
-from arcwise.errors import InputError, error_context
-from arcwise.files import FilePath, open_binary
+from arcwise.errors import InputError, attempt, error_context
+from arcwise.files import FilePath, is_file, open_binary, real_path
 from arcwise.io.storage._packing import POOLED, Packer, Unpacker
 from arcwise.outputs import replacing
 
@@ -37,7 +37,8 @@ def save_model(path: FilePath, kind: str, state: Mapping[str, Any]) -> None:
         tree = {"arcwise": FORMAT_VERSION, "kind": kind, "state": packer.pack(dict(state))}
         index = json.dumps(tree, separators=(",", ":")).encode()
         _check_size(len(index), sum(array.nbytes for pool in packer.pools.values() for array in pool))
-    with replacing(path, kind) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+    keep = "holds examples whose recordings have gone" if _has_last_copies(path, packer.recordings) else None
+    with replacing(path, kind, keep=keep) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_INDEX), index, zipfile.ZIP_DEFLATED, 1)
         for name, pool in packer.pools.items():
             header = {
@@ -95,6 +96,17 @@ def stored_array(value: object, dtype: DTypeLike, shape: tuple[int | None, ...])
     ):
         raise InputError(f"the model is damaged: expected finite {np.dtype(dtype)} values of shape {shape}")
     return value
+
+
+def _has_last_copies(path: FilePath, kept: Iterable[FilePath]) -> bool:
+    """Whether the model that is about to be replaced learnt from a recording that only it now has."""
+    if not (is_file(path) and is_model_file(path)) or isinstance(
+        old := attempt(read_model, path), InputError
+    ):
+        return False
+    packer = Packer(Path(path).absolute().parent)
+    packer.pack(old[1])
+    return not all(map(is_file, set(map(real_path, packer.recordings)) - set(map(real_path, kept))))
 
 
 def _read_archive(archive: zipfile.ZipFile, folder: Path) -> tuple[str, dict[str, Any]]:

@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 
 from arcwise.errors import InputError
+from arcwise.files import FilePath
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.curve import Curve
 from arcwise.signals.event import Event
@@ -37,6 +38,7 @@ class Packer:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.pools: dict[str, list[np.ndarray]] = defaultdict(list)
+        self.recordings: set[FilePath] = set()  # Those that its examples came from.
 
     def pack(self, value: Any) -> Any:
         match value:
@@ -65,6 +67,8 @@ class Packer:
             case date():
                 return {"datetime" if isinstance(value, datetime) else "date": value.isoformat()}
             case Sound() | Stroke() | Clicks() | Curve() | Event():
+                if isinstance(value, Event) and value.path:
+                    self.recordings.add(value.path)
                 tag = next(name for name, record in _RECORDS.items() if isinstance(value, record))
                 return {tag: {name: self.pack(each) for name, each in _arguments(value).items()}}
         raise InputError(f"a model file cannot hold a {type(value).__name__}, only text, numbers and items")

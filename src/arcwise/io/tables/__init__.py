@@ -2,6 +2,7 @@
 
 from arcwise.io.tables._extra import Columns, extra_columns, extra_rows, renamed_beside
 from arcwise.io.tables._locate import Locator
+from arcwise.io.tables._paths import written_paths
 from arcwise.io.tables._read import is_textgrid, read_table, sheet_events, textgrid_events
 from arcwise.io.tables._roles import (
     has_spans,
@@ -10,7 +11,6 @@ from arcwise.io.tables._roles import (
     settled,
     with_header,
     with_labels,
-    written_paths,
 )
 from arcwise.io.tables._verdicts import verdicts, with_verdicts
 from arcwise.io.tables._write import FORMATS, event_columns, format_for, write_table

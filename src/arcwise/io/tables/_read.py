@@ -13,12 +13,14 @@ from arcwise.audio.metadata import read_metadata
 from arcwise.errors import InputError
 from arcwise.files import FilePath
 from arcwise.io.options import ReadOptions
-from arcwise.io.sheets import Sheet, parse_sheet, read_text
+from arcwise.io.sheets import Sheet, frame_sheet, parse_sheet, read_text
 from arcwise.io.tables import _roles as roles
+from arcwise.io.tables._classes import with_classes
 from arcwise.io.tables._extra import extra_rows
 from arcwise.io.tables._formats import NO_CALL, Format, format_of
 from arcwise.io.tables._locate import Locator
-from arcwise.io.tables._verdicts import verdicts, with_classes, with_verdicts
+from arcwise.io.tables._paths import written_paths
+from arcwise.io.tables._verdicts import verdicts, with_verdicts
 from arcwise.signals.event import Event
 
 _STATED_INTERVALS = re.compile(r'"IntervalTier"\n.*\n.*\n.*\n[^\d\n]*(\d+)')
@@ -49,6 +51,11 @@ def read_table(path: FilePath, **options: Any) -> list[Event]:
         return textgrid_events(text, locator)
     sheet = roles.with_header(parse_sheet(text, path), surely=False)
     return sheet_events(roles.settled(sheet, given.columns), locator)
+
+
+def frame_events(frame: Any) -> list[Event]:
+    sheet = frame_sheet(frame)
+    return sheet_events(roles.settled(sheet, None), Locator(sheet.path, ReadOptions()))
 
 
 def is_textgrid(text: str) -> bool:
@@ -94,7 +101,7 @@ def sheet_events(sheet: Sheet, locator: Locator) -> list[Event]:
     format = format_of(sheet)
     sheet = _one_view(_without_placeholders(sheet, format))
     sheet = roles.with_labels(with_classes(with_verdicts(sheet)))
-    written, labels = roles.written_paths(sheet), roles.labels_of(sheet)
+    written, labels = written_paths(sheet), roles.labels_of(sheet)
     first, last, low, high = (roles.only_column(sheet, role) for role in ("start", "end", "low", "high"))
     length = roles.only_column(sheet, "duration") if last is None else None
     start, end, file_starts = _spans(sheet, written, first or 0, last, length)
@@ -187,7 +194,7 @@ def _scores(sheet: Sheet) -> np.ndarray | None:
     if (column := sheet.find("score")) is None:
         return None
     filled = list(filter(None, sheet.cells[column]))
-    if filled and all(cell.endswith("%") for cell in filled):  # As a spreadsheet shows a share.
+    if sheet.unit(column) == "%" or (filled and all(cell.endswith("%") for cell in filled)):
         cells = [cell.rstrip("% ") for cell in sheet.cells[column]]
         return (sheet.with_column("score", cells).numbers(len(sheet.header), optional=True) / 100).round(12)
     return sheet.numbers(column, optional=True) if sheet.is_numeric(column) or not filled else None

@@ -1,6 +1,5 @@
 """Which column is the label, a time or a band. None is taken by guess or passed over without saying so."""
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,11 +7,10 @@ from itertools import combinations
 from typing import Any
 
 from arcwise.errors import InputError, notify
-from arcwise.files import is_file
 from arcwise.io.sheets import Sheet, is_number, split_name
-from arcwise.io.tables._formats import HEADERLESS, OPENSOUNDSCAPE, format_of
-from arcwise.io.tables._verdicts import text_columns
-from arcwise.ledger import folder_with_id
+from arcwise.io.tables._classes import scores_by_class, text_columns
+from arcwise.io.tables._formats import HEADERLESS, format_of
+from arcwise.io.tables._paths import with_named_recordings, written_paths
 
 _OWN = {"label": "label", "start": "start_s", "end": "end_s", "low": "low_hz", "high": "high_hz"}
 _LIKE_A_BAND = re.compile(r"freq|hz|band|^f(lo|hi|\d)")
@@ -57,35 +55,17 @@ def settled(sheet: Sheet, chosen: Mapping[str, str] | None) -> Sheet:
     if "duration" in roles:
         roles.setdefault("end", [])
     sheet = replace(sheet, settled=roles)
-    if format_of(sheet) is OPENSOUNDSCAPE and roles.get("score") and not sheet.columns("label"):
+    if "path" not in roles and not sheet.columns("path") and has_spans(sheet):
+        sheet = with_named_recordings(sheet)
+    score = [] if "label" in roles else roles.get("score")
+    if score and score[0] in scores_by_class(replace(sheet, settled={})):
         # One class's scores, under its name.
-        return sheet.with_column("label", [sheet.title(roles["score"][0])] * len(sheet))
+        return sheet.with_column("label", [sheet.title(score[0])] * len(sheet))
     return sheet
 
 
 def has_spans(sheet: Sheet) -> bool:
     return bool(sheet.columns("start") and (sheet.columns("end") or sheet.columns("duration")))
-
-
-def written_paths(sheet: Sheet) -> list[str]:
-    """Each row's file as the table gives it; all empty if it names none."""
-    written = sheet.text(sheet.find("path"))
-    if any(written) and not all(written):
-        raise InputError(f"{sheet.where(written.index(''))}: names no file, though other rows do")
-    if folders := [sheet.text(at) for at in sheet.named(format_of(sheet).folders)]:
-        return ["/".join(part for part in parts if part not in ("", ".")) for parts in zip(*folders, written)]
-    if (column := sheet.find("folder id")) is not None:
-        return _in_their_folders(written, sheet.text(column))
-    return written
-
-
-def _in_their_folders(written: list[str], ids: list[str]) -> list[str]:
-    """A page names its recordings from a folder that only the computer which wrote it knows."""
-    folders, whole = {name: folder_with_id(name) for name in set(ids)}, {}
-    for path, name in set(zip(written, ids)):
-        folder = folders[name]
-        whole[path, name] = os.path.normpath(folder / path) if folder and is_file(folder / path) else path
-    return [whole[pair] for pair in zip(written, ids)]
 
 
 def only_column(sheet: Sheet, role: str) -> int | None:

@@ -1,36 +1,31 @@
-"""Columns that say whether a row is right, or which classes it holds, under whatever heading."""
+"""The column that says whether each row is right, under whatever heading and in whatever words."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from arcwise.errors import InputError, notify
 from arcwise.io.sheets import Sheet
-from arcwise.io.tables._formats import OPENSOUNDSCAPE, format_of
 from arcwise.signals.event import VERDICTS
 
-_YES_OR_NO = {
-    **dict.fromkeys(["1", "1.0", "true", "yes", "y"], "POS"),
-    **dict.fromkeys(["0", "0.0", "false", "no", "n"], "NEG"),
-}
-_JUDGEMENTS = {
-    **dict.fromkeys(["pos", "accepted", "accept", "correct", "right", "valid", "present", "keep"], "POS"),
-    **dict.fromkeys(["neg", "rejected", "reject", "incorrect", "wrong", "invalid", "absent"], "NEG"),
-    "tp": "POS",
-    "true positive": "POS",
-    "fp": "NEG",
-    "discard": "NEG",
-    "false positive": "NEG",
+_YES, _NO = {"1", "1.0", "true", "t", "yes", "y", "x"}, {"0", "0.0", "false", "f", "no", "n"}
+_REJECTIONS = {"rejected", "reject", "incorrect", "wrong", "invalid", "discard", "fp", "false positive"}
+_ACCEPTANCES = {"accepted", "accept", "correct", "right", "valid", "keep", "tp", "true positive", "confirmed"}
+_WORDS = {
+    **dict.fromkeys(["pos", *_ACCEPTANCES], "POS"),
+    **dict.fromkeys(["neg", *_REJECTIONS], "NEG"),
     **dict.fromkeys(["unk", "unsure", "uncertain", "?"], "UNK"),
-    **dict.fromkeys(["", "na"], ""),
+    **dict.fromkeys(["", "na", "pending", "unreviewed"], ""),
 }
 # Headings under which "yes" means that a row is right, or that it is wrong,
-_IF_RIGHT = "accepted accept correct iscorrect valid isvalid present presence keep include truepositive tp"
-_IF_WRONG = "rejected reject incorrect wrong invalid falsepositive fp exclude excluded discard ignore delete"
-# those under which "no" may mean either wrong or not yet heard,
-_IF_CHECKED = "verified verification confirmed validated validation"
-# and those that only describe a call.
-_FLAGS = "clipped clipping saturated overlap overlapped overlapping noisy faint truncated checked reviewed"
+_IF_RIGHT = re.compile(r"(is)?(accept(ed)?|correct(id)?|valid|presen(t|ce)|keep|include|truepositive|tp)")
+_IF_WRONG = re.compile(
+    r"(is)?(reject(ed)?|incorrect|wrong|invalid|falsepositive|fp|excluded?|discard|ignore)"
+)
+# and those under which "no" may also mean not yet heard, or only poor.
+_IF_CHECKED = re.compile(r"(is)?(verif(ied|ication)|confirmed|validat(ed|ion)|ok|good)")
 
 
 def verdicts(labels: Sequence[Any], said: Iterable[str] = (), sheet: Sheet | None = None) -> list[str | None]:
@@ -44,118 +39,64 @@ def verdicts(labels: Sequence[Any], said: Iterable[str] = (), sheet: Sheet | Non
     return found
 
 
-def text_columns(sheet: Sheet) -> list[int]:
-    """The columns of unknown meaning that could hold labels."""
-    tests = Sheet.is_numeric, Sheet.is_note, _is_verdict_column, _is_yes_or_no
-    return [at for at in sheet.unused() if not any(test(sheet, at) for test in tests)]
-
-
 def with_verdicts(sheet: Sheet) -> Sheet:
-    """Settle the verdicts on a column that rejects some rows, and put them in the usual words."""
+    """With a column of verdicts in the usual words, if the user chose one or another judges the rows."""
     if "verdict" in sheet.settled:
-        return _in_usual_words(sheet, sheet.settled["verdict"][0]) if sheet.settled["verdict"] else sheet
-    if any(sheet.text(sheet.find("verdict"))):
+        chosen = sheet.settled["verdict"]
+        return _with_words(sheet, chosen[0]) if chosen else sheet
+    spare = sheet.columns("weak label") if sheet.columns("label") else []
+    judging = [at for at in sheet.unused() + spare if _judges(sheet, at)]
+    said = {at: usual_words(sheet, at) for at in judging}
+    if (own := sheet.find("verdict")) is not None and any(sheet.cells[own]):
+        for at in judging:
+            if ("", "NEG") in zip(sheet.cells[own], said[at]):
+                raise sheet.ambiguity("verdict", own, at)
         return sheet
-    rejecting = [at for at in sheet.unused() if _rejects_some(sheet, at)]
-    if not rejecting:
+    if not (judging := [at for at in judging if any(said[at])]):
         return sheet
-    title = sheet.title(rejecting[0])
-    if rejecting[1:] or rejecting[0] in sheet.named(_IF_CHECKED):
+    column, title = judging[0], sheet.title(judging[0])
+    is_unclear = _IF_CHECKED.fullmatch(sheet.names[column]) and _NO & _counts(sheet, column).keys()
+    if is_unclear or any(said[at] != said[column] for at in judging):
         raise InputError(
-            f"{sheet.path}: {sheet.titles(rejecting)} may say which rows are wrong: "
+            f"{sheet.path}: {sheet.titles(judging)} may say which rows are wrong: "
             f'if so, give --column "verdict={title}", and if not, --column verdict='
         )
+    for row, word in enumerate(said[column]):
+        if word and word not in VERDICTS:
+            raise InputError(
+                f"{sheet.where(row)}: {title} says which rows are right, but {word[:40]!r} is neither "
+                "yes nor no: change it, or give --column verdict= to ignore that column"
+            )
     notify(sheet.path, f"the verdict is {title}; --column verdict= ignores it")
-    return _in_usual_words(sheet, rejecting[0])
+    return _with_words(sheet, column)
 
 
-def with_classes(sheet: Sheet) -> Sheet:
-    """Where each class has a column, give a row to each class that is present, with its label and verdict."""
-    if any(sheet.text(sheet.find("verdict"))) or sheet.settled.get("verdict") == []:
-        return sheet
-    marked = [at for at in sheet.unused() if _is_verdict_column(sheet, at)]
-    _refuse_scores_by_class(sheet)
-    if "label" in sheet.settled or sheet.columns("label") or sheet.columns("weak label"):
-        if marked[1:]:
-            raise sheet.ambiguity("verdict", *marked[:2])
-        return replace(sheet, settled={**sheet.settled, "verdict": marked}) if marked else sheet
-    if not (columns := marked or _presence_columns(sheet)):
-        return sheet
-    names = [sheet.header[at] for at in columns]
-    said = [verdicts([""] * len(sheet), _usual_words(sheet, at), sheet) for at in columns]
-    marks: list[tuple[int, str, str]] = []
-    for row, each in enumerate(zip(*said)):
-        if "POS" in each:
-            marks += [(row, name, verdict) for name, verdict in zip(names, each) if verdict == "POS"]
-        else:
-            overall = "NEG" if set(each) == {"NEG"} else "UNK"
-            marks.append((row, overall if names[1:] else names[0], overall))
-    rows, labels, words = map(list, zip(*marks))
-    sheet = sheet.take(rows).with_column("label", labels).with_column("verdict", words)
-    return replace(sheet, settled={**sheet.settled, "classes": columns})
-
-
-def _is_verdict_column(sheet: Sheet, column: int) -> bool:
-    sample = [cell.upper() for cell in sheet.cells[column][:50] if cell]
-    return 0 < len(sample) <= 2 * sum(cell in VERDICTS for cell in sample)
-
-
-def _is_yes_or_no(sheet: Sheet, column: int) -> bool:
-    return all(not cell or cell.casefold() in _YES_OR_NO for cell in sheet.cells[column])
-
-
-def _rejects_some(sheet: Sheet, column: int) -> bool:
-    if column in sheet.named(f"{_IF_RIGHT} {_IF_WRONG} {_IF_CHECKED}"):
-        return not set(_usual_words(sheet, column)) <= {"POS", ""}
-    if sheet.cells[column][0].casefold() not in _JUDGEMENTS or _is_verdict_column(sheet, column):
-        return False
-    words = {_JUDGEMENTS.get(cell.casefold()) for cell in set(sheet.cells[column])}
-    return "NEG" in words and None not in words
-
-
-def _usual_words(sheet: Sheet, column: int) -> list[str]:
-    """A cell that is not understood stays as it is, to be refused with its line."""
-    words = _JUDGEMENTS | _YES_OR_NO
-    if column in sheet.named(_IF_WRONG):  # A row that nobody struck out has not been accepted.
-        words |= {word: "NEG" if verdict == "POS" else "" for word, verdict in _YES_OR_NO.items()}
+def usual_words(sheet: Sheet, column: int) -> list[str]:
+    """POS, NEG, UNK or nothing. A cell that is not understood stays as it is, to be refused with its line."""
+    # A row that nobody struck out has not been accepted.
+    yes, no = ("NEG", "") if _IF_WRONG.fullmatch(sheet.names[column]) else ("POS", "NEG")
+    words = _WORDS | dict.fromkeys(_YES, yes) | dict.fromkeys(_NO, no)
     return [words.get(cell.casefold(), cell) for cell in sheet.cells[column]]
 
 
-def _in_usual_words(sheet: Sheet, column: int) -> Sheet:
-    cells = list(sheet.cells)
-    cells[column] = _usual_words(sheet, column)
-    return replace(sheet, cells=cells, settled={**sheet.settled, "verdict": [column]})
+def _with_words(sheet: Sheet, column: int) -> Sheet:
+    """The column itself stays, to be kept with the events, but can play no other role."""
+    sheet = replace(sheet, settled={**sheet.settled, "judgement": [column]})
+    return sheet.with_column("verdict", usual_words(sheet, column))
 
 
-def _presence_columns(sheet: Sheet) -> list[int]:
-    """Ones and zeros for each class. Outside OpenSoundscape's tables they may only describe the calls."""
-    columns = [at for at in sheet.unused() if _is_yes_or_no(sheet, at) and at not in sheet.named(_FLAGS)]
-    if not columns or text_columns(sheet):
-        return []
-    has_class = ["POS" in row for row in zip(*(_usual_words(sheet, at) for at in columns))]
-    if format_of(sheet) is not OPENSOUNDSCAPE and not all(has_class):
-        if not any(has_class):
-            return []
-        raise InputError(
-            f"{sheet.path}: {sheet.titles(columns)} could say which class is present, or only describe the "
-            "calls. For classes, head the other columns file, start_time and end_time, as OpenSoundscape "
-            "does. If not, give --column label="
-        )
-    notify(sheet.path, f"has a column for each class: {sheet.titles(columns)}; --column label= ignores them")
-    return columns
+def _judges(sheet: Sheet, column: int) -> bool:
+    """By its heading or by its words, whether most of a column says that rows are right or wrong."""
+    name = sheet.names[column]
+    is_headed = _IF_RIGHT.fullmatch(name) or _IF_WRONG.fullmatch(name) or _IF_CHECKED.fullmatch(name)
+    if name.startswith("original") or (not is_headed and sheet.is_numeric(column)):
+        return False
+    counts = _counts(sheet, column)
+    if not (is_headed or _REJECTIONS & counts.keys()):
+        return False
+    known = _WORDS.keys() | _YES | _NO
+    return 2 * sum(count for word, count in counts.items() if word in known) >= counts.total()
 
 
-def _refuse_scores_by_class(sheet: Sheet) -> None:
-    """Most rows of such a table are no call at all, and only its maker knows the threshold."""
-    if format_of(sheet) is not OPENSOUNDSCAPE or {"label", "score"} & sheet.settled.keys():
-        return
-    columns = sheet.unused() + sheet.columns("weak label")
-    if sheet.columns("label") or sheet.columns("score") or not all(map(sheet.is_numeric, columns)):
-        return
-    plain = [at for at in columns if not sheet.unit(at) and not _is_yes_or_no(sheet, at)]
-    if scored := [at for at in plain if not all(cell.isdecimal() for cell in sheet.cells[at] if cell)]:
-        raise InputError(
-            f"{sheet.path}: {sheet.titles(scored)} may be scores for each class, in which most rows are no "
-            f'call. Take one class, with --column "score={sheet.title(scored[0])}" and a threshold, or make '
-            "the scores ones and zeros. If they are not scores, give --column label="
-        )
+def _counts(sheet: Sheet, column: int) -> Counter[str]:
+    return Counter(map(str.casefold, filter(None, sheet.cells[column])))

@@ -15,8 +15,9 @@ from arcwise.compute.checks import choice
 from arcwise.errors import InputError
 from arcwise.files import FilePath, is_file, suffix
 from arcwise.io.output import path_in, text_output, write_rows
-from arcwise.io.sheets import ROLE_OF, split_name
+from arcwise.io.sheets import ROLE_OF, is_frame, split_name
 from arcwise.io.tables._extra import Columns, extra_columns, file_starts, renamed_beside
+from arcwise.io.tables._read import frame_events
 from arcwise.io.tables._roles import is_one_to_one
 from arcwise.outputs import refuse_overwriting
 from arcwise.signals.event import Event, tables_of
@@ -47,7 +48,7 @@ def write_table(
 
     Parameters
     ----------
-    events : iterable of Event
+    events : iterable of Event, or DataFrame
     path : str, path or None
         None is standard output.
     format : {"raven", "audacity", "csv", "textgrid"}, optional
@@ -62,7 +63,8 @@ def write_table(
     writer : str, optional
         The name of the job whose result this is.
     """
-    format, events = choice("format", format or format_for(path), FORMATS), list(events)
+    format = choice("format", format or format_for(path), FORMATS)
+    events = frame_events(events) if is_frame(events) else list(events)
     if path is not None:
         refuse_overwriting([path], (event.path for event in events))
     sources = tables_of(events) if path is not None and is_file(path) else set()

@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
 from arcwise.compute.sampling import evenly
-from arcwise.errors import InputError, collecting_problems
+from arcwise.errors import InputError, collecting_problems, notify
 from arcwise.io.recordings import Recording
 from arcwise.io.storage import stored_array
 from arcwise.learning.network import CLIP
@@ -84,6 +84,7 @@ def _lessons(marks: Sequence[Event]) -> Iterator[tuple[np.ndarray, np.ndarray, n
             sections = [section for section, _ in zip(marked, range(tuned.TAUGHT_SECTIONS // len(chosen)))]
             shortlists = [segmenter.shortlist(section.loaded()) for section in sections]
         except InputError:
+            notify(path, "can no longer be read, so its marks do not teach where units start and end")
             continue
         for found, evidence in shortlists:
             taught, targets, misses = _lesson(found, evidence, seconds * recording.rate)
