@@ -4,9 +4,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 AVX2 := NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES=+avx,+avx2,+fma,+bmi,+bmi2,+popcnt,+lzcnt,+sse4.2
 
-# Wine's own C and C++ libraries fail numpy and LiteRT, so Python's are used. Nor can it pin torch's threads.
+# Wine's own C and C++ libraries fail numpy and LiteRT, so Python's are used. It cannot pin torch's threads,
+# and only pretends to make symbolic links.
 WINDOWS := $(CURDIR)/build/windows
-WINE := KMP_AFFINITY=disabled WINEPREFIX=$(WINDOWS)/wine WINEDEBUG=-all \
+WINE := KMP_AFFINITY=disabled HF_HUB_DISABLE_SYMLINKS=1 WINEPREFIX=$(WINDOWS)/wine WINEDEBUG=-all \
 	WINEDLLOVERRIDES=ucrtbase,msvcp140,vcruntime140,vcruntime140_1=n,b wine
 ARM := $(CURDIR)/build/arm
 QEMU := NUMBA_CPU_NAME=neoverse-n1 NUMBA_CPU_FEATURES=+neon,+fp-armv8 \
@@ -20,7 +21,7 @@ WHEELS := $(BIN)/uv pip install --quiet --python-version 3.11 --only-binary :all
 
 # Install Debian's packages $(2) if the program $(1) is missing, where that needs no asking.
 apt = if ! command -v $(1) >/dev/null && command -v apt-get >/dev/null && [ "$$(id -u)" = 0 ]; then \
-	apt-get update -qq && apt-get install -y -qq --no-install-recommends $(2); fi
+	apt-get update -qq && apt-get install -y -qq $(2); fi
 
 .PHONY: demo test bench browser windows arm
 
@@ -48,7 +49,8 @@ windows: build/windows/ready
 
 # Each kernel against its twin, compiled for ARM with NEON as in Apple silicon, under QEMU.
 arm: build/arm/ready
-	OMP_NUM_THREADS=1 NUMBA_CACHE_DIR=$(ARM)/kernels $(QEMU) $(ARM)/bin/python3.11 -m pytest -rsfE $(TWINS) $(ARGS)
+	OMP_NUM_THREADS=1 NUMBA_CACHE_DIR=$(ARM)/kernels \
+		$(QEMU) $(ARM)/bin/python3.11 -m pytest -rsfE $(TWINS) $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -66,7 +68,8 @@ $(BIN)/uv: | $(BIN)/python
 	$(BIN)/pip install --quiet uv
 
 build/windows/ready: pyproject.toml | $(BIN)/uv
-	@$(call apt,wine,wine wine64)
+	@$(call apt,wine,--no-install-recommends wine wine64)
+	rm -rf $(WINDOWS)
 	micromamba create -qy -p $(WINDOWS) --platform win-64 -c conda-forge python=3.11
 	rm -rf $(WINDOWS)/lib # It would be mistaken for Lib.
 	$(WHEELS) --extra test --python-platform x86_64-pc-windows-msvc --target $(WINDOWS)/Lib/site-packages
@@ -77,11 +80,13 @@ build/windows/ready: pyproject.toml | $(BIN)/uv
 	x86_64-w64-mingw32-ld -shared -e 0 $(WINDOWS)/random.def -o $(WINDOWS)/bcryptprimitives.dll
 	$(WINE) winepath -w src </dev/null | cat >$(WINDOWS)/Lib/site-packages/arcwise.pth
 	@# Windows' clock ticks 64 times a second. On Wine's finer one, Dask waits for ever to see it stand still.
-	echo 'import time; time.time = lambda now=time.time: int(64 * now()) / 64' >$(WINDOWS)/Lib/site-packages/clock.pth
+	echo 'import time; time.time = lambda now=time.time: int(64 * now()) / 64' \
+		>$(WINDOWS)/Lib/site-packages/clock.pth
 	touch $@
 
 build/arm/ready: pyproject.toml | $(BIN)/uv
 	@$(call apt,qemu-aarch64-static,qemu-user-static)
+	rm -rf $(ARM)
 	micromamba create -qy -p $(ARM) --platform linux-aarch64 -c conda-forge \
 		python=3.11 libstdcxx sysroot_linux-aarch64
 	$(WHEELS) pytest --python-platform aarch64-manylinux_2_28 --target $(ARM)/lib/python3.11/site-packages

@@ -16,6 +16,8 @@ from arcwise import ledger
 from arcwise.errors import InputError, notify
 from arcwise.files import AUDIO_SUFFIXES, FilePath, identity, is_file, real_path, suffix
 
+_LONGEST_NAME = 255
+
 
 @contextmanager
 def replacing(
@@ -55,6 +57,8 @@ def replacing(
 def check_output(path: FilePath) -> None:
     """Refuse, before the work, a file or folder that cannot be written, or that is a recording."""
     with _naming_failures(path):
+        if max(map(len, Path(path).parts), default=0) > _LONGEST_NAME:
+            raise InputError(f"{path}: cannot be written (the name is too long)")
         with suppress(FileNotFoundError):
             Path(path).stat()  # Unlike `exists`, it raises for a name that Windows does not allow.
         if not is_stream(path):
