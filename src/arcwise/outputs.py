@@ -64,7 +64,8 @@ def check_output(path: FilePath) -> None:
         if not is_stream(path):
             _check_replaceable(path, is_audio=False)
             target = Path(real_path(path))
-            _try_writing_in(next(filter(Path.exists, [target, *target.parents][target.is_file() :]), target))
+            folders = target.parents if target.is_file() else [target, *target.parents]
+            _try_writing_in(next(filter(Path.exists, folders), target))
 
 
 def refuse_overwriting(outputs: Iterable[FilePath], inputs: Iterable[FilePath]) -> None:
@@ -108,7 +109,7 @@ def _commit(scratch: Path, target: Path, writer: str, keep: str | None) -> None:
         if keep:
             _back_up(target, keep)
         elif not is_untouched(target, writer):
-            _back_up(target, "is not an untouched output of the same job")
+            _back_up(target, "was edited, or is not from this job")
     scratch.replace(target)
     ledger.note_output(target, digest + writer.encode())
 

@@ -94,7 +94,7 @@ def test_recordings_of_one_name_stay_apart_and_are_found_again(project, tmp_path
     sent = list(sent_paths(paths).values())
     assert [each.path for each in sent] == ["ash/day.wav", "bog/day.wav"]
     table = put(
-        "Downloads/v.csv", "path,folder_id,start,end\n" + "".join(f"{p},{id},0,1\n" for p, id in sent)
+        "Downloads/v.csv", "path,arcwise_folder,start,end\n" + "".join(f"{p},{id},0,1\n" for p, id in sent)
     )
     assert [event.path for event in read_table(table)] == paths
     # On another computer the name means nothing, and the paths are looked for as any table's are.

@@ -80,18 +80,15 @@ def write_review(
         event, hit, verdict = calls.event(at), calls.hit(at), calls.verdicts.get(at)
         fields = describe_call(calls, at, bands.get(event.label, (0, 1))) | sound
         file = int(calls.file[at])
-        return (
-            fields
-            | paths[calls.places.paths[file]]._asdict()
-            | {
-                "site": sites[file],
-                "example": numbers.get(event.example or ""),
-                "teach": teaching.get(at),
-                "sample": sampling.get(at),
-                "found": hit and (hit.start, hit.end),
-                "judgedScore": verdict and verdict.event.score,
-            }
-        )
+        fields |= paths[calls.places.paths[file]]._asdict()
+        return fields | {
+            "site": sites[file],
+            "example": numbers.get(event.example or ""),
+            "teach": teaching.get(at),
+            "sample": sampling.get(at),
+            "found": hit and (hit.start, hit.end),
+            "judgedScore": verdict and verdict.event.score,
+        }
 
     def example(one: Example, span: Event, sound: dict[str, Any]) -> dict[str, Any]:
         band = bands[span.label]

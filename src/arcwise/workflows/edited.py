@@ -17,7 +17,7 @@ from arcwise.io.tables import Locator, settled, sheet_events
 from arcwise.signals.event import VERDICTS, Event
 
 COLUMNS = "path", "start_s", "end_s", "label", "low_hz", "high_hz", "channel", "score", "verdict"
-FOLDER_ID = "folder_id"  # In a page's download, what its paths start from.
+FOLDER_ID = "arcwise_folder"  # In a page's download, what its paths start from.
 _LONGEST_LABEL = 200
 
 

@@ -25,7 +25,7 @@ ROLES = {
     "clock": "clock",
     "selection": "selection selec",
     "view": "view",
-    "folder id": "folderid",
+    "folder id": "arcwisefolder",
     "group": "group speaker writer subject individual unit recording rec",
     "id": "id item coda codaid gesture trial stroke strokeid name",
     "time": "time t timestamp seconds elapsed clicktime click",

@@ -100,9 +100,8 @@ def stored_array(value: object, dtype: DTypeLike, shape: tuple[int | None, ...])
 
 def _has_last_copies(path: FilePath, kept: Iterable[FilePath]) -> bool:
     """Whether the model that is about to be replaced learnt from a recording that only it now has."""
-    if not (is_file(path) and is_model_file(path)) or isinstance(
-        old := attempt(read_model, path), InputError
-    ):
+    old = attempt(read_model, path) if is_file(path) else None
+    if not isinstance(old, tuple):
         return False
     packer = Packer(Path(path).absolute().parent)
     packer.pack(old[1])
