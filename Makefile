@@ -5,10 +5,10 @@ BIN := .venv/bin
 AVX2 := NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES=+avx,+avx2,+fma,+bmi,+bmi2,+popcnt,+lzcnt,+sse4.2
 
 # Wine's own C and C++ libraries fail numpy and LiteRT, so Python's are used. It cannot pin torch's threads,
-# and only pretends to make symbolic links.
+# and only pretends to make symbolic links. A timeout set for Linux may be more than Windows' sockets hold.
 WINDOWS := $(CURDIR)/build/windows
-WINE := KMP_AFFINITY=disabled HF_HUB_DISABLE_SYMLINKS=1 WINEPREFIX=$(WINDOWS)/wine WINEDEBUG=-all \
-	WINEDLLOVERRIDES=ucrtbase,msvcp140,vcruntime140,vcruntime140_1=n,b wine
+WINE := KMP_AFFINITY=disabled HF_HUB_DISABLE_SYMLINKS=1 HF_HUB_ETAG_TIMEOUT=300 \
+	WINEPREFIX=$(WINDOWS)/wine WINEDEBUG=-all WINEDLLOVERRIDES=ucrtbase,msvcp140,vcruntime140,vcruntime140_1=n,b wine
 ARM := $(CURDIR)/build/arm
 QEMU := NUMBA_CPU_NAME=neoverse-n1 NUMBA_CPU_FEATURES=+neon,+fp-armv8 \
 	QEMU_CPU=neoverse-n1 QEMU_LD_PREFIX=$(ARM)/aarch64-conda-linux-gnu/sysroot \
