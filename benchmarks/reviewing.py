@@ -18,8 +18,8 @@ import numpy as np
 from arcwise import Event, write_table
 from arcwise.app import Server
 from arcwise.signals.synthesis import KINDS, recording
-from arcwise.workflows.naming import Naming
-from arcwise.workflows.review import Review
+from arcwise.study.naming import Naming
+from arcwise.study.review import Review
 from tests.browser import answer, chromium, click, downloaded, opened, press, settled
 
 SITES, DAYS, SECONDS, JUDGED = 20, 50, 600, 2000

@@ -9,7 +9,19 @@ import pytest
 
 import arcwise
 
-PACKAGES = ["cli", "app", "report", "workflows", "models", "learning", "views", "io", "signals", "audio"]
+PACKAGES = [
+    "cli",
+    "app",
+    "report",
+    "study",
+    "workflows",
+    "models",
+    "learning",
+    "views",
+    "io",
+    "signals",
+    "audio",
+]
 PACKAGES += ["nn", "geometry", "compute"]
 LAYERS = [*PACKAGES, "progress", "outputs", "ledger", "files", "errors", "version"]
 ROOT = Path(arcwise.__file__).parent

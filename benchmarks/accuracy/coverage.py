@@ -12,9 +12,9 @@ import numpy as np
 from scipy.special import expit, logit
 
 from arcwise import Event
-from arcwise.workflows.calls import Calls
-from arcwise.workflows.study import Places
-from arcwise.workflows.verdicts import Verdict
+from arcwise.study.calls import Calls
+from arcwise.study.gather import Places
+from arcwise.study.verdicts import Verdict
 
 HITS, BEST_FIRST = 2000, 100
 # The shape of the scores' beta distribution, and the chance that a hit of each score is right.

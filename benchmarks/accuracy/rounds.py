@@ -18,7 +18,7 @@ import numpy as np
 
 from arcwise import Event, read_table, score_hits, write_table
 from arcwise.signals.overlap import EventIndex
-from arcwise.workflows.review import Review
+from arcwise.study.review import Review
 from benchmarks.timing import DATA
 
 MARKS, ROUNDS, VERDICTS = 5, 3, 20

@@ -8,8 +8,8 @@ from PIL import Image
 
 from arcwise import Event
 from arcwise.app import Server
+from arcwise.study.review import Review
 from arcwise.workflows import demo
-from arcwise.workflows.review import Review
 from benchmarks.accuracy.rounds import judge_by
 from benchmarks.study import KEYS
 from tests.browser import chromium, click, opened, press, search

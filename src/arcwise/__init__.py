@@ -33,6 +33,9 @@ if TYPE_CHECKING:
     from arcwise.signals.event import Event as Event
     from arcwise.signals.sound import Sound as Sound
     from arcwise.signals.stroke import Stroke as Stroke
+    from arcwise.study.naming import Naming as Naming
+    from arcwise.study.review import Review as Review
+    from arcwise.study.survey import survey as survey
     from arcwise.views.features import features as features
     from arcwise.views.view import View as View
     from arcwise.workflows.discover import discover as discover
@@ -40,11 +43,8 @@ if TYPE_CHECKING:
     from arcwise.workflows.examples import read_examples as read_examples
     from arcwise.workflows.features import feature_table as feature_table
     from arcwise.workflows.measure import measure as measure
-    from arcwise.workflows.naming import Naming as Naming
-    from arcwise.workflows.review import Review as Review
     from arcwise.workflows.scoring import score_hits as score_hits
     from arcwise.workflows.search import search as search
-    from arcwise.workflows.survey import survey as survey
     from arcwise.workflows.transitions import transitions as transitions
     from arcwise.workflows.watch import watch as watch
 
@@ -80,9 +80,9 @@ _HOMES = {
     "to_frame": "io.frames",
     "segment": "models.segmenter",
     "measure": "workflows.measure",
-    "Review": "workflows.review",
-    "survey": "workflows.survey",
-    "Naming": "workflows.naming",
+    "Review": "study.review",
+    "survey": "study.survey",
+    "Naming": "study.naming",
     "discover": "workflows.discover",
     "watch": "workflows.watch",
     "transitions": "workflows.transitions",

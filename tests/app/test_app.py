@@ -8,7 +8,7 @@ import pytest
 from arcwise import read_table
 from arcwise.app import Server
 from arcwise.report import survey as survey_page
-from arcwise.workflows.review import Review
+from arcwise.study.review import Review
 from tests.browser import HOSTILE, answer, click, downloaded, drag_box, fits, opened, press, search, settled
 from tests.studies import brief, judged, rows
 

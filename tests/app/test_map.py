@@ -7,7 +7,7 @@ import pytest
 from arcwise import InputError, read_examples, read_table
 from arcwise.app import Server
 from arcwise.report import repertoire as page
-from arcwise.workflows.naming import Naming, has_map
+from arcwise.study.naming import Naming, has_map
 from tests.browser import HOSTILE, answer, click, downloaded, fits, opened, press, settled
 from tests.repertoires import repertoire, write_map
 

@@ -13,7 +13,7 @@ from PIL import Image
 
 from arcwise import Sound, read_table
 from arcwise.app._server import make_app
-from arcwise.workflows.review import Review
+from arcwise.study.review import Review
 from tests.studies import brief, judged
 
 VIEW = {

@@ -12,7 +12,7 @@ import arcwise
 from arcwise import Sound, read_table, write_table
 from arcwise.report.names import sent_paths, without_folders
 from arcwise.signals.synthesis import call, recording
-from arcwise.workflows.methods import methods
+from arcwise.study.methods import methods
 from tests.faults.kit import RATE, cli, noise, planted, put
 
 LINES = [

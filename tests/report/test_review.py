@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from arcwise import Finder, load, read_table, write_table
 from arcwise.cli import main
 from arcwise.report import review
-from arcwise.workflows.review import Review
+from arcwise.study.review import Review
 from tests.browser import HOSTILE, answer, chromium, click, downloaded, drag_box, fits, opened, press, settled
 from tests.studies import brief, judged, write_study
 

@@ -9,7 +9,7 @@ from arcwise.app._sound import add_sound_routes
 from arcwise.report.calls import describe
 from arcwise.report.excerpts import highest_rate
 from arcwise.report.repertoire import map_data, shared_band
-from arcwise.workflows.naming import Naming
+from arcwise.study.naming import Naming
 
 _MOST_DESCRIBED, _RATES_READ = 500, 20
 

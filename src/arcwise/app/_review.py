@@ -20,10 +20,10 @@ from arcwise.io.tables import write_table
 from arcwise.report import media
 from arcwise.report.calls import band_for, describe, describe_call
 from arcwise.signals.event import Event
-from arcwise.workflows.calls import ACCEPTED, STATES, UNJUDGED, Calls, Filter
-from arcwise.workflows.review import Review
+from arcwise.study.calls import ACCEPTED, STATES, UNJUDGED, Calls, Filter
+from arcwise.study.review import Review
+from arcwise.study.verdicts import Change
 from arcwise.workflows.search import THRESHOLD
-from arcwise.workflows.verdicts import Change
 
 _MOST_DESCRIBED = 500
 _EXPORTS = {

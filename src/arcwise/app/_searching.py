@@ -5,7 +5,7 @@ import threading
 from typing import Any
 
 from arcwise.errors import InputError, collecting_problems
-from arcwise.workflows.review import Review
+from arcwise.study.review import Review
 
 
 class Searching:

@@ -11,8 +11,8 @@ import waitress
 from arcwise.app._map import map_routes
 from arcwise.app._review import review_routes
 from arcwise.errors import InputError, collecting_problems
-from arcwise.workflows.naming import Naming
-from arcwise.workflows.review import Review
+from arcwise.study.naming import Naming
+from arcwise.study.review import Review
 
 HOST = "127.0.0.1"
 _LARGEST_REQUEST = 1 << 26  # Bytes: enough to name a few million units at once.

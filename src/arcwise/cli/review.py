@@ -39,8 +39,8 @@ def review(source: str, output: Path | None, no_browser: bool, port: int, **opti
     work up again. The app answers only to this computer. Ctrl-C stops it.
     """
     from arcwise.app import Server
-    from arcwise.workflows.naming import Naming, has_map
-    from arcwise.workflows.review import Review
+    from arcwise.study.naming import Naming, has_map
+    from arcwise.study.review import Review
 
     work: Naming | Review
     if has_map(source) and not options["recordings"]:

@@ -50,7 +50,7 @@ def survey(hits: str, recordings: tuple[str, ...], output: Path, as_json: bool, 
     figures as SVG, and report.html, which has a methods paragraph.
     """
     from arcwise.report.survey import write_survey
-    from arcwise.workflows.survey import survey
+    from arcwise.study.survey import survey
 
     write_survey(output, found := survey(hits, recordings, **options))
     if as_json:

@@ -8,7 +8,7 @@ from typing import Any
 
 from arcwise.report import media
 from arcwise.signals.event import Event
-from arcwise.workflows.calls import Calls
+from arcwise.study.calls import Calls
 
 _MARGIN = 0.3  # Of the band, shown above and below it;
 _CYCLES = 25  # or this many cycles in a call's length, so that a brief call is more than a blur.

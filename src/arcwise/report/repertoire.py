@@ -15,8 +15,8 @@ from arcwise.report.excerpts import excerpts, fitting, highest_rate
 from arcwise.report.names import sent_paths
 from arcwise.report.page import write_page
 from arcwise.signals.event import Event
-from arcwise.workflows.edited import COLUMNS, FOLDER_ID
-from arcwise.workflows.precision import ranks_within
+from arcwise.study.edited import COLUMNS, FOLDER_ID
+from arcwise.study.precision import ranks_within
 
 MOST_SOUNDS = 1500
 _SIZE = 480, 160

@@ -16,12 +16,12 @@ from arcwise.report.excerpts import excerpt, excerpts, fitting, highest_rate
 from arcwise.report.names import SentPath, sent_paths
 from arcwise.report.page import write_page
 from arcwise.signals.event import Event
-from arcwise.workflows.calls import Calls
-from arcwise.workflows.edited import COLUMNS, FOLDER_ID
+from arcwise.study.calls import Calls
+from arcwise.study.edited import COLUMNS, FOLDER_ID
+from arcwise.study.gather import Places, hits_of
+from arcwise.study.verdicts import FOUND_COLUMNS
 from arcwise.workflows.search import Search
 from arcwise.workflows.sites import Sites
-from arcwise.workflows.study import Places, hits_of
-from arcwise.workflows.verdicts import FOUND_COLUMNS
 
 MOST_HITS = 2000
 _BARE_SIZE = 240, 176  # Of an example with no sound around it.

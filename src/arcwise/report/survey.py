@@ -19,10 +19,10 @@ from arcwise.report.figures import new_figure, save_figure, styled
 from arcwise.report.names import sent_paths, tail
 from arcwise.report.page import data_uri, write_page
 from arcwise.report.palette import BLUE, MUTED, ORANGE, RAMP, RULE
-from arcwise.workflows.effort import Cell
-from arcwise.workflows.methods import methods
-from arcwise.workflows.survey import Survey
-from arcwise.workflows.survey_tables import WRITER, file_names, stale_files, write_tables
+from arcwise.study.effort import Cell
+from arcwise.study.methods import methods
+from arcwise.study.survey import Survey
+from arcwise.study.survey_tables import WRITER, file_names, stale_files, write_tables
 
 _RATES = LinearSegmentedColormap.from_list("rates", RAMP[2:-1]).with_extremes(under=RULE)
 _MOST_NAMED = 60  # Sites on an axis.

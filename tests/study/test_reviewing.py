@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from arcwise import InputError, InputWarning, read_table, write_table
-from arcwise.workflows.review import Review
+from arcwise.study.review import Review
 from benchmarks.accuracy.rounds import rounds, tasks
 from tests.browser import HOSTILE
 from tests.studies import brief, judged, rows, write_study

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from arcwise.signals.event import Event
-from arcwise.workflows.calls import ACCEPTED, STATES, UNJUDGED, Calls, Filter
-from arcwise.workflows.effort import Cell, Seconds, cell_at
-from arcwise.workflows.precision import Level, Precision
+from arcwise.study.calls import ACCEPTED, STATES, UNJUDGED, Calls, Filter
+from arcwise.study.effort import Cell, Seconds, cell_at
+from arcwise.study.precision import Level, Precision
 
 
 @dataclass(frozen=True)

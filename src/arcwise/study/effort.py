@@ -12,9 +12,9 @@ from arcwise.errors import InputError, attempt, notify, skipping_errors, warn
 from arcwise.files import FilePath
 from arcwise.io.recordings import open_source
 from arcwise.signals.event import Event
+from arcwise.study.gather import Places
 from arcwise.workflows.record import Record
 from arcwise.workflows.sites import day_of
-from arcwise.workflows.study import Places
 from arcwise.workflows.summary import Effort, by_hour
 
 _LONGEST_GAP = (

@@ -15,15 +15,15 @@ from arcwise.files import FilePath, real_path
 from arcwise.io.listing import Inputs, list_recordings, named_paths
 from arcwise.io.options import ReadOptions
 from arcwise.progress import counted
-from arcwise.workflows import effort, study
-from arcwise.workflows.calls import ACCEPTED, Calls
-from arcwise.workflows.effort import Cell, Seconds, first_of
-from arcwise.workflows.precision import WANTED
+from arcwise.study import effort, gather
+from arcwise.study.calls import ACCEPTED, Calls
+from arcwise.study.effort import Cell, Seconds, first_of
+from arcwise.study.precision import WANTED
+from arcwise.study.tally import Tally, choose_threshold, count_label
+from arcwise.study.verdicts import Verdict, VerdictTable
 from arcwise.workflows.record import Record
 from arcwise.workflows.search import THRESHOLD
 from arcwise.workflows.sites import Sites
-from arcwise.workflows.tally import Tally, choose_threshold, count_label
-from arcwise.workflows.verdicts import Verdict, VerdictTable
 
 
 @dataclass(frozen=True, eq=False)
@@ -198,21 +198,21 @@ def survey(
         raise InputError("a threshold has no use when only confirmed calls count: give one or the other")
     with collecting_problems() as problems:
         encoding = options.get("encoding")
-        options["among"] = paths = study.paths_of(list_recordings(recordings, encoding=encoding))
+        options["among"] = paths = gather.paths_of(list_recordings(recordings, encoding=encoding))
         found, standing = _gathered(hits, verdicts, options)
         if threshold is not None:
             _check_threshold(threshold, found)
         record = found.record
         if not (paths := paths or list(record.clocks if record else ())):
             raise InputError("name the recordings that were searched: hits cannot say where there were none")
-        places = study.Places(paths, record, sites, timezone, encoding)
+        places = gather.Places(paths, record, sites, timezone, encoding)
         (calls := Calls(found.events, places, night)).attach(standing)
         spans = (
             effort.recorded_effort(record, places) if record else effort.presumed_effort(found.events, places)
         )
         seconds, in_all = effort.seconds_by_cell(spans, places, night)
         # A review keeps hits far under the usual threshold. Any other table's has been chosen by someone.
-        usual = THRESHOLD if found.table and study.is_round(found.table) else -np.inf
+        usual = THRESHOLD if found.table and gather.is_round(found.table) else -np.inf
         tallies = {}
         for label in _chosen(sorted(seconds), labels):
             measured = calls.precision(label, precision, sampled=sampled)
@@ -238,24 +238,24 @@ def survey(
         )
 
 
-def _gathered(source: Inputs, verdicts: Inputs, options: dict[str, Any]) -> tuple[study.Hits, list[Verdict]]:
+def _gathered(source: Inputs, verdicts: Inputs, options: dict[str, Any]) -> tuple[gather.Hits, list[Verdict]]:
     """The hits, and every verdict that stands."""
     own: list[Verdict] = []
     if isinstance(source, str | PathLike) and Path(source).exists():
-        folder = study.review_folder(source)
-        latest = study.latest_table(source, folder)
+        folder = gather.review_folder(source)
+        latest = gather.latest_table(source, folder)
         if Path(source).is_dir() and latest is None:
             raise InputError(f"{source}: is a folder in which no review has searched; name a table of hits")
         if Path(source).is_dir():
             source = latest
         elif latest and real_path(latest) != real_path(source):
             notify(source, f"its review has searched again: to survey those hits, name {latest}")
-        own = VerdictTable(folder / study.VERDICTS_NAME, ReadOptions(**options)).rows
-    hits = source if isinstance(source, study.Hits) else study.read_hits(source, **options)
-    return hits, study.overlay(study.overlay(hits.verdicts, study.read_verdicts(verdicts, **options)), own)
+        own = VerdictTable(folder / gather.VERDICTS_NAME, ReadOptions(**options)).rows
+    hits = source if isinstance(source, gather.Hits) else gather.read_hits(source, **options)
+    return hits, gather.overlay(gather.overlay(hits.verdicts, gather.read_verdicts(verdicts, **options)), own)
 
 
-def _check_threshold(threshold: float, hits: study.Hits) -> None:
+def _check_threshold(threshold: float, hits: gather.Hits) -> None:
     """Refuse one that every hit would pass for want of a score, or none for being on another scale."""
     if any(not event.verdict for event in hits.events) and all(event.score is None for event in hits.events):
         others = ", ".join(hits.events[0].extra or ())[:160]

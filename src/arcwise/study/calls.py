@@ -11,10 +11,10 @@ from arcwise.compute.checks import choice
 from arcwise.files import loosely
 from arcwise.signals.event import VERDICTS, Event
 from arcwise.signals.overlap import EventIndex
-from arcwise.workflows.precision import WANTED, Precision, measure_precision, ranks_within, sample_order
+from arcwise.study.gather import Places
+from arcwise.study.precision import WANTED, Precision, measure_precision, ranks_within, sample_order
+from arcwise.study.verdicts import Pairing, Verdict, mismatch, named
 from arcwise.workflows.sites import day_of
-from arcwise.workflows.study import Places
-from arcwise.workflows.verdicts import Pairing, Verdict, mismatch, named
 
 STATES = "unjudged", *VERDICTS
 UNJUDGED, ACCEPTED, REJECTED, UNSURE = range(4)

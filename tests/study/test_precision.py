@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from arcwise import Event, read_table, write_table
-from arcwise.workflows.calls import Calls
-from arcwise.workflows.precision import FEWEST, measure_precision, sample_order
-from arcwise.workflows.study import Places
-from arcwise.workflows.verdicts import Verdict
+from arcwise.study.calls import Calls
+from arcwise.study.gather import Places
+from arcwise.study.precision import FEWEST, measure_precision, sample_order
+from arcwise.study.verdicts import Verdict
 from benchmarks.accuracy.coverage import CASES, figures
 
 

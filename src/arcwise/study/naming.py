@@ -16,8 +16,8 @@ from arcwise.io.sheets import read_sheet, split_name
 from arcwise.io.tables import Locator, extra_columns, renamed_beside, settled, sheet_events
 from arcwise.models.repertoire import MAP_COLUMNS, NOISE
 from arcwise.signals.event import Event
-from arcwise.workflows.edited import COLUMNS, EditedTable, anchored, checked_label, has_columns
-from arcwise.workflows.study import review_folder
+from arcwise.study.edited import COLUMNS, EditedTable, anchored, checked_label, has_columns
+from arcwise.study.gather import review_folder
 
 _LABEL, _VERDICT = COLUMNS.index("label"), COLUMNS.index("verdict")
 

@@ -12,7 +12,7 @@ from arcwise.io.examples import UNNAMED_LABEL
 from arcwise.io.options import ReadOptions
 from arcwise.signals.event import Event
 from arcwise.signals.overlap import EventIndex
-from arcwise.workflows.edited import COLUMNS, EditedTable
+from arcwise.study.edited import COLUMNS, EditedTable
 
 FOUND_COLUMNS = "found_start_s", "found_end_s"
 

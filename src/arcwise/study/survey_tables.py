@@ -9,9 +9,9 @@ from arcwise.files import FilePath
 from arcwise.io.output import path_in, write_rows
 from arcwise.io.tables import write_table
 from arcwise.outputs import is_untouched, refuse_overwriting
+from arcwise.study.precision import Level
+from arcwise.study.survey import Survey
 from arcwise.workflows.clips import folder_names
-from arcwise.workflows.precision import Level
-from arcwise.workflows.survey import Survey
 
 WRITER = "survey"
 Rows = Iterator[Sequence[object]]

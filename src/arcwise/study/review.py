@@ -18,15 +18,15 @@ from arcwise.io.listing import Inputs, list_recordings
 from arcwise.io.options import ReadOptions
 from arcwise.io.recordings import Recording
 from arcwise.signals.event import Event
+from arcwise.study import gather
+from arcwise.study.calls import ACCEPTED, UNJUDGED, Calls, Filter
+from arcwise.study.edited import checked_label
+from arcwise.study.precision import WANTED, Precision
+from arcwise.study.survey import Survey, survey
+from arcwise.study.verdicts import Change, Pairing, Verdict, VerdictTable, named
 from arcwise.views.encoder import Encoder, encoder_at_hand
-from arcwise.workflows import study
-from arcwise.workflows.calls import ACCEPTED, UNJUDGED, Calls, Filter
-from arcwise.workflows.edited import checked_label
-from arcwise.workflows.precision import WANTED, Precision
 from arcwise.workflows.search import Search, search
 from arcwise.workflows.sites import Sites
-from arcwise.workflows.survey import Survey, survey
-from arcwise.workflows.verdicts import Change, Pairing, Verdict, VerdictTable, named
 
 LEAST_SCORE = 0.1  # Under the usual threshold, so that a sample can show where the threshold belongs.
 _SHARE_SHOWING = 0.2  # Of a search's time, at most, that goes on showing the hits so far,
@@ -87,9 +87,9 @@ class Review:
     ) -> None:
         if not Path(source).exists():
             raise InputError(f"{source}: no such file or folder")
-        self.folder = study.review_folder(source, output)
-        self.table = study.latest_table(source, self.folder)
-        if original and is_file(source) and not study.is_sound(source):
+        self.folder = gather.review_folder(source, output)
+        self.table = gather.latest_table(source, self.folder)
+        if original and is_file(source) and not gather.is_sound(source):
             self.table = Path(source)
         threshold = LEAST_SCORE if threshold is None else threshold
         self._threshold = number("threshold", threshold, minimum=0, maximum=1)
@@ -98,19 +98,19 @@ class Review:
         self.lock = threading.RLock()  # Held for each action, and by whoever reads `calls`.
         self.revision = self.generation = 0  # These count the changes of any kind, and those of the hits.
         with collecting_problems() as self.problems:
-            given: list[Any] = [source] if study.is_sound(source) else []
+            given: list[Any] = [source] if gather.is_sound(source) else []
             given += list_recordings(recordings, encoding=self._encoding).entries
-            options["among"] = paths = study.paths_of(list_recordings(given, encoding=self._encoding))
-            hits = study.read_hits(self.table, **options) if self.table else study.hits_of([])
+            options["among"] = paths = gather.paths_of(list_recordings(given, encoding=self._encoding))
+            hits = gather.read_hits(self.table, **options) if self.table else gather.hits_of([])
             self._record = hits.record
             self._timezone = timezone or (hits.record.timezone if hits.record else None)
-            self._earlier = study.overlay(hits.verdicts, study.read_verdicts(verdicts, **options))
-            self._verdicts = VerdictTable(self.folder / study.VERDICTS_NAME, ReadOptions(**options))
+            self._earlier = gather.overlay(hits.verdicts, gather.read_verdicts(verdicts, **options))
+            self._verdicts = VerdictTable(self.folder / gather.VERDICTS_NAME, ReadOptions(**options))
             events = [*hits.events, *(row.event for row in self._verdicts.rows if not hits.events)]
             paths = paths or list(
                 hits.record.clocks if hits.record else sorted({str(e.path) for e in events})
             )
-            self.places = study.Places(paths, hits.record, sites, self._timezone, self._encoding)
+            self.places = gather.Places(paths, hits.record, sites, self._timezone, self._encoding)
             self._headers: dict[int, Recording | InputError] = {}
             self._show(hits.events)
             for at in range(len(self.places.paths)):
@@ -200,7 +200,7 @@ class Review:
         """
         with self.current():
             examples, before = self._lesson(), self._hits
-            table = self.folder / f"hits-{max(study.rounds(self.folder), default=0) + 1}.csv"
+            table = self.folder / f"hits-{max(gather.rounds(self.folder), default=0) + 1}.csv"
         record, found, due = self._record, list[Event](), 0.0
 
         def arrived(hits: list[Event], share: float) -> object:
@@ -238,7 +238,7 @@ class Review:
         if self.table is None:
             raise InputError("there are no hits yet: mark a few calls, and search")
         with self.current():
-            hits = study.Hits(self._hits, self._record, self._standing(), self.table)
+            hits = gather.Hits(self._hits, self._record, self._standing(), self.table)
         own: dict[str, Any] = {
             "sites": self._sites,
             "night": self.night,
@@ -279,7 +279,7 @@ class Review:
             return encoder_at_hand(self._record.encoder)
 
     def _show(self, hits: list[Event]) -> None:
-        calls = Calls(study.hits_of(hits).events, self.places, self.night)
+        calls = Calls(gather.hits_of(hits).events, self.places, self.night)
         with self.lock:
             self._hits, self._calls = hits, calls
             self._overruling = Pairing([verdict.event for verdict in self._earlier])

@@ -18,10 +18,10 @@ from arcwise.io.options import ReadOptions
 from arcwise.io.tables import Locator, read_table
 from arcwise.outputs import can_write_in
 from arcwise.signals.event import Event
-from arcwise.workflows.edited import anchored, has_columns, renamed
+from arcwise.study.edited import anchored, has_columns, renamed
+from arcwise.study.verdicts import FOUND_COLUMNS, Verdict, VerdictTable, as_verdicts, named, overlay
 from arcwise.workflows.record import Record, read_record, record_path, relocated
 from arcwise.workflows.sites import Sites, sites_of
-from arcwise.workflows.verdicts import FOUND_COLUMNS, Verdict, VerdictTable, as_verdicts, named, overlay
 
 ENDING, VERDICTS_NAME = ".review", "verdicts.csv"
 _ROUND = re.compile(r"hits-(\d+)\.csv")

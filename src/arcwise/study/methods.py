@@ -5,8 +5,8 @@ from collections import Counter
 from pathlib import PureWindowsPath
 
 from arcwise.progress import counted
+from arcwise.study.survey import Survey
 from arcwise.version import __version__
-from arcwise.workflows.survey import Survey
 
 
 def methods(survey: Survey) -> str:
