@@ -1,13 +1,17 @@
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from arcwise import Event, read_table, write_table
+from arcwise.study.betting import RISK, is_shown
 from arcwise.study.calls import Calls
 from arcwise.study.gather import Places
-from arcwise.study.precision import FEWEST, measure_precision, sample_order
+from arcwise.study.precision import FEWEST, measure_precision
+from arcwise.study.sampling import sample_order
 from arcwise.study.verdicts import Verdict
+from benchmarks.accuracy.claims_of_precision import DETECTORS, flat, review
 from benchmarks.accuracy.coverage import CASES, figures
 
 
@@ -78,3 +82,40 @@ def test_the_sample_starts_with_every_band_and_is_the_same_from_any_table(rng, t
     write_table([replace(hit, path=tmp_path / "moved" / "a.wav") for hit in hits[::-1]], tmp_path / "h.txt")
     again = read_table(tmp_path / "h.txt")
     assert [again[at].score for at in sample_order(again)] == order
+
+
+def chance_of_ever_claiming(sizes, errors, turns, wanted):
+    """Exactly, by following every way in which the bands' hits can be drawn in these turns."""
+    sizes, shares, claimed = np.array(sizes), np.bincount(turns), 0.0
+    judged, chances = np.zeros(len(sizes), int), {(0,) * len(sizes): 1.0}
+    for band in turns:
+        following = Counter()
+        for wrong, chance in chances.items():
+            share = (errors[band] - wrong[band]) / (sizes[band] - judged[band])
+            following[wrong] += chance * (1 - share)
+            following[tuple(count + (at == band) for at, count in enumerate(wrong))] += chance * share
+        judged[band] += 1
+        chances = {}
+        for wrong, chance in (+following).items():
+            if is_shown(sizes, judged - wrong, np.array(wrong), shares, wanted):
+                claimed += chance
+            else:
+                chances[wrong] = chance
+    return claimed
+
+
+def test_the_risk_of_a_false_claim_holds_for_one_who_looks_after_every_verdict():
+    turns = [0, 1] * 25 + [0] * 20
+    risks = [chance_of_ever_claiming((70, 30), (21 - some, some), turns, 0.8) for some in (0, 6, 11, 21)]
+    assert 0 < max(risks) <= RISK
+
+
+def test_a_true_claim_is_made():
+    assert chance_of_ever_claiming((70, 30), (3, 1), [0, 1] * 25 + [0] * 20, 0.8) > 0.9
+
+
+def test_poor_detectors_get_no_false_threshold_and_a_good_one_keeps_its_calls(rng):
+    assert not any(review(flat(0.8), rng, 500)[0] for _ in range(20))
+    good = DETECTORS["Right and wrong hits score far apart"]
+    _, counts, kept = np.transpose([review(good, rng) for _ in range(10)])
+    assert (np.median(counts) <= 150, kept.mean() > 0.8) == (True, True)

@@ -16,7 +16,7 @@ from arcwise.report.names import sent_paths
 from arcwise.report.page import write_page
 from arcwise.signals.event import Event
 from arcwise.study.edited import COLUMNS, FOLDER_ID
-from arcwise.study.precision import ranks_within
+from arcwise.study.sampling import ranks_within
 
 MOST_SOUNDS = 1500
 _SIZE = 480, 160

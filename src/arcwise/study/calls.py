@@ -12,7 +12,8 @@ from arcwise.files import loosely
 from arcwise.signals.event import VERDICTS, Event
 from arcwise.signals.overlap import EventIndex
 from arcwise.study.gather import Places
-from arcwise.study.precision import WANTED, Precision, measure_precision, ranks_within, sample_order
+from arcwise.study.precision import WANTED, Precision, measure_precision
+from arcwise.study.sampling import ranks_within, sample_order
 from arcwise.study.verdicts import Pairing, Verdict, mismatch, named
 from arcwise.workflows.sites import day_of
 
@@ -146,7 +147,7 @@ class Calls:
         is_judged = self.state[scored[order]] != UNJUDGED
         sample = order[is_judged if sampled else np.logical_and.accumulate(is_judged)]
         verdicts = [STATES[state] for state in self.state[scored[sample]].tolist()]
-        return measure_precision(self.score[scored], sample, verdicts, wanted)
+        return measure_precision(self.score[scored], sample, verdicts, wanted, is_planned=not sampled)
 
     def _sample(self, label: str) -> tuple[np.ndarray, np.ndarray]:
         """The positions of a label's scored hits, and the order of those in its sample."""

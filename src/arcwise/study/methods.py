@@ -56,7 +56,8 @@ def _sampling(survey: Survey) -> str:
     return (
         f"Precision was estimated from {'a random sample of the hits' if survey.sampled else sample}, "
         "weighting each band of score by its number of hits; intervals are Clopper-Pearson at the effective "
-        "sample size, corrected for the finite number of hits."
+        "sample size, corrected for the finite number of hits. Thresholds were tested at the 5% level by "
+        "betting, which stays valid wherever sampling stops."
     )
 
 
@@ -68,8 +69,8 @@ def _label(survey: Survey, label: str) -> str:
         judged += f", of which {found.sampled:,} were the random sample of its {counted(found.hits, 'hit')}"
         judged += f" (the estimate leaves out {found.unsure:,} that could not be told)" * bool(found.unsure)
     why = {
-        "measured": f", the lowest threshold with an estimated precision of at least {found.wanted:g}",
-        "unreached": f", since no threshold reached a precision of {found.wanted:g}",
+        "measured": f", the lowest threshold shown to have a precision of at least {found.wanted:g}",
+        "unreached": f", since no threshold was shown to reach a precision of {found.wanted:g}",
     }.get(own.basis, "")
     rule = f"We counted {own.rule}{why}"
     if level:

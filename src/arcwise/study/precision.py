@@ -1,28 +1,47 @@
-"""Precision against score, from a stratified random sample of the hits.
+"""Precision against score, from a stratified random sample of the hits, and the threshold that it shows."""
 
-Each hit's place in the sample is a hash of the hit, so the order is fixed before anyone listens. The sample
-is the run at the head of that order which has been judged without a gap. A verdict that was given for
-another reason counts only once the order reaches its hit, so the choice of what to judge cannot bias it.
-"""
-
-import hashlib
 import math
-import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betaincinv
 
 from arcwise.progress import counted
-from arcwise.signals.event import Event
+from arcwise.study.betting import is_shown
+from arcwise.study.sampling import from_the_top, planned_shares, stratified
 
 WANTED = 0.9
-FEWEST = 50  # Sampled verdicts before a threshold is named.
+FEWEST, MOST = 50, 400  # Sampled verdicts before a threshold is named, and the most that are asked for.
 MARGIN = 0.1  # How far under the estimate the interval may reach before more verdicts are asked for.
+_STEP = 25  # They are asked for in so many.
+_WORTH, _MOST_TO_LOWER = 1.25, 250  # A lower threshold with so many times the hits is worth so many verdicts.
+_HOPE = 0.5  # Until one is shown, errors are foreseen at this share of their rate, lest bad luck end it.
 _TAIL = 0.025  # On each side of the interval.
-_BANDS = np.array([0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99])
+
+
+class Bands(NamedTuple):
+    """For each band of score: its hits less the unsure ones, its sampled verdicts, and its planned share."""
+
+    sizes: np.ndarray
+    right: np.ndarray
+    wrong: np.ndarray
+    shares: np.ndarray
+
+    def lowest_shown(self, wanted: float, among: int) -> int | None:
+        """The first of so many bands which, with all above it, is shown to be as precise as is wanted."""
+        sizes, right, wrong, shares = self
+        tests = (is_shown(sizes[at:], right[at:], wrong[at:], shares[at:], wanted) for at in range(among))
+        return next((at for at, passes in enumerate(tests) if passes), None)
+
+    def foreseen(self, growth: float, hope: float) -> "Bands":
+        """With a sample so many times as large, in which errors come at ``hope`` times their rate so far."""
+        judged = self.right + self.wrong
+        further = np.minimum(judged * growth, self.sizes) - judged
+        errors = further * hope * self.wrong / np.maximum(judged, 1)
+        return self._replace(right=self.right + further - errors, wrong=self.wrong + errors)
 
 
 class Level(NamedTuple):
@@ -54,6 +73,7 @@ class Precision:
     wanted: float
     sampled: int
     unsure: int
+    _bands: Bands = field(repr=False, compare=False)
 
     @property
     def hits(self) -> int:
@@ -66,19 +86,31 @@ class Precision:
 
     @property
     def level(self) -> Level | None:
-        """The lowest threshold whose precision is as wanted, if there is one and it is measured."""
-        reaching = (level for level in self.levels if level.precision >= self.wanted - 1e-9)
-        return next(reaching, None) if self.is_measured else None
+        """The lowest threshold that the sample shows to be as precise as is wanted, if there is one."""
+        return None if self._shown is None else self.levels[self._shown]
 
-    @property
+    @cached_property
     def more(self) -> int:
-        """About how many more of the sample to judge. An interval narrows with the root of their number."""
+        """About how many more of the sample to judge, to show a threshold, lower it or narrow its interval."""
         if not self.is_measured:
             return self._lacking
-        hopeful = [level for level in self.levels if level.high >= self.wanted]
-        level = self.level or max(hopeful, key=lambda level: level.precision, default=None)
-        excess = ((level.precision - level.low) / MARGIN) ** 2 - 1 if level else 0
-        return min(10 * math.ceil(max(excess, 0) * self.sampled / 10), self.hits - self.sampled)
+        among = sum(level.hits >= _WORTH * (self.level.hits if self.level else 0) for level in self.levels)
+        room = min(_MOST_TO_LOWER if self.level else MOST, self.hits) - self.sampled
+
+        def suffices(more: int) -> bool:
+            # The last verdicts fill every band, whatever its share so far.
+            growth = self.hits if self.sampled + more == self.hits else 1 + more / self.sampled
+            foreseen = self._bands.foreseen(growth, 1 if self.level else _HOPE)
+            return foreseen.lowest_shown(self.wanted, among) is not None
+
+        if room <= 0 or not suffices(room):
+            is_wide = self.level and self.level.precision - self.level.low > MARGIN
+            return min(_STEP, max(room, 0)) if is_wide else 0
+        return next(filter(suffices, range(_STEP, room, _STEP)), room)
+
+    @cached_property
+    def _shown(self) -> int | None:
+        return self._bands.lowest_shown(self.wanted, len(self.levels)) if self.is_measured else None
 
     @property
     def _lacking(self) -> int:
@@ -91,71 +123,42 @@ class Precision:
         if not self.is_measured:
             remedy = f": judge at least {self.more} more of the random sample" * bool(self.more)
             return f"too few verdicts to measure precision ({self.sampled} sampled){remedy}"
-        more = f"; judge about {self.more} more to narrow the interval" * bool(self.more)
+        aim = "lower it or narrow the interval" if self.level else "show one"
+        more = f"; judge about {self.more} more to {aim}" * bool(self.more)
         if (level := self.level) is None:
-            return f"no threshold reaches a precision of {self.wanted:g}, from {sample}{more}"
+            return f"no threshold is shown to reach a precision of {self.wanted:g}, from {sample}{more}"
         return (
             f"precision {level.precision:.2f} (95% interval {level.low:.2f} to {level.high:.2f}) "
             f"at scores of {level.threshold:g} or more, from {sample}{more}"
         )
 
 
-def sample_order(hits: Sequence[Event]) -> np.ndarray:
-    """The positions of one label's scored hits, in the order in which to judge them.
-
-    Every band of scores comes once, and then in the shares that minimise the summed variance of the
-    precisions at all thresholds (Neyman allocation).
-    """
-    draws = np.frombuffer(b"".join(map(_draw, hits)), "<u8")
-    _, bands = _stratified(np.array([hit.score for hit in hits], float))
-    sizes = np.bincount(bands)
-    shares = sizes * np.sqrt(np.cumsum(1 / _from_the_top(sizes) ** 2))
-    return np.lexsort((draws, ranks_within(bands, draws) / shares[bands]))
-
-
-def ranks_within(groups: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """Each item's place, from 0, among those of its group in the order of their keys."""
-    order = np.lexsort((keys, groups))
-    ranks = np.empty(len(order), int)
-    ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
-    return ranks
-
-
 def measure_precision(
-    scores: np.ndarray, sampled: np.ndarray, verdicts: Sequence[str | None], wanted: float = WANTED
+    scores: np.ndarray,
+    sampled: np.ndarray,
+    verdicts: Sequence[str | None],
+    wanted: float = WANTED,
+    *,
+    is_planned: bool = True,
 ) -> Precision:
-    """From every hit's score, the positions of those sampled, and the verdict on each of these."""
-    thresholds, bands = _stratified(scores)
+    """From every hit's score, the positions of those sampled, and the verdict on each of these.
+
+    Unless it ``is_planned``, the sample was drawn elsewhere, in the shares that it has.
+    """
+    thresholds, bands = stratified(scores)
     said = np.array(verdicts, object)
     sizes, right, wrong, unsure = (
         np.bincount(own, minlength=len(thresholds))
         for own in (bands, *(bands[sampled[said == verdict]] for verdict in ("POS", "NEG", "UNK")))
     )
     judged, unseen = right + wrong, sizes - right - wrong - unsure
-    totals = np.transpose([_from_the_top(counts) for counts in (sizes, judged, right)]).tolist()
+    totals = np.transpose([from_the_top(counts) for counts in (sizes, judged, right)]).tolist()
     levels = [
         Level._make((threshold, *totals[at], *_estimate(right[at:], judged[at:], unseen[at:])))
         for at, threshold in enumerate(thresholds.tolist())
     ]
-    return Precision(levels, wanted, len(sampled), int(unsure.sum()))
-
-
-def _draw(hit: Event) -> bytes:
-    """The same wherever the recording is moved and however the table is saved, but new for a new search."""
-    key = os.path.basename(hit.path), int(1000 * round(hit.start, 6)), round(hit.score or 0, 6)  # noqa: PTH119
-    return hashlib.blake2b(ascii(key).encode(), digest_size=8).digest()
-
-
-def _stratified(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The lower edge of each band that holds a score, and each score's band."""
-    is_probability = not len(scores) or 0 <= scores.min() <= scores.max() <= 1
-    edges = _BANDS if is_probability else np.quantile(scores, np.arange(10) / 10, method="lower")
-    used, bands = np.unique(np.searchsorted(edges, scores, "right") - 1, return_inverse=True)
-    return edges[used], bands
-
-
-def _from_the_top(counts: np.ndarray) -> np.ndarray:
-    return np.cumsum(counts[::-1])[::-1]
+    counts = Bands(sizes - unsure, right, wrong, planned_shares(sizes) if is_planned else judged + unsure)
+    return Precision(levels, wanted, len(sampled), int(unsure.sum()), counts)
 
 
 def _estimate(right: np.ndarray, judged: np.ndarray, unseen: np.ndarray) -> tuple[float, float, float]:

@@ -175,7 +175,7 @@ def survey(
     labels : list, optional
         Survey these alone.
     precision : float, default 0.9
-        Each label's threshold is the lowest at which its hits are right this often.
+        Each label's threshold is the lowest at which its hits are shown to be right this often.
     threshold : float, optional
         Use this one instead.
     confirmed : bool, default False
