@@ -1,11 +1,14 @@
 """A small survey at three sites, and a table of hits on it that no search had to make."""
 
 import csv
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 from arcwise import write_table
 from arcwise.signals.synthesis import recording
+from arcwise.study import database
 
 KINDS = "chirrup", "trill"
 # The wood's recorder missed a day, and one recording runs over midnight.
@@ -22,6 +25,19 @@ def write_study(folder):
     hits = [replace(event, score=round(0.99 - 0.03 * at, 2)) for at, event in enumerate(truth)]
     write_table(hits, Path(folder, "hits.csv"))
     return hits
+
+
+@contextmanager
+def limited(pragma):
+    """Every study's database is opened with this setting."""
+    connect = database._connect
+
+    def limiting(path):
+        (connection := connect(path)).execute(f"PRAGMA {pragma}")
+        return connection
+
+    with patch.object(database, "_connect", limiting):
+        yield
 
 
 def rows(path):

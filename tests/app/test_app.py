@@ -60,7 +60,7 @@ def test_judging_by_keys_and_typing_that_is_no_verdict(browser, hits):
         tab.click("[name=recording]")
         tab.keyboard.type("quarry")
         press(tab, "Enter")
-        assert (tab.text_content("#range"), Path("hits.review").exists()) == ("1 of 4", False)
+        assert (tab.text_content("#range"), Path("hits.review/verdicts.csv").exists()) == ("1 of 4", False)
         click(tab, "#reset").wait_for_selector("text=1 of 24")
         for key in "arul":
             tab.keyboard.press(key)

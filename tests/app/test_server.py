@@ -3,7 +3,6 @@ import json
 import subprocess
 import sys
 from http.client import HTTPConnection
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -85,7 +84,7 @@ def test_bad_actions_are_refused_and_write_nothing(hits):
         {"action": "redraw", "call": call, "box": {"start": 2, "end": 1, "low": 0, "high": 1}},
     ]:
         assert client.post("/api/act?token=t", json=body).status_code == 400
-    assert not Path("hits.review").exists()
+    assert Review("hits.csv").study.store.log.actions == []
 
 
 @pytest.mark.parametrize("suffix", ["wav", "mp3"])

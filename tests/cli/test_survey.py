@@ -56,7 +56,7 @@ def test_verdicts_overrule_scores_and_set_the_threshold(run, hits):
     printed = run("survey", "hits.csv", "sites", "-o", "out", "--confirmed", "--label", "chirrup").stdout
     assert "unjudged hits remain in 5 of the history's zeros" in printed
     assert "judge at least 10 more" in rows("out/thresholds.csv")[0]["note"]
-    assert [row[-1] for row in history()[1:]] == ["0", "A", "0"]
+    assert history()[1:] == ["marsh,NA,NA,NA", "quarry,0,NA,NA", "wood,0,NA,0"]
     waiting = read_table("out/to_judge.csv")
     write_table([replace(hit, verdict="POS" if hit.score >= 0.6 else "NEG") for hit in waiting], "done.csv")
     printed = json.loads(

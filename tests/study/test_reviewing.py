@@ -9,7 +9,7 @@ from arcwise import InputError, InputWarning, read_table, write_table
 from arcwise.study.review import Review
 from benchmarks.accuracy.rounds import rounds, tasks
 from tests.browser import HOSTILE
-from tests.studies import brief, judged, rows, write_study
+from tests.studies import brief, judged, limited, rows, write_study
 
 TABLE = Path("hits.review/verdicts.csv")
 
@@ -73,12 +73,15 @@ def test_two_programs_and_a_spreadsheet_share_the_table(hits):
 
 
 def test_a_failed_write_changes_nothing_and_a_stranger_s_file_is_refused(hits):
-    review = Review("hits.csv")
     Path("hits.review").write_text("in the way")
     with pytest.raises(InputError, match="cannot be written"):
+        Review("hits.csv")
+    Path("hits.review").unlink()
+    review = Review("hits.csv")
+    with limited("query_only = ON"), pytest.raises(InputError, match="cannot be written"):
         review.judge(hits[0], "POS")
     assert review.verdicts() == []
-    Path("hits.review").unlink(), TABLE.parent.mkdir(), TABLE.write_text("name,age\nAda,3\n")
+    TABLE.write_text("name,age\nAda,3\n")
     with pytest.raises(InputError, match="needs the columns"):
         review.judge(hits[0], "POS")
     assert TABLE.read_text() == "name,age\nAda,3\n"
