@@ -26,11 +26,11 @@ SITES, DAYS, SECONDS, JUDGED = 20, 50, 600, 2000
 
 
 def scattered_events(folder, size, rng):
-    """Over a thousand recordings, which are links to one."""
+    """Over a thousand recordings, which are links to one, each with its own time."""
     recording(SECONDS, SECONDS // 2, rate=32_000, path=(first := folder / "one.wav"))
     paths = []
     for site, day in np.ndindex(SITES, DAYS):
-        paths.append(folder / f"sites/{site:02d}/{np.datetime64('2025-04-01') + day}_053000.wav")
+        paths.append(folder / f"sites/{site:02d}/{np.datetime64('2025-04-01') + day}_05{site:02d}00.wav")
         paths[-1].parent.mkdir(parents=True, exist_ok=True)
         os.link(first, paths[-1])
     files, starts = np.sort(rng.integers(len(paths), size=size)), rng.uniform(0, SECONDS - 1, size)
@@ -58,7 +58,7 @@ def hits(browser, folder, events):
     write_table(events, table := folder / "hits.csv")
     judged = [replace(event, verdict="POS") for event in events[:: len(events) // JUDGED]]
     write_table(judged, folder / "hits.review" / "verdicts.csv")
-    review = timed("Read the table and open its recordings", lambda _: Review(table))
+    review = timed("Read the table and open its recordings", lambda _: Review(table, folder / "sites"))
     with Server(review) as server, opened(browser, server.address) as tab:
         timed("Load the page", lambda _: (tab.reload(), drawn(tab)), 3)
         timed("Judge a hit, save it and show the next", lambda turn: drawn(press(tab, "ar"[turn % 2])), 40)

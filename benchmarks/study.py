@@ -53,7 +53,11 @@ def study(tab, review, truth):
             press(
                 tab,
                 KEYS[
-                    verdict(Event(review.places.paths[call["recording"]], call["start"], call["end"], LABEL))
+                    verdict(
+                        Event(
+                            review.study.recordings.path(call["recording"]), call["start"], call["end"], LABEL
+                        )
+                    )
                 ],
             )
             done[order] += 1

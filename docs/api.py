@@ -35,7 +35,8 @@ RESULTS = {
     "study.survey": "Survey",
     "study.tally": "Tally",
     "workflows.transitions": "Transitions",
-    "study.verdicts": "Change Verdict",
+    "study.review": "Change Verdict",
+    "study.listeners": "Agreement",
     "workflows.watch": "Log",
 }
 LISTS = "Parameters", "Attributes", "Returns", "Yields", "Raises", "Warns"

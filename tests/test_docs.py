@@ -89,7 +89,8 @@ def test_every_page_and_picture_is_linked_to():
 
 def test_the_options_in_the_manual_exist():
     commands = [main.get_command(None, name) for name in main.list_commands(None)]
-    known = {"--help", *(name for each in (main, *commands) for param in each.params for name in param.opts)}
+    params = [param for each in (main, *commands) for param in each.params]
+    known = {"--help", *(name for param in params for name in [*param.opts, *param.secondary_opts])}
     assert {name for page in PAGES for name in re.findall(r"`(--[a-z-]+)", prose(page))} - known == set()
 
 

@@ -11,9 +11,8 @@ import argparse
 import numpy as np
 from scipy.special import expit, logit
 
-from arcwise import Event
 from arcwise.study.precision import FEWEST, MOST, WANTED, measure_precision
-from arcwise.study.sampling import sample_order
+from arcwise.study.sampling import sample_order, stratified
 from benchmarks.accuracy.coverage import CASES, HITS
 
 
@@ -33,10 +32,10 @@ def review(detector, rng, n_hits=HITS, *, is_eager=False):
     shape, chance = detector
     scores = (0.1 + 0.899 * rng.beta(*shape, n_hits)).round(6)
     is_right = rng.random(n_hits) < chance(scores)
-    order = sample_order([Event("a.wav", at, at, score=score) for at, score in enumerate(scores.tolist())])
+    order, strata = sample_order(scores, rng.permutation(n_hits)), stratified(scores)
     said, count = np.where(is_right, "POS", "NEG")[order], FEWEST
     while True:
-        found = measure_precision(scores, order[:count], said[:count])
+        found = measure_precision(strata, order[:count], said[:count])
         if not (more := 5 * (count < MOST and not found.level) if is_eager else found.more):
             break
         count += more

@@ -6,15 +6,14 @@ Each review has its own hits. Its reviewer first judges the best, as people do, 
 """
 
 import argparse
-from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit, logit
 
 from arcwise import Event
-from arcwise.study.calls import Calls
-from arcwise.study.gather import Places
-from arcwise.study.verdicts import Verdict
+from arcwise.study.settings import Settings
+from arcwise.study.study import Study
+from arcwise.study.tables import table_of
 
 HITS, BEST_FIRST = 2000, 100
 # The shape of the scores' beta distribution, and the chance that a hit of each score is right.
@@ -30,15 +29,25 @@ CASES = {
 }
 
 
+def calls_of(hits):
+    (study := Study()).take(table_of(hits))
+    return study.calls(Settings())
+
+
+def judge(calls, positions, is_right):
+    said = {at + 1: calls.hit(at)._replace(verdict="POS" if is_right[at] else "NEG") for at in positions}
+    calls.attach({call: each._replace(call=call) for call, each in said.items()})
+
+
 def review(case, n_sampled, rng, n_hits=HITS):
     """The precision that it measures, and the true one at each of its thresholds."""
     shape, chance = case
     scores = (0.1 + 0.899 * rng.beta(*shape, n_hits)).round(6)
     is_right = rng.random(n_hits) < chance(scores)
     hits = [Event("a.wav", at, at + 0.5, "call", score=score) for at, score in enumerate(scores.tolist())]
-    calls = Calls(hits, Places([]))
+    calls = calls_of(hits)
     judged = {*calls.select("best")[:BEST_FIRST].tolist(), *calls.select("sample")[:n_sampled].tolist()}
-    calls.attach([Verdict(replace(hits[at], verdict="POS" if is_right[at] else "NEG")) for at in judged])
+    judge(calls, judged, is_right)
     measured = calls.precision("call")
     return measured, {level: is_right[scores >= level.threshold].mean() for level in measured.levels}
 

@@ -40,7 +40,10 @@ with TemporaryDirectory() as folder, chdir(folder), chromium() as browser:
                 KEYS[
                     verdict(
                         Event(
-                            review.places.paths[call["recording"]], call["start"], call["end"], call["label"]
+                            review.study.recordings.path(call["recording"]),
+                            call["start"],
+                            call["end"],
+                            call["label"],
                         )
                     )
                 ],

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from arcwise.signals.event import Event as Event
     from arcwise.signals.sound import Sound as Sound
     from arcwise.signals.stroke import Stroke as Stroke
+    from arcwise.study.describe import describe as describe
     from arcwise.study.naming import Naming as Naming
     from arcwise.study.review import Review as Review
     from arcwise.study.survey import survey as survey
@@ -83,6 +84,7 @@ _HOMES = {
     "Review": "study.review",
     "survey": "study.survey",
     "Naming": "study.naming",
+    "describe": "study.describe",
     "discover": "workflows.discover",
     "watch": "workflows.watch",
     "transitions": "workflows.transitions",

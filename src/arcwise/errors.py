@@ -1,6 +1,7 @@
 """What arcwise raises and warns of, and how it goes on past a bad input."""
 
 import logging
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -71,6 +72,24 @@ def collecting_problems(*, quiet: bool = False) -> Iterator[Problems]:
         yield problems
     finally:
         _listeners.reset(token)
+
+
+@contextmanager
+def collecting_notes() -> Iterator[Problems]:
+    """Collect what `notify` logs on this thread, for a page to repeat."""
+    notes: Problems = {}
+    thread, logger = threading.get_ident(), logging.getLogger("arcwise")
+
+    def keep(record: logging.LogRecord) -> bool:
+        if record.thread == thread:
+            notes[record.getMessage()] = None
+        return True
+
+    logger.addFilter(keep)
+    try:
+        yield notes
+    finally:
+        logger.removeFilter(keep)
 
 
 def problems_so_far() -> list[str]:

@@ -1,5 +1,6 @@
 """Open, list and tell apart files of any kind."""
 
+import hashlib
 import os
 import unicodedata
 from collections.abc import Collection, Iterator
@@ -28,8 +29,13 @@ _SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "los
 
 def files_in(folder: FilePath, suffixes: Collection[str], *, deep: bool = True) -> list[Path]:
     """Sorted files with these suffixes in any case, without hidden ones such as macOS's ``._name.wav``."""
+    return list(map(Path, names_in(folder, suffixes, deep=deep)))
 
-    def walk(here: Path, above: frozenset[Path]) -> Iterator[Path]:
+
+def names_in(folder: FilePath, suffixes: Collection[str], *, deep: bool = True) -> list[str]:
+    """The same as text, which is several times as quick."""
+
+    def walk(here: Path, above: frozenset[Path]) -> Iterator[str]:
         try:
             entries = sorted(os.scandir(here), key=lambda entry: entry.name)
         except OSError as error:
@@ -37,15 +43,15 @@ def files_in(folder: FilePath, suffixes: Collection[str], *, deep: bool = True) 
         for entry in entries:
             if entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS:
                 continue
-            path = here / entry.name
-            if entry.is_symlink() and not os.path.exists(path) and not path.suffix:  # noqa: PTH110
+            path = entry.path if here.parts else entry.name
+            if entry.is_symlink() and not os.path.exists(path) and not suffix(entry.name):  # noqa: PTH110
                 warn(f"{path}: is a link that leads nowhere")
             elif not (os.path.isdir(path) if entry.is_symlink() else entry.is_dir()):  # noqa: PTH112
-                if path.suffix.lower() in suffixes:
+                if suffix(entry.name) in suffixes:
                     yield path
-            elif deep and (real := path.resolve()) not in above:  # A link may lead back up.
+            elif deep and (real := Path(path).resolve()) not in above:  # A link may lead back up.
                 try:
-                    yield from walk(path, above | {real})
+                    yield from walk(Path(path), above | {real})
                 except InputError as error:
                     warn(error)
 
@@ -80,6 +86,13 @@ def identity(path: FilePath) -> object:
     return None
 
 
+def split_path(path: FilePath) -> tuple[str, str]:
+    """The folder, with its last slash, and the name. Quick, for a hundred thousand at a time."""
+    text = os.fspath(path)
+    at = max(text.rfind(os.sep), text.rfind("/")) + 1
+    return text[:at], text[at:]
+
+
 def suffix(path: FilePath) -> str:
     return os.path.splitext(path)[1].lower()  # noqa: PTH122
 
@@ -89,6 +102,12 @@ def version_of(path: FilePath) -> tuple[str, int, int, int]:
     with open_binary(path) as file:
         status = os.fstat(file.fileno())
     return real_path(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def digest_of(path: FilePath) -> str:
+    """Of all of a file's bytes."""
+    with open_binary(path) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 def loosely(name: str) -> str:

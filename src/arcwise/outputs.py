@@ -4,9 +4,9 @@ A file is replaced only by a rerun: the same ``writer`` made it, nobody has chan
 one was not made from it. Any other is first renamed. Nothing but audio takes the place of a recording.
 """
 
-import hashlib
 import os
 import secrets
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -14,7 +14,7 @@ from pathlib import Path
 
 from arcwise import ledger
 from arcwise.errors import InputError, notify
-from arcwise.files import AUDIO_SUFFIXES, FilePath, identity, is_file, real_path, suffix
+from arcwise.files import AUDIO_SUFFIXES, FilePath, digest_of, identity, is_file, real_path, suffix
 
 _LONGEST_NAME = 255
 
@@ -96,6 +96,33 @@ def is_stream(path: FilePath) -> bool:
     return target.exists() and not (target.is_file() or target.is_dir())
 
 
+def backup_path(target: Path) -> Path:
+    """No reader takes a name that ends in .bak for a table or a recording."""
+    names = (target.with_name(f"{target.name}.{number}.bak") for number in count(1))
+    return next(name for name in names if not os.path.lexists(name))
+
+
+@contextmanager
+def replacing_together(folder: Path, writer: str, inputs: Iterable[FilePath] = ()) -> Iterator[Path]:
+    """Yield a scratch folder, whose files move into ``folder`` only once all of them are whole."""
+    with _naming_failures(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        (scratch := _scratch_in(folder)).mkdir()
+    try:
+        yield scratch
+        targets = {file: folder / file.name for file in sorted(scratch.iterdir())}
+        refuse_overwriting(targets.values(), inputs)
+        for target in targets.values():
+            check_output(target)
+        for file, target in targets.items():
+            with replacing(target, writer) as whole:
+                file.replace(whole)
+    except InputError as error:
+        raise InputError(str(error).replace(str(scratch), str(folder))) from error
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
 def can_write_in(folder: Path) -> bool:
     with suppress(OSError):
         _try_writing_in(folder)
@@ -115,9 +142,7 @@ def _commit(scratch: Path, target: Path, writer: str, keep: str | None) -> None:
 
 
 def _back_up(target: Path, cause: str) -> None:
-    """No reader takes a name that ends in .bak for a table or a recording."""
-    names = (target.with_name(f"{target.name}.{number}.bak") for number in count(1))
-    backup = target.rename(next(name for name in names if not os.path.lexists(name)))
+    backup = target.rename(backup_path(target))
     notify(target, f"the file that was there {cause}, and is kept as {backup.name}")
 
 
@@ -144,8 +169,7 @@ def _scratch_in(folder: Path, ending: str = "") -> Path:
 
 
 def _digest(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
+    return bytes.fromhex(digest_of(path))
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -49,6 +49,10 @@ def progress(task: str, total: float | None, *, unit: str = "") -> Iterator[Call
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         row = bar.add_task(printable(task), total=total)
         yield lambda amount=1: bar.advance(row, amount)
+
+
+def first_of(names: Sequence[object]) -> str:
+    return f"{names[0]}{f' and {len(names) - 1:,} more' * (len(names) > 1)}"
 
 
 def duration_in_words(hours: float) -> str:

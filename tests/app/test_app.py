@@ -1,11 +1,12 @@
 import threading
+import time
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from arcwise import read_table
+from arcwise import read_table, write_table
 from arcwise.app import Server
 from arcwise.report import survey as survey_page
 from arcwise.study.review import Review
@@ -128,3 +129,59 @@ def test_a_recording_plays_on_past_the_end_of_its_view(browser, hits):
         press(tab, *"+++++", "Space")
         start = tab.evaluate("browser.view.start")
         tab.wait_for_function(f"() => browser.view.start > {start} + 0.3 && player.plot")
+
+
+def slowed(review, name):
+    own = getattr(review, name)
+    setattr(review, name, lambda *arguments: time.sleep(0.15) or own(*arguments))
+    return review
+
+
+def test_quick_keys_and_double_clicks_against_a_slow_server(browser, hits):
+    with Server(slowed(Review("hits.csv"), "judge")) as server, opened(browser, server.address) as tab:
+        tab.dblclick("[data-verdict=POS]")
+        assert settled(tab).text_content("#tally") == "1 accepted, 0 rejected"
+        press(tab, "r", "u", "a", "z", "r")
+        assert brief(saved()) == judged(*zip(hits, ["POS", "NEG", "UNK", "NEG"]))
+        tab.reload()
+        assert press(settled(tab), "z").text_content("#range") == "4 of 24"
+        assert len(saved()) == 3
+
+
+def test_a_long_list_is_held_a_window_at_a_time(browser, hits, monkeypatch):
+    monkeypatch.setattr("arcwise.app._review._WINDOW", 48)
+    many = [replace(hits[0], start=at / 50, end=(at + 0.5) / 50, score=1 - at / 1000) for at in range(300)]
+    write_table(
+        [replace(hit, verdict="NEG" if 0 < at < 200 else None) for at, hit in enumerate(many)], "hits.csv"
+    )
+    with app(browser) as tab:
+        assert press(tab, "a").text_content("#range") == "201 of 300"
+        assert press(tab, "z").text_content("#range") == "1 of 300"
+        for _ in range(4):
+            click(tab, "#later")
+        assert (tab.text_content("#range"), tab.evaluate("desk.ids.length")) == ("193 of 300", 144)
+
+
+def test_settings_are_kept_and_the_survey_follows_another_tab(browser, hits, monkeypatch):
+    monkeypatch.setattr(survey_page, "FIGURES", {})
+    with Server(Review("hits.csv", "sites")) as server, opened(browser, server.address) as tab:
+        click(press(tab, "3"), "[name=night]").reload()
+        assert settled(tab).wait_for_selector("text=Each site and night")
+        methods = press(tab, "3").frame_locator("#results").locator("#methods")
+        assert "one occasion a night" in methods.text_content()
+        Review("hits.csv").judge(hits[0], "NEG")
+        methods.get_by_text("(1 rejected)").wait_for()
+
+
+def test_a_label_is_renamed_and_a_skipped_hit_of_the_sample_is_pointed_out(browser, hits):
+    with app(browser) as tab:
+        tab.select_option("[name=label]", label="trill")
+        press(click(settled(tab), "[value=sample]"), "ArrowRight", "a", "a", "a")
+        assert "A hit was skipped" in tab.text_content("#purpose")
+        click(tab, "#reset").wait_for_selector("text=of 24")
+        label = tab.text_content("#hit strong")
+        tab.keyboard.press("m")
+        tab.keyboard.type("NEG\n")
+        assert tab.is_visible("#ask")
+        assert answer(tab, "s").text_content("#hit strong") == "NEGs"
+        assert label not in tab.text_content("[name=label]")

@@ -83,3 +83,19 @@ def test_naming_is_taken_up_again_and_never_costs_other_work(found):
     kept, fresh = one.path.read_bytes(), Naming(write_map(found, "units.csv"))
     fresh.rename("type 1", "whistle")
     assert (fresh.path.name, one.path.read_bytes()) == ("types-2.csv", kept)
+
+
+def test_quick_keys_act_on_what_they_chose_and_a_download_keeps_undo(browser, found, tmp_path):
+    naming = Naming("units.csv")
+    with Server(naming) as server, opened(browser, server.address) as tab:
+        third, before = tab.locator(".type span").nth(2).text_content(), Counter(naming.names)
+        [tab.keyboard.press(key) for key in ["ArrowDown"] * 3 + ["n"]]
+        answer(tab, "Noise")
+        assert naming.names.count("noise") == before["noise"] + before[third]
+        (downloads := tmp_path / "a" / "Downloads").mkdir(parents=True)
+        assert all(Path(unit.path).is_file() for unit in read_table(downloaded(tab, "#download", downloads)))
+        press(tab, "z")
+        assert naming.names == [unit.label for unit in found.events]
+        click(tab, "#tiles .tile >> nth=1")
+        press(press(tab, "x"), "m", *"zoo")
+        assert naming.names.count("noise") == before["noise"] + 1

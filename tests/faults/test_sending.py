@@ -78,7 +78,7 @@ def test_no_page_names_a_folder_above(line, start, project, tmp_path, monkeypatc
 )
 def test_the_methods_name_an_encoder_without_its_folders(encoder, shown, project):
     found = arcwise.survey(arcwise.search(project / "marks.txt", project / "m.wav"))
-    assert f"network {shown}, " in methods(replace(found, record=replace(found.record, encoder=encoder)))
+    assert f"network {shown}, " in methods(replace(found, records=[replace(found.record, encoder=encoder)]))
 
 
 def test_a_home_folder_s_name_is_never_shown(tmp_path, monkeypatch):

@@ -6,13 +6,10 @@ import pytest
 
 from arcwise import Event, read_table, write_table
 from arcwise.study.betting import RISK, is_shown
-from arcwise.study.calls import Calls
-from arcwise.study.gather import Places
 from arcwise.study.precision import FEWEST, measure_precision
-from arcwise.study.sampling import sample_order
-from arcwise.study.verdicts import Verdict
+from arcwise.study.sampling import stratified
 from benchmarks.accuracy.claims_of_precision import DETECTORS, flat, review
-from benchmarks.accuracy.coverage import CASES, figures
+from benchmarks.accuracy.coverage import CASES, calls_of, figures, judge
 
 
 def hits_scoring(scores):
@@ -20,23 +17,24 @@ def hits_scoring(scores):
 
 
 def reviewed(hits, is_right, *chosen):
-    calls = Calls(hits, Places([]))
-    positions = {at for order, count in chosen for at in calls.select(order)[:count].tolist()}
-    calls.attach([Verdict(replace(hits[at], verdict="POS" if is_right[at] else "NEG")) for at in positions])
+    calls = calls_of(hits)
+    judge(calls, {at for order, count in chosen for at in calls.select(order)[:count].tolist()}, is_right)
     return calls
 
 
 def test_each_band_counts_by_its_hits_and_not_by_its_verdicts():
     scores = np.r_[np.full(900, 0.55), np.full(100, 0.92)]
     sampled, verdicts = np.r_[0:30, 900:930], ["POS"] * 15 + ["NEG"] * 15 + ["POS"] * 30
-    low, high = measure_precision(scores, sampled, verdicts).levels
+    low, high = measure_precision(stratified(scores), sampled, verdicts).levels
     assert low[:5] == pytest.approx((0.5, 1000, 60, 45, (900 * 0.5 + 100) / 1000))
     # Clopper-Pearson for the 70 unseen, with 21 effective verdicts all right, rounded down to whole hits.
     assert high == pytest.approx((0.9, 100, 30, 30, 1, (30 + np.floor(70 * 0.025 ** (1 / 21))) / 100, 1))
 
 
 def test_a_census_is_exact_and_leaves_out_the_unsure():
-    found = measure_precision(np.array([0.6, 0.6, 0.8, 0.8]), np.arange(4), ["NEG", "UNK", "POS", "POS"])
+    found = measure_precision(
+        stratified(np.array([0.6, 0.6, 0.8, 0.8])), np.arange(4), ["NEG", "UNK", "POS", "POS"]
+    )
     assert [level[-3:] for level in found.levels] == [(2 / 3,) * 3, (1, 1, 1)]
     assert (found.level.threshold, found.more, found.unsure) == (0.8, 0, 1)
 
@@ -55,9 +53,7 @@ def test_verdicts_chosen_by_score_or_by_outcome_measure_nothing(rng):
     found = reviewed(hits, is_right, ("best", 300)).precision("x")
     assert (found.level, found.more) == (None, FEWEST - found.sampled)
     assert f"at least {found.more} more" in str(found)
-    (calls := Calls(hits, Places([]))).attach(
-        [Verdict(replace(hits[at], verdict="POS")) for at in np.flatnonzero(is_right)]
-    )
+    judge(calls := calls_of(hits), np.flatnonzero(is_right).tolist(), is_right)
     assert not calls.precision("x").is_measured
     alone, mixed = (reviewed(hits, is_right, ("sample", 80), ("best", n)).precision("x") for n in (0, 300))
     assert mixed.sampled - alone.sampled < 5
@@ -76,12 +72,12 @@ def test_judging_as_many_more_as_are_asked_for_narrows_the_interval(rng):
 @pytest.mark.parametrize("scale", [1, 40])
 def test_the_sample_starts_with_every_band_and_is_the_same_from_any_table(rng, tmp_path, scale):
     hits = hits_scoring(scale * rng.beta(0.5, 3, 400))
-    order = [hits[at].score for at in sample_order(hits)]
-    first = measure_precision(np.array(order), np.arange(12), ["POS"] * 12).levels
+    order = [hits[at].score for at in calls_of(hits).select("sample")]
+    first = measure_precision(stratified(np.array(order)), np.arange(12), ["POS"] * 12).levels
     assert all(one.sampled > above.sampled for one, above in zip(first, first[1:]))  # noqa: RUF007
     write_table([replace(hit, path=tmp_path / "moved" / "a.wav") for hit in hits[::-1]], tmp_path / "h.txt")
     again = read_table(tmp_path / "h.txt")
-    assert [again[at].score for at in sample_order(again)] == order
+    assert [again[at].score for at in calls_of(again).select("sample")] == order
 
 
 def chance_of_ever_claiming(sizes, errors, turns, wanted):

@@ -1,11 +1,14 @@
 """The routes of a repertoire's map."""
 
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 import flask
 
-from arcwise.app._requests import body, field, page, position, positions
+from arcwise.app._requests import body, download, field, page, position, positions
 from arcwise.app._sound import add_sound_routes
+from arcwise.models.repertoire import MAP_COLUMNS
 from arcwise.report.calls import describe
 from arcwise.report.excerpts import highest_rate
 from arcwise.report.repertoire import map_data, shared_band
@@ -17,7 +20,8 @@ _MOST_DESCRIBED, _RATES_READ = 500, 20
 def map_routes(naming: Naming) -> flask.Blueprint:
     routes, units = flask.Blueprint("map", __name__), naming.units
     numbers = {path: at for at, path in enumerate(dict.fromkeys(unit.path for unit in units))}
-    add_sound_routes(routes, paths := list(numbers))
+    paths = list(numbers)
+    add_sound_routes(routes, lambda: paths)
     band = shared_band(units, highest_rate(paths[:: len(paths) // _RATES_READ + 1]))
     changes: list[dict[str, list[int]]] = []
 
@@ -60,7 +64,13 @@ def map_routes(naming: Naming) -> flask.Blueprint:
 
     @routes.get("/export")
     def export() -> flask.Response:
-        naming.restore({})  # Until the first change, there is no table.
-        return flask.send_file(naming.path, "text/csv", as_attachment=True)
+        with naming.lock:
+            places = dict(zip(MAP_COLUMNS, naming.map.T.tolist()))
+            events = [replace(unit, extra=_without(unit.extra, places)) for unit in naming.events()]
+        return download(events, naming.path.name, extra=places, always=["verdict"])
 
     return routes
+
+
+def _without(cells: Mapping[str, str] | None, names: Collection[str]) -> dict[str, str]:
+    return {name: cell for name, cell in (cells or {}).items() if name.lower() not in names}

@@ -1,18 +1,33 @@
-"""What the routes share: checked fields of a request, and the page."""
+"""What the routes share: checked fields of a request, the page, and downloads."""
 
+import codecs
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import flask
 
 from arcwise.compute.checks import number, whole_number
 from arcwise.errors import InputError
+from arcwise.io.tables import write_table
 from arcwise.report.page import render_page
+from arcwise.signals.event import Event
 
 
 def page(template: str, title: str, **context: object) -> flask.Response:
     """Its list of problems is kept up to date by its script."""
     html = "".join(render_page(template, title=title, problems=[], served=True, **context))
     return flask.Response(html.encode(errors="replace"), mimetype="text/html")
+
+
+def download(events: Sequence[Event], name: str, **options: Any) -> flask.Response:
+    """With whole paths, so that it can be read from any folder. With no BOM, Excel garbles accents."""
+    with TemporaryDirectory() as folder:
+        write_table(events, path := Path(folder, name), **options)
+        content = codecs.BOM_UTF8 * (path.suffix == ".csv") + path.read_bytes()
+    return flask.send_file(io.BytesIO(content), as_attachment=True, download_name=name)
 
 
 def body() -> dict[str, Any]:

@@ -37,7 +37,13 @@ class Searching:
         try:
             with collecting_problems(quiet=True):
                 found = self._review.search(self._follow)
-            outcome = {"message": " ".join([*["Stopped."] * self._stopping, str(found), *found.misses()])}
+            lines, search = [str(found), *found.misses()], self._review.study.search
+            if found.record.is_stopped:
+                lines = [
+                    "Stopped.",
+                    *(lines if search and search.is_stopped else ["The earlier hits are kept."]),
+                ]
+            outcome = {"message": " ".join(lines)}
         except (InputError, OSError) as error:
             outcome = {"error": str(error)}
         except Exception as error:

@@ -3,7 +3,7 @@
 import io
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import flask
@@ -45,13 +45,14 @@ class _Spool:
         self._file.close()
 
 
-def add_sound_routes(routes: flask.Blueprint, paths: Sequence[FilePath]) -> None:
-    """``paths`` are all the recordings that can be asked for, by position."""
+def add_sound_routes(routes: flask.Blueprint, paths: Callable[[], Sequence[FilePath]]) -> None:
+    """``paths`` gives all the recordings that can be asked for, by position."""
     spool = lru_cache(_SPOOLS)(lambda path, version: _Spool(Recording.of(path)))
     spooling = threading.Lock()
 
     def stretch() -> tuple[Sound, media.Band]:
-        path = paths[position("recording", flask.request.args.get("recording", type=int), len(paths))]
+        known = paths()
+        path = known[position("recording", flask.request.args.get("recording", type=int), len(known))]
         start, low = query("start"), query("low")
         end, high = query("end", start), query("high", low + 1e-3)
         recording = Recording.of(path, flask.request.args.get("channel", type=int) or None)

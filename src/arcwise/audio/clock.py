@@ -42,23 +42,25 @@ def start_time(path: FilePath) -> datetime | None:
 def start_times(
     paths: Iterable[FilePath], zone: str | tzinfo | None = None
 ) -> dict[FilePath, datetime | None]:
-    """Each recording's `start_time`, all in one zone: that given, or else the one that most of them state.
+    """Each recording's `start_time`, as `in_one_zone` gives them."""
+    paths = list(paths)
+    return dict(zip(paths, in_one_zone(list(map(start_time, paths)), zone)))
+
+
+def in_one_zone(clocks: list[datetime | None], zone: str | tzinfo | None = None) -> list[datetime | None]:
+    """In that given, or else the one that most of them state.
 
     A clock that states no zone is taken to be in that one.
     """
-    clocks = {path: start_time(path) for path in paths}
-    stated = Counter(clock.utcoffset() or timedelta() for clock in clocks.values() if clock and clock.tzinfo)
+    stated = Counter(clock.utcoffset() or timedelta() for clock in clocks if clock and clock.tzinfo)
     if zone is None and not stated:
         return clocks
     common = parse_zone(zone) if zone else timezone(max(sorted(stated), key=stated.__getitem__))
-    unzoned = sum(bool(clock and not clock.tzinfo) for clock in clocks.values())
+    unzoned = sum(bool(clock and not clock.tzinfo) for clock in clocks)
     if zone is None and (len(stated) > 1 or unzoned):
         assumed = f", as {counted(unzoned, 'recording')} with no zone must be taken to be" * bool(unzoned)
         notify("clocks", f"all are put in {common}{assumed}; choose another with --timezone")
-    return {
-        path: clock and (clock.astimezone(common) if clock.tzinfo else clock.replace(tzinfo=common))
-        for path, clock in clocks.items()
-    }
+    return [c and (c.astimezone(common) if c.tzinfo else c.replace(tzinfo=common)) for c in clocks]
 
 
 def clock_at(start: datetime | None, seconds: float) -> datetime | None:

@@ -15,44 +15,47 @@ sites = click.option(
 )
 surveying = option.together(
     click.option(
-        "--verdicts", type=INPUT, multiple=True, metavar="TABLE", help="Further verdicts. May be repeated."
+        "--verdicts", type=INPUT, multiple=True, metavar="TABLE", help="Another listener's. May be repeated."
     ),
     sites,
-    click.option("--night", is_flag=True, help="Count by nights, from noon to noon."),
+    click.option("--night/--day", default=None, help="Count by nights, from noon to noon, or by days."),
     option.timezone,
     option.tables,
 )
 
 
 @click.command(cls=Command)
-@click.argument("hits", type=INPUT)
+@click.argument("hits", metavar="HITS...", type=INPUT)
 @option.together(recordings, option.output("Write into this folder.", type=OUTPUT_FOLDER, required=True))
 @click.option(
     "--precision",
     type=option.Number(0, 1, min_open=True),
-    default=0.9,
     metavar="SHARE",
     help="Find the threshold at which hits are right this often.  [default: 0.9]",
 )
 @click.option("--threshold", type=float, metavar="SCORE", help="Use this threshold instead.")
 @click.option("--label", "labels", multiple=True, help="Survey this label only. May be repeated.")
-@click.option("--confirmed", is_flag=True, help="Count accepted calls alone.")
+@click.option(
+    "--confirmed/--unconfirmed", default=None, help="Count accepted calls alone, or unjudged hits too."
+)
 @click.option("--sampled", is_flag=True, help="The verdicts are on a random sample that you drew yourself.")
 @option.together(surveying, option.json)
 def survey(hits: str, recordings: tuple[str, ...], output: Path, as_json: bool, **options: Any) -> None:
     """Turn hits and verdicts into thresholds, detection histories and figures.
 
-    HITS is a table of hits, or the folder NAME.review that arcwise review made. Its verdicts are found
-    without being named. The RECORDINGs are those that were searched, and may be left out if arcwise made
-    the search.
+    HITS are tables of hits, folders of such tables, or the folder NAME.review that arcwise review made. A
+    review's verdicts and settings are found without being named. The RECORDINGs are those that were searched,
+    and may be left out if arcwise made the search.
 
     It writes history_LABEL.csv (a row a site, a column a date; 1, 0 or NA), effort.csv, thresholds.csv,
     figures as SVG, and report.html, which has a methods paragraph.
     """
     from arcwise.report.survey import write_survey
     from arcwise.study.survey import survey
+    from arcwise.study.tables import leading_hits
 
-    write_survey(output, found := survey(hits, recordings, **options))
+    tables = leading_hits([hits, *recordings], **options)
+    write_survey(output, found := survey(tables, recordings[len(tables) - 1 :], **options))
     if as_json:
         return echo_json(_as_json(found))
     for line in [str(found), *found.lines()]:

@@ -54,5 +54,5 @@ def describe_call(calls: Calls, at: int, band: media.Band) -> dict[str, Any]:
         "recording": file,
         "site": calls.places.sites[file],
         "day": date.fromordinal(day).isoformat() if day else None,
-        "instead": None if other is None else calls.event(other).label,
+        "instead": None if other is None else calls.judgements[other].label,
     }

@@ -18,8 +18,12 @@ from arcwise.report.page import write_page
 from arcwise.signals.event import Event
 from arcwise.study.calls import Calls
 from arcwise.study.edited import COLUMNS, FOLDER_ID
-from arcwise.study.gather import Places, hits_of
-from arcwise.study.verdicts import FOUND_COLUMNS
+from arcwise.study.places import Places
+from arcwise.study.settings import Settings
+from arcwise.study.sheet import FOUND_COLUMNS
+from arcwise.study.study import Study
+from arcwise.study.tables import table_of
+from arcwise.workflows.record import Record
 from arcwise.workflows.search import Search
 from arcwise.workflows.sites import Sites
 
@@ -39,7 +43,8 @@ def write_search(path: FilePath, found: Search, sites: Sites = None) -> None:
         summary=str(found),
         nearest=[best for label, best in found.best.items() if label not in labels],
         notes=found.misses(),
-        places=Places(list(found.clocks), found.record, sites),
+        record=found.record,
+        sites=sites,
     )
 
 
@@ -51,17 +56,18 @@ def write_review(
     summary: str = "",
     nearest: Sequence[Event] = (),
     notes: Sequence[str] = (),
-    places: Places | None = None,
+    record: Record | None = None,
+    sites: Sites = None,
 ) -> None:
     """Write the page for the best hits, and for the ``nearest`` misses of labels that have none.
 
     Its download repeats every mark and verdict that the finder was given, so that it can be the only table
     that the next search needs.
     """
-    found = hits_of([*hits, *nearest], marks=finder.events_)
-    zone = next((hit.clock.tzinfo for hit in found.events if hit.clock), None)
-    calls = Calls(found.events, places or Places([hit.path for hit in found.events], timezone=zone))
-    calls.attach(found.verdicts)
+    study = Study()
+    study.take(table_of([*hits, *nearest], record, finder.events_))
+    zone = next((hit.clock.tzinfo for hit in hits if hit.clock), None)
+    calls = study.calls(Settings(sites, timezone=zone))
     held, sample = _held(calls)
     events = list(map(calls.event, held))
 
@@ -74,20 +80,20 @@ def write_review(
     teaching = {at: rank for rank, at in enumerate(calls.select("teach").tolist())}
     sampling = {at: rank for rank, at in enumerate(sample)}
     paths = sent_paths(calls.places.paths)
-    sites = _sites(calls.places, paths)
+    shown_sites = _sites(calls.places, paths)
 
     def call(at: int, sound: dict[str, Any]) -> dict[str, Any]:
-        event, hit, verdict = calls.event(at), calls.hit(at), calls.verdicts.get(at)
+        event, hit, verdict = calls.event(at), calls.hit(at), calls.judgements.get(at)
         fields = describe_call(calls, at, bands.get(event.label, (0, 1))) | sound
         file = int(calls.file[at])
         fields |= paths[calls.places.paths[file]]._asdict()
         return fields | {
-            "site": sites[file],
+            "site": shown_sites[file],
             "example": numbers.get(event.example or ""),
             "teach": teaching.get(at),
             "sample": sampling.get(at),
             "found": hit and (hit.start, hit.end),
-            "judgedScore": verdict and verdict.event.score,
+            "judgedScore": verdict and verdict.score,
         }
 
     def example(one: Example, span: Event, sound: dict[str, Any]) -> dict[str, Any]:
@@ -105,11 +111,11 @@ def write_review(
         "review.html",
         title="Review the hits",
         notes=lines,
-        has_marks=bool(found.verdicts),
+        has_marks=bool(calls.judgements),
         calls=list(map(call, held, sounds)),
         data={
             "columns": [*COLUMNS, *FOUND_COLUMNS, FOLDER_ID],
-            "others": [call(at, {}) for at in sorted(calls.verdicts.keys() - set(held))],
+            "others": [call(at, {}) for at in sorted(calls.judgements.keys() - set(held))],
             "examples": list(map(example, examples, spans, sounds[len(events) :])),
         },
     )
@@ -120,7 +126,7 @@ def _sites(places: Places, paths: dict[str, SentPath]) -> list[str | None]:
     sites: list[str | None] = []
     for path, site in zip(places.paths, places.sites):
         is_hidden = site in Path(path).absolute().parts and site not in paths[path].path.split("/")
-        sites.append(None if is_hidden else site)
+        sites.append(None if is_hidden else site or None)
     return sites
 
 
@@ -128,7 +134,7 @@ def _held(calls: Calls) -> tuple[list[int], list[int]]:
     """The calls whose sound the page holds, and the start of the random sample."""
     sample = calls.select("sample")[:_MOST_SAMPLED].tolist()
     best = np.argsort(-calls.score[: calls.n_hits], kind="stable")[:MOST_HITS].tolist()
-    earlier = range(calls.n_hits, len(calls.state))[:_MOST_EARLIER]
+    earlier = [at for at in calls.judgements if at >= calls.n_hits][:_MOST_EARLIER]
     wanted = list(dict.fromkeys([*best[:_MOST_SAMPLED], *sample, *best, *earlier]))
     return wanted[: fitting(list(map(calls.event, wanted)))], sample
 

@@ -14,6 +14,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from arcwise.files import FilePath
+from arcwise.outputs import is_untouched, refuse_overwriting, replacing_together
 from arcwise.progress import progress
 from arcwise.report.figures import new_figure, save_figure, styled
 from arcwise.report.names import sent_paths, tail
@@ -22,17 +23,30 @@ from arcwise.report.palette import BLUE, MUTED, ORANGE, RAMP, RULE
 from arcwise.study.effort import Cell
 from arcwise.study.methods import methods
 from arcwise.study.survey import Survey
-from arcwise.study.survey_tables import WRITER, file_names, stale_files, write_tables
+from arcwise.study.survey_tables import WRITER, file_names, write_tables
 
 _RATES = LinearSegmentedColormap.from_list("rates", RAMP[2:-1]).with_extremes(under=RULE)
-_MOST_NAMED = 60  # Sites on an axis.
+_MOST_NAMED = 400  # Sites on an axis.
+_MOST_SHAPES = 130 * 60  # A larger grid is drawn as an image.
 _MOST_LISTED = 200  # Undated recordings on the page.
 
 
 def write_survey(folder: FilePath, survey: Survey) -> None:
-    """Write the tables, each figure as SVG, and ``report.html``."""
-    folder, sections = Path(folder), list[dict[str, Any]]()
-    write_tables(folder, survey)
+    """Write the tables, each figure as SVG, and ``report.html``: all of them, or none."""
+    with replacing_together(folder := Path(folder), WRITER, survey.tables) as scratch:
+        write_tables(scratch, survey, folder)
+        _write_page(scratch, survey)
+        written = {path.name for path in scratch.iterdir()}
+        patterns = ["history_*.csv", "undated.csv", "to_judge.csv", *(f"{kind}_*.svg" for kind in FIGURES)]
+        earlier = [path for pattern in patterns for path in folder.glob(pattern) if path.name not in written]
+        stale = [path for path in earlier if is_untouched(path, WRITER)]  # One that was edited stays.
+        refuse_overwriting(stale, survey.tables)
+    for path in stale:
+        path.unlink()
+
+
+def _write_page(folder: Path, survey: Survey) -> None:
+    sections: list[dict[str, Any]] = []
     with progress("Drawing", len(survey.labels)) as advance:
         for label, name in file_names(survey).items():
             figures, own = _saved_figures(survey, label, folder, name), survey.labels[label]
@@ -41,14 +55,12 @@ def write_survey(folder: FilePath, survey: Survey) -> None:
                 | {"caution": survey.caution(label)}
             )
             advance()
-    written = [folder / figure["file"] for section in sections for figure in section["figures"].values()]
-    for path in stale_files(folder, [f"{kind}_*.svg" for kind in FIGURES], written):
-        path.unlink()
     write_page(
         folder / "report.html",
         "survey.html",
         title="Survey",
         problems=survey.problems,
+        choices=[*survey.notes, *map(str, survey.agreement)],
         facts={
             "Sites": f"{len(survey.sites):,}",
             "Nights" if survey.night else "Days": f"{survey.days_searched:,}",
@@ -125,7 +137,7 @@ def plot_history(survey: Survey, label: str) -> Figure | None:
         "confirmed": BLUE,
         "detected, not confirmed": RAMP[2],
         "not detected": RULE,
-        "not searched": "white",
+        "missing (NA)": "white",
     }
     handles = [
         Patch(facecolor=colour, edgecolor=MUTED, linewidth=0.5, label=name) for name, colour in keys.items()
@@ -206,7 +218,7 @@ def _height_for(n_sites: int, least: float) -> float:
 def _cells(axes: Axes, grid: np.ndarray, **colours: Any) -> Any:
     """A small grid is drawn as shapes, with gaps, and a large one as an image."""
     rows, columns = grid.shape
-    if columns > 130 or rows > _MOST_NAMED:
+    if columns > 130 or grid.size > _MOST_SHAPES:
         return axes.imshow(grid, aspect="auto", interpolation="none", **colours)
     edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
     return axes.pcolor(*edges, np.ma.masked_invalid(grid), edgecolors="white", linewidth=0.6, **colours)

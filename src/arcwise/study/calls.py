@@ -1,26 +1,29 @@
-"""Hits with their verdicts, as columns, so that hundreds of thousands can be narrowed and ordered at once."""
+"""Hits with their verdicts, as columns, so that millions can be narrowed and ordered at once."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from datetime import date, datetime
+import json
+from bisect import bisect_left
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
 
 import numpy as np
 
-from arcwise.audio.clock import clock_at
 from arcwise.compute.checks import choice
 from arcwise.files import loosely
 from arcwise.signals.event import VERDICTS, Event
-from arcwise.signals.overlap import EventIndex
-from arcwise.study.gather import Places
+from arcwise.study.actions import Judgement
+from arcwise.study.hits import Hits
+from arcwise.study.pairing import Boxes, BoxIndex, Pair, as_found, coinciding, one_to_one
+from arcwise.study.places import Places
 from arcwise.study.precision import WANTED, Precision, measure_precision
-from arcwise.study.sampling import ranks_within, sample_order
-from arcwise.study.verdicts import Pairing, Verdict, mismatch, named
-from arcwise.workflows.sites import day_of
+from arcwise.study.sampling import Strata, ranks_within, stratified
 
 STATES = "unjudged", *VERDICTS
 UNJUDGED, ACCEPTED, REJECTED, UNSURE = range(4)
 ORDERS = "best", "time", "teach", "sample", "confirm"
-_EVEN_ODDS = 0.5
+_SPARE = 4096  # Positions that are added at a time.
+_EVEN_ODDS, _MOST_DOUBTFUL = 0.5, 20_000  # So many on each side of that score are put in order.
 _REPEAT_COST = 0.02  # In score, for each hit already taken from a recording, so that no bout fills a round.
 
 
@@ -52,186 +55,214 @@ class Filter:
 class Calls:
     """The hits, and after them each judged call that is not among them. A call's position never changes."""
 
-    def __init__(self, hits: Sequence[Event], places: Places, night: bool = False) -> None:
-        self.places, self.night, self.n_hits = places, night, len(hits)
-        self.labels: dict[str, int] = {}
-        self._events: list[Event] = []
-        self.file, self.label, self.day = np.zeros((3, 0), int)
-        self.score, self._start, self._end = np.zeros((3, 0))
-        self._append(hits)
-        self._pair, self._others = Pairing(hits), dict[object, int]()
-        self._samples: dict[str, tuple[np.ndarray, np.ndarray]] = {}
-        self.attach([])
+    def __init__(self, hits: Hits, places: Places) -> None:
+        self.hits, self.places, self.n_hits = hits, places, len(hits)
+        self.labels = {label: code for code, label in enumerate(hits.labels)}
+        self.judgements: dict[int, Judgement] = {}  # By position,
+        self.positions: dict[int, int] = {}  # and those by the number of the call.
+        # These have room to spare after the hits, where nothing `exists` yet.
+        self.file, self.label, self.start, self.end = (own.copy() for own in hits.boxes[:4])
+        self.score, self.day = hits.score.copy(), places.days(hits.file, hits.start)
+        self.state, self.exists = np.zeros(len(hits), np.uint8), np.ones(len(hits), bool)
+        self._index = BoxIndex(hits.boxes, hits.by_time)
+        self._near: dict[int, tuple[Judgement, list[Pair]]] = {}
+        self._others: dict[int, int] = {}
+        self._strata: dict[str, Strata] = {}
 
-    def attach(self, verdicts: Sequence[Verdict]) -> None:
+    def attach(self, standing: Mapping[int, Judgement]) -> None:
         """Take these as all the verdicts that there are."""
-        self.verdicts = self._pair(verdicts)
-        paired, new = set(self.verdicts.values()), list[Event]()
-        for verdict in (each for each in verdicts if each not in paired):
-            event = verdict.event
-            key = self.places.number(event.path), event.label, event.start, event.end, event.channel
-            if key not in self._others:
-                self._others[key] = len(self._events) + len(new)
-                new.append(replace(event, score=None))  # Its score was another search's.
-            self.verdicts[self._others[key]] = verdict
-        self._append(new)
-        judged, events = list(self.verdicts), [verdict.event for verdict in self.verdicts.values()]
-        self.state, self.start, self.end = (
-            np.zeros(len(self._events), np.uint8),
-            self._start.copy(),
-            self._end.copy(),
-        )
-        self.state[judged] = [STATES.index(event.verdict or "POS") for event in events]
-        self.start[judged], self.end[judged] = [e.start for e in events], [e.end for e in events]
-        self.exists = (np.arange(len(self._events)) < self.n_hits) | (self.state != UNJUDGED)
+        self.places.catch_up()
+        paired = self._paired(standing)
+        for call in standing.keys() - paired.keys() - self._others.keys():
+            self._others[call] = self.n_hits + len(self._others)
+        self._make_room(self.n_hits + len(self._others))
+        self.positions = {call: paired[call] if call in paired else self._others[call] for call in standing}
+        before, self.judgements = self.judgements, dict(zip(self.positions.values(), standing.values()))
+        changed = {at: now for at, now in self.judgements.items() if now is not before.get(at)}
+        for at in before.keys() - self.judgements.keys():
+            changed[at] = self.hit(at) or before[at]._replace(verdict=None)
+        own, boxes = np.array(list(changed), int), Boxes.of(changed.values(), self.labels)
+        self.file[own], self.label[own], self.start[own], self.end[own] = boxes[:4]
+        self.state[own] = [STATES.index(each.verdict or STATES[UNJUDGED]) for each in changed.values()]
+        self.exists[own] = (own < self.n_hits) | (self.state[own] != UNJUDGED)
+        others = own[own >= self.n_hits]
+        self.day[others] = self.places.days(self.file[others], self.start[others])
+
+    def rename(self, names: list[str]) -> None:
+        """Give each of the hits' labels a name. That needs `can_rename`: no two labels may become one."""
+        codes = {**dict(enumerate(self.labels)), **dict(enumerate(names))}
+        self.hits, self._strata = self.hits.renamed(names), {}
+        self.labels = {name: code for code, name in codes.items()}
+
+    def can_rename(self, names: list[str]) -> bool:
+        return len({*names, *list(self.labels)[len(self.hits.labels) :]}) == len(self.labels)
+
+    def judgement(self, at: int) -> Judgement:
+        """A call as it now stands, judged or not."""
+        return self.judgements.get(at) or self.hits.judgement(at)
 
     def event(self, at: int) -> Event:
-        """A call as it now stands: with its verdict's bounds, this search's score, and its time of day."""
-        hit, verdict = self._events[at], self.verdicts.get(at)
-        own, file = verdict.event if verdict else hit, self.file[at]
-        return replace(
-            own,
-            path=self.places.paths[file],
-            score=hit.score,
-            verdict=own.verdict if verdict else None,
-            example=hit.example,
-            clock=self._clock(file, own.start),
+        """The same with this search's score, its time of day, and its other cells."""
+        own, hit = self.judgement(at), self.hit(at)
+        cells = (self.hits.cells(at) if hit else {}) | (json.loads(own.notes) if own.notes else {})
+        return own._replace(score=hit.score if hit else None).event(
+            self.places.paths[own.recording],
+            example=self.hits.examples[self.hits.example[at]] if hit else None,
+            clock=self.places.clock(own.recording, own.start),
+            extra=cells or None,
         )
 
-    def hit(self, at: int | None) -> Event | None:
+    def hit(self, at: int | None) -> Judgement | None:
         """A call as the search found it."""
-        return self._events[at] if at is not None and at < self.n_hits else None
+        return self.hits.judgement(at) if at is not None and at < self.n_hits else None
 
-    def within(self, file: int | None, start: float, end: float) -> np.ndarray:
-        return np.flatnonzero(self.exists & (self.file == file) & (self.start <= end) & (self.end >= start))
+    def within(self, file: int, start: float, end: float) -> np.ndarray:
+        others = self.n_hits + np.flatnonzero((self.file[self.n_hits :] == file) & self.exists[self.n_hits :])
+        own = np.r_[self._index.in_recording(file), others]
+        return own[(self.start[own] <= end) & (self.end[own] >= start)]
 
-    def find(self, event: Event) -> int | None:
-        """The call of its label that an event marks."""
-        event = named(event)
-        near = self.within(self.places.find(event.path), event.start, event.end)
-        near = near[self.label[near] == self.labels.get(event.label)].tolist()
-        events = list(map(self.event, near))
-        found = EventIndex(events).coinciding(event)
-        return near[min(found, key=lambda at: mismatch(event, events[at]))] if found else None
+    def find(self, call: Judgement) -> int | None:
+        """The position of the call that a box marks, as that now stands or as it was found."""
+        found = [at for _, _, at in self._index.coinciding(Boxes.of([call], dict(self.labels)))]
+        near = sorted({*found, *self.within(call.recording, call.start, call.end).tolist()})
+        pairs = coinciding([call], list(map(self.judgement, near)))
+        return near[min(pairs)[2]] if pairs else None
 
     def renaming(self, at: int) -> int | None:
-        """The call that says what a rejected one really is: accepted, with its bounds and another label."""
-        if self.state[at] != REJECTED:
-            return None
-        near = self.within(self.file[at], self.start[at], self.end[at])
-        is_same = (abs(self.start[near] - self.start[at]) < 1e-8) & (
-            abs(self.end[near] - self.end[at]) < 1e-8
-        )
-        near = near[is_same & (self.state[near] == ACCEPTED)].tolist()
-        return next((other for other in near if self.verdicts[other].event.score is None), None)
+        """The call that says what a rejected one really is."""
+        other = self.positions.get(self.judgements[at].instead or 0) if self.state[at] == REJECTED else None
+        return other if other is not None and self.state[other] == ACCEPTED else None
 
     def select(self, order: str = "best", only: Filter | None = None) -> np.ndarray:
         """Positions, in one of `ORDERS`. A sample is narrowed by label alone, or it would not be random."""
         order, only = choice("order", order, ORDERS), only or Filter()
         if order == "sample":
-            labels = [label for label in self.labels if only.label in (None, label)]
-            orders = [scored[places] for scored, places in map(self._sample, labels)]
-            turns = _joined(np.arange(len(each)) for each in orders)
-            return _joined(orders)[np.argsort(turns, kind="stable")]
-        kept = np.flatnonzero(self._passing(only))
+            return self._sample_of_all if only.label is None else self._sample(only.label)
+        is_kept = self._passing(only)
+        if order in ("teach", "confirm"):
+            is_kept &= self.state == UNJUDGED
+        if order == "confirm":
+            return self._unconfirmed(is_kept)
+        ordered = self.hits.by_time if order == "time" else self.hits.by_score
+        kept = np.r_[ordered[is_kept[ordered]], self.n_hits + np.flatnonzero(is_kept[self.n_hits :])]
         if order == "time":
-            return kept[np.lexsort((self.start[kept], self.file[kept]))]
-        if order == "best":
-            return kept[np.argsort(-self.score[kept], kind="stable")]
-        kept = kept[self.state[kept] == UNJUDGED]
-        return self._most_doubtful(kept) if order == "teach" else self._unconfirmed(kept)
+            keys = self.places.ranks()[self.file[kept]] * (self.end.max(initial=0) + 1) + self.start[kept]
+            return kept[np.argsort(keys, kind="stable")]
+        return self._most_doubtful(kept) if order == "teach" else kept
 
     def precision(self, label: str, wanted: float = WANTED, *, sampled: bool = False) -> Precision:
         """With ``sampled``, every verdict is taken to come from a random sample that was drawn elsewhere."""
-        scored, order = self._sample(label)
-        is_judged = self.state[scored[order]] != UNJUDGED
-        sample = order[is_judged if sampled else np.logical_and.accumulate(is_judged)]
-        verdicts = [STATES[state] for state in self.state[scored[sample]].tolist()]
-        return measure_precision(self.score[scored], sample, verdicts, wanted, is_planned=not sampled)
+        order = self._sample(label)
+        is_judged = self.state[order if sampled else order[: len(self.judgements)]] != UNJUDGED
+        sample = np.flatnonzero(is_judged if sampled else np.logical_and.accumulate(is_judged))
+        said = [self.judgements[at] for at in order[sample].tolist()]
+        if all(each.score is None for each in said) and not sampled:  # Finding its own marks shows nothing.
+            sample, said = sample[:0], []
+        if label not in self._strata:
+            self._strata[label] = stratified(self.score[order])
+        verdicts = [each.verdict for each in said]
+        return measure_precision(self._strata[label], sample, verdicts, wanted, is_planned=not sampled)
 
-    def _sample(self, label: str) -> tuple[np.ndarray, np.ndarray]:
-        """The positions of a label's scored hits, and the order of those in its sample."""
-        if label not in self._samples:
-            scored = np.flatnonzero((self.label == self.labels.get(label)) & ~np.isnan(self.score))
-            self._samples[label] = scored, sample_order([self._events[at] for at in scored.tolist()])
-        return self._samples[label]
+    def _paired(self, standing: Mapping[int, Judgement]) -> dict[int, int]:
+        """Each call's hit. Only what has changed is looked up again."""
+        new = [each for call, each in standing.items() if self._near.get(call, [None])[0] is not each]
+        self._near |= {each.call: (each, []) for each in new}
+        asked = [*new, *(as_found(each) for each in new if each.found)]
+        for mismatch, row, at in self._index.coinciding(Boxes.of(asked, self.labels)):
+            self._near[asked[row].call][1].append((mismatch, asked[row].call, at))
+        return one_to_one(pair for call in standing for pair in self._near[call][1])
+
+    def _make_room(self, count: int) -> None:
+        if count > len(self.state):
+            for name in "file", "label", "start", "end", "score", "day", "state", "exists":
+                own = getattr(self, name)
+                spare = np.full(count + _SPARE - len(own), np.nan if name == "score" else 0, own.dtype)
+                setattr(self, name, np.r_[own, spare])
+
+    @cached_property
+    def _sample_edges(self) -> np.ndarray:
+        codes = self.hits.label[~np.isnan(self.hits.score)]
+        return np.r_[0, np.cumsum(np.bincount(codes, minlength=len(self.hits.labels)))]
+
+    def _sample(self, label: str) -> np.ndarray:
+        code = self.labels.get(label, len(self.labels))
+        first, last = self._sample_edges[code : code + 2] if code < len(self.hits.labels) else (0, 0)
+        return self.hits.by_sample[first:last]
+
+    @cached_property
+    def _sample_of_all(self) -> np.ndarray:
+        """The labels take turns."""
+        edges = self._sample_edges
+        turns = np.arange(edges[-1]) - np.repeat(edges[:-1], np.diff(edges))
+        return self.hits.by_sample[np.argsort(turns, kind="stable")]
 
     def _passing(self, only: Filter) -> np.ndarray:
-        part = _with_slashes(only.recording or "")
-        files = [
-            only.site in (None, site) and (not part or part in _with_slashes(path))
-            for path, site in zip(self.places.paths, self.places.sites)
-        ]
-        kept = self.exists & np.array(files, bool)[self.file]
+        kept = self.exists.copy()
+        if only.site is not None:
+            kept &= np.array([site == only.site for site in self.places.sites], bool)[self.file]
+        if part := _with_slashes(only.recording or ""):
+            kept &= np.array([part in _with_slashes(path) for path in self.places.paths], bool)[self.file]
         if only.label is not None:
-            kept &= self.label == self.labels.get(only.label)
+            kept &= self.label == self.labels.get(only.label, -1)
         if only.verdict is not None:
             kept &= self.state == STATES.index(choice("verdict", only.verdict, STATES))
         if only.since or only.until:
-            kept &= (self.day >= (only.since or date.min).toordinal()) & (
-                self.day <= (only.until or date.max).toordinal()
-            )
+            kept &= self.day >= (only.since or date.min).toordinal()
+            kept &= self.day <= (only.until or date.max).toordinal()
         if only.least is not None:
             kept &= self.score >= only.least
         if only.most is not None:
             kept &= self.score <= only.most
         return kept
 
-    def _most_doubtful(self, kept: np.ndarray) -> np.ndarray:
-        """Uncertainty sampling, spread over the recordings."""
+    def _most_doubtful(self, by_score: np.ndarray) -> np.ndarray:
+        """Uncertainty sampling, spread over the recordings. Far down the list, it goes by score."""
+        middle = bisect_left(by_score, True, key=lambda at: not self.score[at] > _EVEN_ODDS)
+        first, last = max(middle - _MOST_DOUBTFUL, 0), middle + _MOST_DOUBTFUL
+        kept = np.sort(by_score[first:last])
         doubt = np.abs(self.score[kept] - _EVEN_ODDS)
-        repeats = ranks_within(self.file[kept] * len(self.labels) + self.label[kept], doubt)
-        return kept[np.argsort(doubt + _REPEAT_COST * repeats, kind="stable")]
+        repeats = ranks_within(self.file[kept].astype(int) * len(self.labels) + self.label[kept], doubt)
+        kept = kept[np.argsort(doubt + _REPEAT_COST * repeats, kind="stable")]
+        return np.r_[kept, by_score[:first][::-1], by_score[last:]]
 
-    def _unconfirmed(self, kept: np.ndarray) -> np.ndarray:
+    def _unconfirmed(self, is_kept: np.ndarray) -> np.ndarray:
         """The best hit of each label, site and day in which none is accepted."""
-        cells = self.cells()
-        kept = kept[~np.isin(cells[kept], cells[self.state == ACCEPTED])]
-        kept = kept[np.argsort(-self.score[kept], kind="stable")]
-        return kept[np.unique(cells[kept], return_index=True)[1]]
+        ordered, cells = self._by_cell
+        places = np.flatnonzero(is_kept[ordered])
+        best = places[np.diff(cells[places], prepend=-1) != 0]
+        confirmed = self._cells(np.flatnonzero(self.state == ACCEPTED))
+        return ordered[best[~np.isin(cells[best], confirmed, kind="sort")]]
 
-    def cells(self) -> np.ndarray:
+    @cached_property
+    def _by_cell(self) -> tuple[np.ndarray, np.ndarray]:
+        """The hits by cell and then by score, and the cell of each."""
+        by_score, count = self.hits.by_score, max(self.n_hits, 1)
+        # One sort of plain numbers is several times as quick as a stable sort of their positions.
+        keys = np.sort(self._cells(slice(self.n_hits))[by_score] * count + np.arange(self.n_hits))
+        cells, ranks = np.divmod(keys, count)
+        return by_score[ranks], cells
+
+    def _cells(self, calls: np.ndarray | slice) -> np.ndarray:
         """A number for each call's label, site and day. An undated recording is a day of its own."""
-        sites = np.unique(np.array(self.places.sites, str), return_inverse=True)[1]
-        last = date.max.toordinal() + 1
-        days = np.where(self.day > 0, self.day, last + self.file)
-        return (self.label * len(sites) + sites[self.file]) * (last + len(sites)) + days
-
-    def _append(self, events: Sequence[Event]) -> None:
-        if not events:
-            return
-        self._events += events
-        numbers = {path: self.places.number(path) for path in dict.fromkeys(event.path for event in events)}
-        file = np.array([numbers[event.path] for event in events])
-        label = [self.labels.setdefault(event.label, len(self.labels)) for event in events]
-        start, end, score = np.array([(event.start, event.end, event.score) for event in events], float).T
-        self.file, self.label = np.r_[self.file, file], np.r_[self.label, label]
-        self._start, self._end, self.score = (
-            np.r_[self._start, start],
-            np.r_[self._end, end],
-            np.r_[self.score, score],
+        sites, n_sites, first, n_days = self._calendar
+        files, days = self.file[calls], self.day[calls]
+        occasions = np.where(days > 0, days - first, n_days + files)
+        has_hits = (files < len(sites)) & ((days == 0) | ((days >= first) & (days < first + n_days)))
+        cells = (self.label[calls].astype(int) * n_sites + sites.take(files, mode="clip")) * (
+            n_days + len(sites)
         )
-        self.day = np.r_[self.day, self._days(file, start)]
+        return np.where(has_hits, cells + occasions, -1)
 
-    def _days(self, files: np.ndarray, starts: np.ndarray) -> np.ndarray:
-        """Ordinals, or 0 if undated. Most recordings lie within one day, and need only two looks."""
-
-        def day(file: int, seconds: float) -> int:
-            return day_of(clock, self.night).toordinal() if (clock := self._clock(file, seconds)) else 0
-
-        days, order = np.zeros(len(files), int), np.lexsort((starts, files))
-        for own in np.split(order, np.flatnonzero(np.diff(files[order])) + 1):
-            file, times = files[own[0]], starts[own].tolist()
-            first = day(file, times[0])
-            days[own] = first if first == day(file, times[-1]) else [day(file, time) for time in times]
-        return days
-
-    def _clock(self, file: int, seconds: float) -> datetime | None:
-        return clock_at(self.places.clocks[file], seconds)
-
-
-def _joined(arrays: Iterable[np.ndarray]) -> np.ndarray:
-    return np.concatenate([np.zeros(0, int), *arrays])
+    @cached_property
+    def _calendar(self) -> tuple[np.ndarray, int, int, int]:
+        """Each recording's site, the number of sites, and the first day and number of days of the hits."""
+        names, days = (
+            {site: code for code, site in enumerate(sorted(set(self.places.sites)))},
+            self.day[: self.n_hits],
+        )
+        last = int(days.max(initial=1))
+        first = int(days.min(initial=last, where=days > 0))
+        return np.array([names[site] for site in self.places.sites], int), len(names), first, last - first + 1
 
 
 def _with_slashes(path: str) -> str:

@@ -12,12 +12,13 @@ from arcwise.errors import InputError
 from arcwise.files import FilePath, is_file, open_binary, version_of
 from arcwise.io.options import ReadOptions
 from arcwise.io.output import as_text, text_output
-from arcwise.io.sheets import Sheet, read_sheet
+from arcwise.io.sheets import Sheet, read_sheet, split_name
 from arcwise.io.tables import Locator, settled, sheet_events
 from arcwise.signals.event import VERDICTS, Event
 
 COLUMNS = "path", "start_s", "end_s", "label", "low_hz", "high_hz", "channel", "score", "verdict"
 FOLDER_ID = "arcwise_folder"  # In a page's download, what its paths start from.
+_NEEDED = *COLUMNS[:4], "verdict"
 _LONGEST_LABEL = 200
 
 
@@ -33,6 +34,8 @@ class EditedTable:
         self.header = self._own
         self._version: object = None
         self._named = cache(self._name)
+        folders = self.path.parent, self.path.parent.parent
+        self._ways = [(os.path.join(folder, ""), way) for folder, way in zip(folders, ("", "../"))]  # noqa: PTH118
 
     def has_changed(self) -> bool:
         """Whether another program has written the file since this one last read or wrote it."""
@@ -41,10 +44,10 @@ class EditedTable:
     def read(self) -> tuple[list[Event], Sheet]:
         """Its events, and a sheet with this table's own columns first."""
         version, sheet = version_of(self.path), read_sheet(self.path, self._options.encoding)
-        if len(sheet) and not set(COLUMNS[:4]) <= set(sheet.header):
-            raise InputError(
-                f"{self.path}: needs the columns {', '.join(COLUMNS[:4])}: mend it or move it away"
-            )
+        usual = {split_name(name): name for name in self._own}
+        sheet = replace(sheet, header=[usual.get(split_name(name), name) for name in sheet.header])
+        if len(sheet) and any(sheet.header.count(name) != 1 for name in _NEEDED):
+            raise InputError(f"{self.path}: needs the columns {', '.join(_NEEDED)}: mend it or move it away")
         others = [at for at, name in enumerate(sheet.header) if name not in self._own and len(sheet)]
         columns = dict(zip(sheet.header, sheet.cells))
 
@@ -78,9 +81,11 @@ class EditedTable:
         self._version = version_of(self.path)
 
     def _name(self, path: str) -> str:
-        whole = Path(os.path.abspath(path))  # noqa: PTH100
-        is_inside = whole.is_relative_to(self.path.parent.parent)
-        return as_text(Path(os.path.relpath(whole, self.path.parent)).as_posix() if is_inside else whole)
+        whole = os.path.abspath(path)  # noqa: PTH100
+        for folder, way in self._ways:
+            if whole.startswith(folder):
+                return as_text(way + whole.removeprefix(folder).replace(os.sep, "/"))
+        return as_text(whole)
 
 
 def has_columns(source: object, names: Sequence[str]) -> bool:

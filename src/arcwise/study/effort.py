@@ -1,25 +1,26 @@
-"""How much sound a survey searched, by site, day and hour."""
+"""How much live sound a survey searched, by site, day and hour."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from datetime import date, datetime
+from collections.abc import Iterable, Iterator, KeysView, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
-
-from arcwise.errors import InputError, attempt, notify, skipping_errors, warn
-from arcwise.files import FilePath
+from arcwise.errors import InputError, attempt, notify, warn
+from arcwise.io.content import Span
 from arcwise.io.recordings import open_source
-from arcwise.signals.event import Event
-from arcwise.study.gather import Places
-from arcwise.workflows.record import Record
+from arcwise.progress import first_of
+from arcwise.study.places import Places
+from arcwise.study.searches import Searched, Stretch
 from arcwise.workflows.sites import day_of
-from arcwise.workflows.summary import Effort, by_hour
+from arcwise.workflows.summary import by_hour
 
-_LONGEST_GAP = (
-    366  # Days with no sound that still get columns. A longer gap is likely a clock that was reset.
-)
+_LONGEST_GAP = 366  # Days with no sound that still get columns. A longer gap is likely a reset clock.
+_CLOCK_ERROR = 2  # Seconds by which one recording may seem to run into the next.
+# A recording's run into another day is no search of that day, if under so many seconds or both of the others.
+_MOMENT, _BRIEF, _SMALL_SHARE = 1, 60, 0.01
 
 
 class Cell(NamedTuple):
@@ -32,78 +33,140 @@ class Cell(NamedTuple):
 
 
 Seconds = dict[Cell, float]
+Day = tuple[str, date | None]  # At a site.
 
 
-def cell_at(places: Places, file: int, clock: datetime | None, night: bool) -> Cell:
+@dataclass(frozen=True)
+class Coverage:
+    """What was searched for one label, or for any."""
+
+    seconds: Seconds
+    days_of: dict[int, list[Day]]  # For each recording, those of which more than a moment was searched.
+    dead: set[Day]  # Those on which some of it held no sound.
+
+    @property
+    def files(self) -> KeysView[int]:
+        return self.days_of.keys()
+
+    @cached_property
+    def days(self) -> set[Day]:
+        return {day for days in self.days_of.values() for day in days}
+
+
+def cell_at(places: Places, file: int, clock: datetime | None) -> Cell:
     if clock is None:
         return Cell(places.sites[file], None, None, places.paths[file])
-    return Cell(places.sites[file], day_of(clock, night), clock.hour)
+    return Cell(places.sites[file], day_of(clock, places.night), clock.hour)
 
 
-def recorded_effort(record: Record, places: Places) -> list[Effort]:
-    """What a search says that it covered of these recordings."""
-    for problem in record.problems:
-        warn(problem)
-    if record.top:
-        notify("hits", f"are only the best {record.top:,} of their search, so a 0 may hide a call")
-    if not (effort := [each for each in record.effort if places.is_given(each.path)]):
+def stretches_of(search: Searched, places: Places) -> list[Stretch]:
+    """What its record says that it covered; and for labels with none, all that can be read."""
+    given = set(places.given)
+    stretches = [each for each in search.effort() if each.file in given]
+    if search.about["presumed"] or not search.about["records"]:
+        covered = given if search.about["covered"] is None else set(search.about["covered"])
+        stretches += _whole(search.about["presumed"], [at for at in places.given if at in covered], places)
+    if not stretches:
         raise InputError("the search covered none of these recordings")
-    searched = {places.find(each.path) for each in effort}
-    if others := [path for at, path in enumerate(places.given) if at not in searched]:
+    searched = {each.file for each in stretches}
+    contents = places.recordings.contents
+    if others := [places.paths[at] for at in places.given if at not in searched and contents[at].digest]:
         warn(f"{first_of(others)}: not searched, so no effort is counted")
-    return effort
+    return stretches
 
 
-def presumed_effort(hits: Iterable[Event], places: Places) -> list[Effort]:
-    """With no record: all that can be read, for each label whose band a recording's rate can hold."""
-    bands = defaultdict(list)
-    for hit in hits:
-        bands[hit.label].append(hit.low or 0)
-    lows = {label: np.median(own) for label, own in bands.items() if label not in ("NEG", "UNK")}
-
-    def whole(path: str) -> Effort:
-        seconds, rate = _measured(path)
-        return Effort(path, 0, seconds, tuple(label for label, low in lows.items() if low < rate / 2))
-
-    return list(skipping_errors(attempt(whole, path) for path in places.given))
-
-
-def _measured(path: FilePath) -> tuple[float, float]:
-    """Seconds and rate. A file that was cut short keeps the length in its header, so its end is tried."""
-    with open_source(path) as source:
-        if source.seekable and any(map(len, source.blocks(source.frames - 1))):
-            return source.frames / source.rate, source.rate
-    with open_source(path) as source:
-        return sum(map(len, source.chunks(0))) / source.rate, source.rate
-
-
-def seconds_by_cell(
-    effort: Iterable[Effort], places: Places, night: bool
-) -> tuple[dict[str, Seconds], Seconds]:
-    """For each label, and for any."""
-    by_label: dict[str, Seconds] = defaultdict(dict)
-    in_all: Seconds = {}
-    for path, start, end, labels in effort:
-        origin = places.clocks[file := places.number(path)]
-        parts: Iterable[tuple[datetime | None, float]] = by_hour(origin, start, end)
-        for clock, seconds in parts if origin else [(None, end - start)]:
-            cell = cell_at(places, file, clock, night)
-            for sums in (in_all, *(by_label[label] for label in labels)):
-                sums[cell] = sums.get(cell, 0) + seconds
-    return by_label, in_all
+def coverage(stretches: Iterable[Stretch], places: Places) -> Coverage:
+    """A stretch that two searches both covered counts once."""
+    by_file: dict[int, list[Span]] = defaultdict(list)
+    found = Coverage({}, {}, set())
+    for file, start, end, _, channel in stretches:
+        live = list(places.recordings.contents[file].live(start, end, channel))
+        by_file[file] += live
+        if live != [(start, end)]:
+            found.dead.update(cell[:2] for cell, _ in _parts(places, file, start, end))
+    for file, spans in by_file.items():
+        by_day: dict[Day, float] = defaultdict(float)
+        for cell, seconds in (part for span in _united(spans) for part in _parts(places, file, *span)):
+            found.seconds[cell] = found.seconds.get(cell, 0) + seconds
+            by_day[cell[:2]] += seconds
+        least = min(
+            max(_MOMENT, min(_BRIEF, _SMALL_SHARE * sum(by_day.values()))), max(by_day.values(), default=0)
+        )
+        if spans:
+            found.days_of[file] = [day for day, seconds in by_day.items() if seconds >= least]
+    return found
 
 
-def days_spanned(cells: Iterable[Cell]) -> list[date]:
-    """Every day from the first with sound to the last."""
-    ordinals = sorted({cell.day.toordinal() for cell in cells if cell.day})
-    days = ordinals[:1]
+def report_sound(stretches: Sequence[Stretch], places: Places) -> None:
+    """Recordings that are dead, and those that overlap in time at one site."""
+    dead, ends, by_site = set(), dict[int, float](), defaultdict(list)
+    for file, start, end, _, channel in stretches:
+        ends[file] = max(ends.get(file, 0), end)
+        if list(places.recordings.contents[file].live(start, end, channel)) != [(start, end)]:
+            dead.add(places.paths[file])
+    if dead:
+        warn(f"{first_of(sorted(dead))}: holds no sound, in whole or in part, which is no effort")
+    for file, length in ends.items():
+        if clock := places.clocks[file]:
+            start = (clock if clock.tzinfo else clock.replace(tzinfo=UTC)).timestamp()
+            by_site[places.sites[file]].append((start, length, places.paths[file]))
+    for site, own in sorted(by_site.items()):
+        pairs = [
+            f"{path} and {other}"
+            for (start, length, path), (later, its_length, other) in pairwise(sorted(own))
+            if start + length - later > min(_CLOCK_ERROR, length / 2, its_length / 2)
+        ]
+        if pairs:
+            warn(f"{first_of(pairs)}: overlap in time at {site}, and both count: is that right?")
+
+
+def days_spanned(days: Iterable[date | None]) -> list[date]:
+    """Every day from the first to the last."""
+    ordinals = sorted({day.toordinal() for day in days if day})
+    spanned = ordinals[:1]
     for before, after in pairwise(ordinals):
         if is_gap := after - before > _LONGEST_GAP:
             gap = " and ".join(str(date.fromordinal(day)) for day in (before, after))
             notify("dates", f"nothing was recorded between {gap}, so those get no columns; is a clock wrong?")
-        days += range(after if is_gap else before + 1, after + 1)
-    return list(map(date.fromordinal, days))
+        spanned += range(after if is_gap else before + 1, after + 1)
+    return list(map(date.fromordinal, spanned))
 
 
-def first_of(paths: Sequence[FilePath]) -> str:
-    return f"{paths[0]}{f' and {len(paths) - 1:,} more' * (len(paths) > 1)}"
+def _whole(lows: dict[str, float], files: Iterable[int], places: Places) -> Iterator[Stretch]:
+    """For each label whose band a recording's rate can hold."""
+    for file in files:
+        content = places.recordings.contents[file]
+        seconds = (
+            content.seconds if content.digest and content.seconds else attempt(_decoded, places.paths[file])
+        )
+        if isinstance(seconds, InputError):
+            warn(seconds)
+        else:
+            yield Stretch(
+                file, 0, seconds, tuple(label for label, low in lows.items() if low < content.rate / 2)
+            )
+
+
+def _decoded(path: str) -> float:
+    with open_source(path) as source:
+        if not (frames := sum(map(len, source.blocks()))):
+            raise source.ends_before(0)
+        return frames / source.rate
+
+
+def _parts(places: Places, file: int, start: float, end: float) -> Iterator[tuple[Cell, float]]:
+    origin = places.clocks[file]
+    parts: Iterable[tuple[datetime | None, float]] = by_hour(origin, start, end)
+    return (
+        (cell_at(places, file, clock), seconds)
+        for clock, seconds in (parts if origin else [(None, end - start)])
+    )
+
+
+def _united(spans: Iterable[Span]) -> list[Span]:
+    united: list[Span] = []
+    for start, end in sorted(spans):
+        if united and start <= united[-1][1]:
+            start, end = united[-1][0], max(end, united.pop()[1])
+        united.append((start, end))
+    return united

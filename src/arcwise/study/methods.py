@@ -7,27 +7,32 @@ from pathlib import PureWindowsPath
 from arcwise.progress import counted
 from arcwise.study.survey import Survey
 from arcwise.version import __version__
+from arcwise.workflows.record import Record
 
 
 def methods(survey: Survey) -> str:
     """It states only what is known: a table from another program has no record of its search."""
     parts = [_effort(survey), _search(survey), _sampling(survey)]
     parts += [_label(survey, label) for label in survey.labels]
-    return " ".join(filter(None, [*parts, _histories(survey)]))
+    return " ".join(filter(None, [*parts, _agreement(survey), _histories(survey)]))
 
 
 def _effort(survey: Survey) -> str:
-    ends = dict.fromkeys(f"{day.day} {day:%B %Y}" for day in survey.days[:1] + survey.days[-1:])
+    ends = [f"{day.day} {day:%B %Y}" for day in survey.dates]
     dates = ["", ", made on {}", ", made between {} and {}"][len(ends)].format(*ends)
     return (
         f"We searched {survey.length} of sound in {counted(len(survey.recordings), 'recording')} "
-        f"from {counted(len(survey.sites), 'site')}{dates}."
+        f"from {counted(survey.sites_searched, 'site')}{dates}."
     )
 
 
 def _search(survey: Survey) -> str:
-    if (record := survey.record) is None:
+    if not survey.records:
         return f"Hits were summarised with arcwise {__version__}, taking each recording as searched whole."
+    return " ".join(dict.fromkeys(map(_settings, survey.records)))
+
+
+def _settings(record: Record) -> str:
     examples = _listed([f"{counted(count, 'example')} of {label}" for label, count in record.counts.items()])
     rejected = sum(mark.verdict == "NEG" for mark in record.marks)
     examples += f", and {counted(rejected, 'counter-example')}" * bool(rejected)
@@ -62,7 +67,8 @@ def _sampling(survey: Survey) -> str:
 
 
 def _label(survey: Survey, label: str) -> str:
-    own, n_sites = survey.labels[label], len(survey.sites)
+    own = survey.labels[label]
+    n_sites = len({cell.site for cell in own.seconds})
     found, level = own.precision, own.level
     judged = f"For {label}, we marked or judged {_verdicts(own.verdicts)}"
     if found.is_measured:
@@ -97,13 +103,22 @@ def _verdicts(counts: Counter[str]) -> str:
     return f"{counted(total, 'call')} ({parts})"
 
 
+def _agreement(survey: Survey) -> str:
+    if not (total := sum(each.calls for each in survey.agreement)):
+        return ""
+    agreed = sum(each.agreed for each in survey.agreement)
+    return f"Where two listeners judged the same call, they agreed {agreed:,} times in {total:,}."
+
+
 def _histories(survey: Survey) -> str:
+    if not survey.days:
+        return "No recording had a date, so there are no detection histories."
     period = "night (noon to noon" if survey.night else "day (midnight to midnight"
     clock = survey.zone or "by the recorders' clocks"
     undated = f" They leave out {counted(len(survey.undated), 'recording')} that had no date."
     return (
-        f"Detection histories have one occasion a {period}, {clock}), and are missing where no sound was "
-        f"searched.{undated * bool(survey.undated)}"
+        f"Detection histories have one occasion a {period}, {clock}), and are missing where no live sound "
+        f"was searched, or the only calls were unsure or awaited a verdict.{undated * bool(survey.undated)}"
     )
 
 

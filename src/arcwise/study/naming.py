@@ -17,7 +17,7 @@ from arcwise.io.tables import Locator, extra_columns, renamed_beside, settled, s
 from arcwise.models.repertoire import MAP_COLUMNS, NOISE
 from arcwise.signals.event import Event
 from arcwise.study.edited import COLUMNS, EditedTable, anchored, checked_label, has_columns
-from arcwise.study.gather import review_folder
+from arcwise.study.folder import review_folder
 
 _LABEL, _VERDICT = COLUMNS.index("label"), COLUMNS.index("verdict")
 
@@ -80,7 +80,8 @@ class Naming:
 
     def assign(self, units: Iterable[int], name: str) -> dict[str, list[int]]:
         """Give the units at these positions a type, new or old, and return which had which before."""
-        return self.restore({checked_label(name): list(units)})
+        name = checked_label(name)
+        return self.restore({NOISE if name.casefold() == NOISE else name: list(units)})
 
     def rename(self, old: str, new: str) -> dict[str, list[int]]:
         """Give a type another name. If that is already a type's, the two merge."""

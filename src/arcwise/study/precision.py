@@ -10,8 +10,9 @@ import numpy as np
 from scipy.special import betaincinv
 
 from arcwise.progress import counted
+from arcwise.signals.event import VERDICTS
 from arcwise.study.betting import is_shown
-from arcwise.study.sampling import from_the_top, planned_shares, stratified
+from arcwise.study.sampling import Strata, from_the_top, planned_shares
 
 WANTED = 0.9
 FEWEST, MOST = 50, 400  # Sampled verdicts before a threshold is named, and the most that are asked for.
@@ -91,7 +92,7 @@ class Precision:
 
     @cached_property
     def more(self) -> int:
-        """About how many more of the sample to judge, to show a threshold, lower it or narrow its interval."""
+        """About how many more of the sample to judge to show a threshold, or to improve on one."""
         if not self.is_measured:
             return self._lacking
         among = sum(level.hits >= _WORTH * (self.level.hits if self.level else 0) for level in self.levels)
@@ -134,22 +135,21 @@ class Precision:
 
 
 def measure_precision(
-    scores: np.ndarray,
+    strata: Strata,
     sampled: np.ndarray,
     verdicts: Sequence[str | None],
     wanted: float = WANTED,
     *,
     is_planned: bool = True,
 ) -> Precision:
-    """From every hit's score, the positions of those sampled, and the verdict on each of these.
+    """From every hit's band, the positions of those sampled, and the verdict on each of these.
 
     Unless it ``is_planned``, the sample was drawn elsewhere, in the shares that it has.
     """
-    thresholds, bands = stratified(scores)
+    thresholds, sizes, bands = strata
     said = np.array(verdicts, object)
-    sizes, right, wrong, unsure = (
-        np.bincount(own, minlength=len(thresholds))
-        for own in (bands, *(bands[sampled[said == verdict]] for verdict in ("POS", "NEG", "UNK")))
+    right, wrong, unsure = (
+        np.bincount(bands[sampled[said == verdict]], minlength=len(sizes)) for verdict in VERDICTS
     )
     judged, unseen = right + wrong, sizes - right - wrong - unsure
     totals = np.transpose([from_the_top(counts) for counts in (sizes, judged, right)]).tolist()

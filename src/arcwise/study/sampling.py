@@ -8,6 +8,7 @@ only once the order reaches its hit, so the choice of what to judge cannot bias 
 import hashlib
 import os
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,19 +17,30 @@ from arcwise.signals.event import Event
 _BANDS = np.array([0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99])
 
 
-def sample_order(hits: Sequence[Event]) -> np.ndarray:
+class Strata(NamedTuple):
+    """The lower edge of each band that holds a score, its number of hits, and each hit's band."""
+
+    edges: np.ndarray
+    sizes: np.ndarray
+    bands: np.ndarray
+
+
+def draws_of(hits: Sequence[Event]) -> np.ndarray:
+    """A random number for each."""
+    return np.frombuffer(b"".join(map(_draw, hits)), "<u8")
+
+
+def sample_order(scores: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """The positions of one label's scored hits. Every band of scores comes once, and then by its share."""
-    draws = np.frombuffer(b"".join(map(_draw, hits)), "<u8")
-    _, bands = stratified(np.array([hit.score for hit in hits], float))
-    return np.lexsort((draws, ranks_within(bands, draws) / planned_shares(np.bincount(bands))[bands]))
+    _, sizes, bands = stratified(scores)
+    return np.lexsort((draws, ranks_within(bands, draws) / planned_shares(sizes)[bands]))
 
 
-def stratified(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The lower edge of each band that holds a score, and each score's band."""
+def stratified(scores: np.ndarray) -> Strata:
     is_probability = not len(scores) or 0 <= scores.min() <= scores.max() <= 1
     edges = _BANDS if is_probability else np.quantile(scores, np.arange(10) / 10, method="lower")
-    used, bands = np.unique(np.searchsorted(edges, scores, "right") - 1, return_inverse=True)
-    return edges[used], bands
+    sizes = np.bincount(bands := np.searchsorted(edges, scores, "right") - 1, minlength=len(edges))
+    return Strata(edges[sizes > 0], sizes[sizes > 0], (np.cumsum(sizes > 0) - 1).astype(np.int8)[bands])
 
 
 def planned_shares(sizes: np.ndarray) -> np.ndarray:

@@ -5,10 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from arcwise.files import FilePath
 from arcwise.io.output import path_in, write_rows
 from arcwise.io.tables import write_table
-from arcwise.outputs import is_untouched, refuse_overwriting
 from arcwise.study.precision import Level
 from arcwise.study.survey import Survey
 from arcwise.workflows.clips import folder_names
@@ -17,39 +15,30 @@ WRITER = "survey"
 Rows = Iterator[Sequence[object]]
 
 
-def write_tables(folder: FilePath, survey: Survey) -> None:
-    folder, labels = Path(folder), survey.labels.values()
+def write_tables(scratch: Path, survey: Survey, folder: Path) -> None:
+    """Into a ``scratch`` folder, from which they will move to the other."""
+    labels = survey.labels.values()
     tables = {
         f"history_{name}.csv": _history_rows(survey, label) for label, name in file_names(survey).items()
     }
     tables["effort.csv"] = _effort_rows(survey)
     tables["thresholds.csv"] = _threshold_rows(survey)
     tables["precision.csv"] = _precision_rows(survey)
+    tables["missing.csv"] = _missing_rows(survey)
     if survey.undated:
         tables["undated.csv"] = _undated_rows(survey, folder / "undated.csv")
     events = {"detections.csv": [event for own in labels for event in own.detections]}
     if waiting := [event for own in labels for event in own.to_judge]:
         events["to_judge.csv"] = waiting
-    paths = [folder / name for name in (*tables, *events)]
-    stale = stale_files(folder, ["history_*.csv", "undated.csv", "to_judge.csv"], paths)
-    refuse_overwriting([*paths, *stale], survey.tables)
     for name, rows in tables.items():
-        write_rows(folder / name, rows, writer=WRITER)
+        write_rows(scratch / name, rows, writer=WRITER)
     for name, own in events.items():
-        write_table(own, folder / name, always=["score", "clock", "verdict"], writer=WRITER)
-    for path in stale:
-        path.unlink()
+        write_table(own, scratch / name, always=["score", "clock", "verdict"], writer=WRITER)
 
 
 def file_names(survey: Survey) -> dict[str, str]:
     """What stands for each label in the names of files."""
     return folder_names(survey.labels)
-
-
-def stale_files(folder: Path, patterns: Sequence[str], written: Sequence[Path]) -> list[Path]:
-    """What an earlier survey wrote and this one does not, unless someone has edited it."""
-    earlier = {path for pattern in patterns for path in folder.glob(pattern)} - set(written)
-    return [path for path in earlier if is_untouched(path, WRITER)]
 
 
 def _history_rows(survey: Survey, label: str) -> Rows:
@@ -68,6 +57,13 @@ def _effort_rows(survey: Survey) -> Rows:
     for row, site in enumerate(survey.sites):
         for at, day in enumerate(survey.days):
             yield site, day, *(_cell(grid[row, at]) for grid in grids.values())
+
+
+def _missing_rows(survey: Survey) -> Rows:
+    yield "label", "site", "date", "reason"
+    for label in survey.labels:
+        for (site, day), reason in survey.reasons(label).items():
+            yield label, site, day, reason
 
 
 def _threshold_rows(survey: Survey) -> Rows:

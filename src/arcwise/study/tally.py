@@ -1,15 +1,17 @@
 """Which of a label's calls count as detections."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 
 from arcwise.signals.event import Event
-from arcwise.study.calls import ACCEPTED, STATES, UNJUDGED, Calls, Filter
-from arcwise.study.effort import Cell, Seconds, cell_at
+from arcwise.study.calls import ACCEPTED, STATES, UNJUDGED, UNSURE, Calls, Filter
+from arcwise.study.effort import Cell, Coverage, Day, Seconds, cell_at
 from arcwise.study.precision import Level, Precision
+from arcwise.workflows.search import THRESHOLD
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Tally:
         The next hits of the random sample, if more are wanted.
     pending : int
         How many sites and days have unjudged hits and no accepted call.
+    missing : dict
+        For each site and day that was recorded but gives neither a 1 nor a 0, the reason.
     """
 
     precision: Precision
@@ -46,6 +50,7 @@ class Tally:
     verdicts: Counter[str]
     to_judge: list[Event]
     pending: int
+    missing: dict[Day, str]
 
     @property
     def level(self) -> Level | None:
@@ -84,23 +89,55 @@ def count_label(
     measured: Precision,
     threshold: float | None,
     basis: str,
-    seconds: Seconds,
-    files: Collection[int],
+    covered: Coverage,
+    doubts: Mapping[int, str],
 ) -> Tally:
-    """In the ``files`` that were searched for it."""
-    own = calls.select("time", Filter(label))
-    own = own[np.isin(calls.file[own], list(files))]
-    states = calls.state[own]
-    passes = False if threshold is None else ~(calls.score[own] < threshold)  # A row with no score passes.
-    kept = own[(states == ACCEPTED) | ((states == UNJUDGED) & passes)]
-    detections = list(map(calls.event, kept.tolist()))
-    places = zip(calls.file[kept].tolist(), detections)
-    cells = [cell_at(calls.places, file, event.clock, calls.night) for file, event in places]
-    counts, confirmed = Counter(cells), {cell for cell, event in zip(cells, detections) if event.verdict}
-    verdicts = Counter(STATES[state] for state in states.tolist())
+    """``doubts`` are the recordings whose hits are not all known, and why."""
+    places, own = calls.places, calls.select("time", Filter(label))
+    own = own[np.isin(calls.file[own], places.given)]
+    lengths = np.array([content.seconds or np.inf for content in places.recordings.contents])
+    own = own[calls.start[own] <= lengths[calls.file[own]]]
+    is_searched, states = np.isin(calls.file[own], list(covered.files)), calls.state[own]
+    is_open = is_searched & (states == UNJUDGED)
+
+    def days(positions: np.ndarray) -> set[Day]:
+        pairs = set(zip(calls.file[positions].tolist(), calls.day[positions].tolist()))
+        return {(places.sites[file], date.fromordinal(day)) for file, day in pairs if day}
+
+    def reaching(least: float) -> np.ndarray:
+        return is_open & ~(calls.score[own] < least)  # A row with no score passes.
+
+    kept = own[(states == ACCEPTED) | (False if threshold is None else reaching(threshold))].tolist()
+    heard, detections, cells = {cell[:2] for cell in covered.seconds}, [], []
+    for file, event in zip(calls.file[kept].tolist(), map(calls.event, kept)):
+        cell = cell_at(places, file, event.clock)
+        if file in covered.files or (cell.day and cell[:2] in heard):
+            detections.append(event)
+            cells.append(cell)
+    recorded = {at: cell_at(places, at, places.clocks[at])[:2] for at in places.given}
+    missing = dict.fromkeys(recorded.values(), "it was not searched for this label")
+    missing |= dict.fromkeys(covered.dead, "its recordings hold no sound")
+    missing |= dict.fromkeys(heard, "only a moment of it was searched")
+    missing = {day: reason for day, reason in missing.items() if day not in covered.days}
+    missing |= {day: doubts[at] for at in doubts for day in covered.days_of.get(at, ())}
+    if threshold is None:
+        missing |= dict.fromkeys(days(own[reaching(THRESHOLD)]), "its hits have not been judged")
+    missing |= dict.fromkeys(days(own[states == UNSURE]), "a call is unsure, and none is sure")
+    missing |= dict.fromkeys(
+        days(own[states == ACCEPTED]) - heard, "a call is accepted, but it was not searched"
+    )
+    present = {cell[:2] for cell in cells} & heard
     sample = calls.select("sample", Filter(label))[: measured.sampled + measured.more]
-    to_judge = list(map(calls.event, sample[calls.state[sample] == UNJUDGED].tolist()))
-    pending = len(np.intersect1d(calls.select("confirm", Filter(label)), own))
     return Tally(
-        measured, threshold, basis, detections, counts, seconds, confirmed, verdicts, to_judge, pending
+        measured,
+        threshold,
+        basis,
+        detections,
+        counts=Counter(cells),
+        seconds=covered.seconds,
+        confirmed={cell for cell, event in zip(cells, detections) if event.verdict},
+        verdicts=Counter(STATES[state] for state in states[is_searched].tolist()),
+        to_judge=list(map(calls.event, sample[calls.state[sample] == UNJUDGED].tolist())),
+        pending=len(np.intersect1d(calls.select("confirm", Filter(label)), own[is_searched])),
+        missing={day: reason for day, reason in missing.items() if day[1] and day not in present},
     )

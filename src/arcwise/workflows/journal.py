@@ -32,7 +32,7 @@ class Journal:
     """Results by key, one line of JSON each. A line that a crash or a full disk tore is not read back."""
 
     def __init__(self, file: BinaryIO) -> None:
-        self._file = file
+        self._file, self.is_needed = file, False
         self._offsets: dict[str, int] = {}  # Results stay on disk until they are asked for.
         offset = file.seek(0)
         for line in file:
@@ -65,7 +65,7 @@ class Journal:
 
 @contextmanager
 def journal_for(output: FilePath | None) -> Iterator[Journal | None]:
-    """The hidden journal beside an output. It is deleted when the block succeeds, and kept otherwise."""
+    """The hidden journal beside an output. It is deleted when the block succeeds, unless it `is_needed`."""
     target = Path(real_path(output or ""))
     if output in (None, "-") or is_stream(target):
         yield None  # A pipe or a device has no folder to keep one in.
@@ -74,10 +74,11 @@ def journal_for(output: FilePath | None) -> Iterator[Journal | None]:
     path.parent.mkdir(parents=True, exist_ok=True)
     file = path.open("ab+")
     try:
-        yield Journal(file)
+        yield (journal := Journal(file))
     finally:
         with suppress(OSError):  # On a full disk, closing repeats the error that is already on its way.
             file.close()
         if not path.stat().st_size:
             path.unlink()
-    path.unlink(missing_ok=True)
+    if not journal.is_needed:
+        path.unlink(missing_ok=True)

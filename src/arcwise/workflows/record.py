@@ -3,14 +3,15 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, tzinfo
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
-from arcwise.errors import warn
+from arcwise.errors import attempt, warn
 from arcwise.files import FilePath, is_file, real_path, suffix
+from arcwise.io.content import Content, content_of
 from arcwise.io.listing import TABLE_SUFFIXES, Inputs, named_paths
 from arcwise.io.output import text_output
 from arcwise.models.finder import Finder
@@ -19,6 +20,7 @@ from arcwise.version import __version__
 from arcwise.workflows.summary import Effort
 
 _FIELDS = "start", "end", "label", "low", "high", "score", "channel", "verdict"
+Tally = tuple[int, float]  # How many hits, and the sum of their scores.
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,9 @@ class Record:
     examples: dict[str, Event]  # By the name that a hit repeats.
     clocks: dict[str, str | None]  # Of every recording that was to be searched.
     effort: list[Effort]
+    is_stopped: bool = False
+    contents: dict[str, Content] = field(default_factory=dict)  # So that they are known if they move or go.
+    tallies: dict[str, Tally] | None = None  # Of each recording's hits, so that another table is known.
 
 
 def make_record(
@@ -80,24 +85,50 @@ def record_path(table: FilePath) -> Path:
     return Path(f"{real_path(table)}.search.json")
 
 
-def write_record(table: FilePath, record: Record) -> None:
-    """Paths are kept whole, with the folder of the table, so that a reader can tell if both have moved."""
+def tallies_of(hits: Iterable[Event]) -> dict[str, Tally]:
+    tallies: dict[str, Tally] = {}
+    for hit in (hit for hit in hits if hit.score is not None):
+        count, total = tallies.get(str(hit.path), (0, 0))
+        tallies[str(hit.path)] = count + 1, total + (hit.score or 0)
+    return tallies
+
+
+def record_fields(record: Record) -> dict[str, Any]:
+    """In JSON's types."""
 
     def cells(event: Event) -> dict[str, Any]:
-        return {
-            "path": event.path,
-            **{name: getattr(event, name) for name in _FIELDS},
-            "label": str(event.label),
-        }
+        own = {name: getattr(event, name) for name in _FIELDS}
+        return {"path": event.path, **own, "label": str(event.label)}
 
-    path, record = record_path(table), relocated(record, os.path.abspath)
-    fields = vars(record) | {
+    return vars(record) | {
         "marks": list(map(cells, record.marks)),
         "examples": {name: cells(event) for name, event in record.examples.items()},
         "effort": [each._asdict() for each in record.effort],
     }
-    with text_output(path, "find") as file:
-        json.dump({"folder": str(path.parent), **fields}, file, indent=1, default=int)
+
+
+def record_from(fields: dict[str, Any]) -> Record:
+    """Release 0.2.0 wrote none of the fields that have a default."""
+    contents = {
+        path: Content._make([*own[:-1], tuple(map(tuple, own[-1]))])
+        for path, own in fields.get("contents", {}).items()
+    }
+    parts: dict[str, Any] = {
+        "marks": [Event(**cells) for cells in fields["marks"]],
+        "examples": {name: Event(**cells) for name, cells in fields["examples"].items()},
+        "effort": [Effort(**each | {"labels": tuple(each["labels"])}) for each in fields["effort"]],
+        "contents": contents,
+    }
+    return Record(**fields | parts)
+
+
+def write_record(table: FilePath, record: Record, hits: Iterable[Event]) -> None:
+    """Paths are kept whole, with the folder of the table, so that a reader can tell if both have moved."""
+    found = {path: attempt(content_of, path) for path in dict.fromkeys(str(e.path) for e in record.effort)}
+    contents = {path: content for path, content in found.items() if isinstance(content, Content)}
+    record = relocated(replace(record, contents=contents, tallies=tallies_of(hits)), os.path.abspath)
+    with text_output(path := record_path(table), "find") as file:
+        file.write(json.dumps({"folder": str(path.parent), **record_fields(record)}, indent=1, default=int))
 
 
 def read_record(table: FilePath) -> tuple[Record | None, Callable[[str], str]]:
@@ -106,24 +137,22 @@ def read_record(table: FilePath) -> tuple[Record | None, Callable[[str], str]]:
         return None, str
     try:
         fields = json.loads(path.read_bytes())
-        folder = fields.pop("folder")
-        fields["marks"] = [Event(**cells) for cells in fields["marks"]]
-        fields["examples"] = {name: Event(**cells) for name, cells in fields["examples"].items()}
-        fields["effort"] = [Effort(**each | {"labels": tuple(each["labels"])}) for each in fields["effort"]]
-        record = Record(**fields)
+        folder, record = str(fields.pop("folder")), record_from(fields)
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         warn(f"{path}: is not a whole record of a search, and is passed over")
         return None, str
 
+    style = PurePosixPath if folder.startswith("/") else PureWindowsPath  # It may come from another system.
+
     @cache
     def moved(old: str) -> str:
-        if (
-            folder == str(path.parent)
-            or not Path(old).is_absolute()
-            or Path(old).anchor != Path(folder).anchor
-        ):
+        here, there = style(folder), style(old)
+        if folder == str(path.parent) or there.anchor != here.anchor:
             return old
-        new = os.path.normpath(path.parent / os.path.relpath(old, folder))
+        shared = len(os.path.commonprefix([here.parts, there.parts]))  # noqa: RUF071
+        new = os.path.normpath(
+            path.parent.joinpath(*[".."] * (len(here.parts) - shared), *there.parts[shared:])
+        )
         return new if Path(new).exists() else old
 
     return relocated(record, moved), moved
@@ -138,6 +167,8 @@ def relocated(record: Record, place: Callable[[str], str]) -> Record:
         examples={name: replace(e, path=place(str(e.path))) for name, e in record.examples.items()},
         clocks={place(path): clock for path, clock in record.clocks.items()},
         effort=[each._replace(path=place(str(each.path))) for each in record.effort],
+        contents={place(path): content for path, content in record.contents.items()},
+        tallies=record.tallies and {place(path): tally for path, tally in record.tallies.items()},
     )
 
 

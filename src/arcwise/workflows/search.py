@@ -145,6 +145,7 @@ def search(
     clips: FilePath | None = None,
     timezone: str | tzinfo | None = None,
     encoder: Any = None,
+    journal: FilePath | None = None,
     scheduler: str | None = None,
     progress: bool = False,
     follow: Callable[[list[Event], float], object] | None = None,
@@ -176,6 +177,8 @@ def search(
         The zone of the clocks, such as "UTC" or "Europe/Prague". By default, the one that most files state.
     encoder : optional
         As for `Finder`.
+    journal : path, optional
+        Keep what is needed for resuming beside this, and not beside the output.
     scheduler : str, optional
         The address of a Dask cluster to run on.
     progress : bool, default False
@@ -213,12 +216,13 @@ def search(
         effort, resumed, share = [], 0.0, 0.0
         total, planned = sum(each.duration for each in listed) / 3600, clocks
         with (
-            journal_for(output) as journal,
+            journal_for(journal or output) as kept,
             workers.cluster(scheduler) if scheduler else workers.threads(n_jobs) as pool,
             progress_bar("Searching", total, unit="hours") as advance,
         ):
             best: dict[Any, Event] = {}
-            for done in sections.run(job, listed, pool, journal):
+            is_stopped = False
+            for done in (work := sections.run(job, listed, pool, kept)):
                 path, hours = done.recording.path, (done.end - done.start) / 3600
                 timed = [
                     replace(e, clock=clock_at(clocks[path], e.start)) if clocks[path] else e
@@ -234,15 +238,18 @@ def search(
                 advance(hours)
                 share += hours / (total or 1)
                 if follow and follow(select(timed, threshold, top), min(share, 1)):
+                    is_stopped = next(work, None) is not None
                     break
+            if kept:
+                kept.is_needed = is_stopped
             if not effort:
                 raise InputError("none of the recordings could be searched")
             hits, clocks = select(found, threshold, top), {each.path: clocks[each.path] for each in effort}
             write(hits, list(clocks), HIT_COLUMNS)
-            settings = {"threshold": threshold, "top": top, "channel": channel}
+            settings = {"threshold": threshold, "top": top, "channel": channel, "is_stopped": is_stopped}
             record = make_record(examples, finder, wanted, effort, planned, problems, timezone, **settings)
             if output and output != "-" and is_file(output):
-                write_record(output, record)
+                write_record(output, record, hits)
         if clips:
             write_clips(hits, clips, wanted, n_jobs=n_jobs)
         scores = None

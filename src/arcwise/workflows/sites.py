@@ -6,10 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, timedelta
 from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 
 from arcwise.errors import InputError, notify, warn
-from arcwise.files import FilePath, loosely
+from arcwise.files import FilePath, loosely, split_path
 from arcwise.io.sheets import read_sheet
 from arcwise.progress import counted
 
@@ -32,7 +33,8 @@ def sites_of(
     ``sites`` is a mapping, or a table with the columns ``path`` and ``site``. Each path in it is a
     recording, a folder, the start of a file's name, or a pattern with ``*``.
     """
-    parts = {path: Path(os.path.abspath(path)).parts for path in paths}  # noqa: PTH100
+    whole = cache(lambda folder: Path(os.path.abspath(folder)).parts)  # noqa: PTH100
+    parts = {path: (*whole(folder), name) for path in paths for folder, name in [split_path(path)]}
     if sites is None:
         return _by_folder(parts)
     given = sites if isinstance(sites, Mapping) else _read_sites(sites, encoding)
@@ -49,8 +51,14 @@ def sites_of(
     return {path: site or folders[path] for path, site in found.items()}
 
 
+def natural(name: str) -> list[str | int]:
+    """A key by which lake2 comes before lake10."""
+    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"([0-9]{1,18})", name))]
+
+
 def _by_folder(parts: Mapping[FilePath, tuple[str, ...]]) -> dict[FilePath, str]:
-    folders = {own[:-1]: _without_dates(own[:-1]) for own in parts.values()}
+    files = {own[:-1]: own[-1] for own in parts.values()}  # One of each folder.
+    folders = {folder: _without_dates(folder, file) for folder, file in files.items()}
     shared = len(os.path.commonprefix(list(folders.values())))  # noqa: RUF071
     names = {folder: own[min(shared, len(own) - 1)] for folder, own in folders.items()}
     inside = defaultdict(set)
@@ -59,13 +67,27 @@ def _by_folder(parts: Mapping[FilePath, tuple[str, ...]]) -> dict[FilePath, str]
     if site := next((site for site, own in inside.items() if len(own) > 1), None):
         pooled = counted(len(inside[site]), "folder")
         notify(site, f"is taken as one site, though it has {pooled} of recordings: see --sites")
+    _mention_years(names)
     return {path: names[own[:-1]] for path, own in parts.items()}
 
 
-def _without_dates(folders: tuple[str, ...]) -> tuple[str, ...]:
-    """A name such as 2024 is a year above other folders, but may be the number of a site."""
-    kept = [name for name in folders if not _DATE.fullmatch(name)]
-    return (*(name for name in kept[:-1] if not _YEAR.fullmatch(name)), *kept[-1:])
+def _without_dates(folders: tuple[str, ...], file: str) -> tuple[str, ...]:
+    """A name such as 2024 is a year above other folders, unless the file was made in quite another."""
+    kept, dated = [name for name in folders if not _DATE.fullmatch(name)], _DATE.search(file)
+
+    def is_year(name: str) -> bool:
+        return bool(_YEAR.fullmatch(name)) and not (dated and abs(int(dated[0][:4]) - int(name)) > 1)
+
+    return (*(name for name in kept[:-1] if not is_year(name)), *kept[-1:])
+
+
+def _mention_years(sites: Mapping[tuple[str, ...], str]) -> None:
+    """Say which way it went, where folders differ by names that could be years or the numbers of sites."""
+    shared = len(os.path.commonprefix(list(sites)))  # noqa: RUF071
+    years = sorted({name for folder in sites for name in folder[shared:] if _YEAR.fullmatch(name)})
+    if years[1:]:
+        taken = "sites, not years" if set(years) & set(sites.values()) else "years, not sites"
+        notify(" and ".join(years[:2]), f"such folders are taken as {taken}: see --sites")
 
 
 def _read_sites(table: FilePath, encoding: str | None) -> dict[str, str]:

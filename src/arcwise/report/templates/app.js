@@ -1,9 +1,9 @@
 // The app: three views of one review, whose every action goes straight to the server.
 const store = {
   state: () => get("state"),
-  select: (order, only, call) => post("select", { order, only, call }),
+  select: (order, only, call, at) => post("select", { order, only, call, at }),
   calls: (ids, generation) => post("calls", { ids, generation }),
-  precision: () => get("precision"),
+  precision: (label) => get("precision", { label }),
   act: (fields) => post("act", fields),
   undo: (change) => post("undo", { change }),
 };
@@ -12,18 +12,32 @@ const browser = new Browser(store, () => desk.labels);
 let view = null;
 let search = null;
 
-async function writeSurvey() {
+async function saveSettings() {
   const form = $("#settings");
   if (!form.reportValidity()) return;
+  const { precision, night, confirmed } = form;
+  await post("settings", {
+    precision: precision.valueAsNumber,
+    night: night.checked,
+    confirmed: confirmed.checked,
+  });
+  await writeSurvey();
+}
+
+function showSettings({ precision, night, confirmed }) {
+  const form = $("#settings");
+  if (document.activeElement !== form.precision) form.precision.value = precision;
+  [form.night.checked, form.confirmed.checked] = [night, confirmed];
+  desk.period = night ? "night" : "day";
+  $("[value=confirm]").textContent = `Each site and ${desk.period}`;
+}
+
+async function writeSurvey() {
   $("#results").hidden = true;
   $("#written").textContent = "Counting and drawing…";
-  const settings = {
-    precision: form.precision.valueAsNumber,
-    night: form.night.checked,
-    confirmed: form.confirmed.checked,
-  };
+  desk.showState(await store.state());
   try {
-    const { folder } = await post("survey", settings);
+    const { folder } = await post("survey", {});
     $("#written").textContent = `The tables, the figures and this page are in ${folder}`;
     Object.assign($("#results"), { src: address("/survey"), hidden: false });
   } catch (error) {
@@ -50,12 +64,7 @@ async function turnTo(name, open = VIEWS[name].open) {
 function showInRecording() {
   const { call } = desk;
   if (!call) return;
-  inTurn(() =>
-    turnTo("browsing", async () => {
-      browser.recordings = await get("recordings");
-      await browser.open(call.recording, call);
-    }),
-  );
+  inTurn(() => turnTo("browsing", () => browser.open(call.recording, call)));
 }
 
 function startSearch() {
@@ -87,9 +96,13 @@ function onState(state) {
   const [wasSearching, isChanged] = [search?.running, isStale || state.revision !== desk.revision];
   return inTurn(async () => {
     desk.showState(state);
+    showSettings(state.settings);
     $("#search span").textContent = state.hits ? "Learn and search again" : "Search";
     if (!view) await turnTo(state.hits ? "judging" : "browsing");
     else if (isChanged && view === "browsing") await browser.refresh();
+    else if (view === "surveying" && !state.search.running && (isChanged || wasSearching))
+      await writeSurvey();
+    else if (view === "surveying" && state.search.running && !wasSearching) await writeSurvey();
     else if (isChanged && view === "judging") {
       const isNewList = state.generation !== desk.generation;
       // While hits arrive, the one being weighed stays put. If none was judged, the best comes up at the end.
@@ -102,8 +115,8 @@ function onState(state) {
 
 for (const button of $$("nav button")) button.onclick = () => inTurn(() => turnTo(button.value));
 for (const link of $$("#export a")) link.href = address("/export", { name: link.download });
-$("#stop").onclick = () => inTurn(() => post("search", { stop: true }));
-$("#settings").onchange = () => inTurn(writeSurvey);
+$("#stop").onclick = ({ detail }) => detail < 2 && inTurn(() => post("search", { stop: true }));
+$("#settings").onchange = () => inTurn(saveSettings);
 $("#settings").onsubmit = (event) => event.preventDefault();
 listenForKeys(() => {
   const tabs = Object.keys(VIEWS).map((name, at) => [at + 1, () => inTurn(() => turnTo(name))]);

@@ -1,6 +1,4 @@
 // Scroll through a recording of any length, listen, and box calls.
-const MOST_LISTED = 300;
-
 class Browser {
   recordings = [];
   calls = [];
@@ -28,14 +26,24 @@ class Browser {
       });
       jump(down);
     };
-    $("#find-recording").oninput = () => this.list();
+    $("#find-recording").oninput = () => inTurn(() => this.list());
+    $("#time").onchange = ({ target }) => {
+      const seconds = target.value.split(":").reduce((sum, part) => 60 * sum + Number(part), 0);
+      if (this.info && seconds >= 0) this.scroll(seconds);
+      else say("Type a time from the start of the recording, such as 1:30.", true);
+      target.value = "";
+    };
     $("#channel").onchange = () => this.move({});
     for (const field of $$("#band input"))
-      field.onchange = () => this.move({ [field.name]: 1000 * Number(field.value) });
+      field.onchange = () => this.move({ [field.name]: this.unit * Number(field.value) });
   }
 
   get seconds() {
     return this.view.end - this.view.start;
+  }
+
+  get unit() {
+    return unitOf(this.view);
   }
 
   get selected() {
@@ -45,11 +53,11 @@ class Browser {
   keys() {
     const judge = (verdict) => () =>
       this.selected && this.act({ action: "judge", verdict, call: this.selected });
-    const step = (sign) => () => {
-      const listed = this.listed();
-      const next = listed[listed.indexOf(this.number) + sign];
-      if (next != null) inTurn(() => this.open(next));
-    };
+    const step = (sign) => () =>
+      inTurn(async () => {
+        const next = this.recordings[this.recordings.findIndex(([number]) => number === this.number) + sign];
+        if (next) await this.open(next[0]);
+      });
     const moves = {
       " ": () => (player.plot ? this.pause() : this.play(this.cursor ?? this.view.start)),
       arrowleft: () => this.scroll(this.view.start - 0.8 * this.seconds),
@@ -72,33 +80,26 @@ class Browser {
       delete: judge(null),
       backspace: judge(null),
       l: () => this.selected && this.name((label) => ({ action: "relabel", label, call: this.selected })),
-      z: () => inTurn(async () => (await undo(this.store), this.refresh())),
+      z: () => inTurn(async () => this.showChanged(await undo(this.store))),
     };
   }
 
   async refresh() {
-    this.recordings = await get("recordings");
-    this.list();
-    if (this.number == null && this.recordings.length) await this.open(0);
+    await this.list();
+    if (this.number == null && this.recordings.length) await this.open(this.recordings[0][0]);
     else await this.fetch();
   }
 
-  listed() {
-    const part = $("#find-recording").value.toLowerCase();
-    return this.recordings.flatMap(([name, site], number) =>
-      `${site}/${name}`.toLowerCase().includes(part) ? [number] : [],
-    );
+  showChanged(call) {
+    const isInView =
+      call?.recording === this.number && call.end > this.view?.start && call.start < this.view.end;
+    return !call || isInView ? this.refresh() : this.open(call.recording, call);
   }
 
-  list() {
-    const listed = this.listed();
-    const first = clamp(
-      listed.indexOf(this.number) - MOST_LISTED / 2,
-      0,
-      Math.max(0, listed.length - MOST_LISTED),
-    );
-    const rows = listed.slice(first, first + MOST_LISTED).flatMap((number, at, shown) => {
-      const [name, site, hits, accepted] = this.recordings[number];
+  async list() {
+    const found = await get("recordings", { part: $("#find-recording").value, around: this.number });
+    this.recordings = found.rows;
+    const rows = found.rows.flatMap(([number, name, site, hits, accepted], at) => {
       const row = element(
         "button",
         { ariaCurrent: number === this.number, title: name, onclick: () => inTurn(() => this.open(number)) },
@@ -106,15 +107,10 @@ class Browser {
         accepted > 0 && element("b", { className: "POS", title: "accepted" }, `✓${accepted}`),
         hits > 0 && element("b", { title: "unjudged hits" }, count(hits)),
       );
-      return at && this.recordings[shown[at - 1]][1] === site ? [row] : [element("h3", {}, site), row];
+      return at && found.rows[at - 1][2] === site ? [row] : [element("h3", {}, site || "Examples"), row];
     });
     const more =
-      listed.length > MOST_LISTED &&
-      element(
-        "p",
-        { className: "muted" },
-        `${count(listed.length - MOST_LISTED)} more: type a part of a name.`,
-      );
+      found.more && element("p", { className: "muted" }, `${count(found.more)} more: type a part of a name.`);
     $("#recordings").replaceChildren(...rows, more || "");
   }
 
@@ -122,10 +118,10 @@ class Browser {
   async open(number, call) {
     player.stop();
     const before = this.info;
-    Object.assign(this, { number, calls: [], chosen: call?.id, cursor: null, info: null });
-    this.list();
+    Object.assign(this, { number, calls: [], chosen: null, sought: call, cursor: null, info: null });
+    await this.list();
     $("#recordings [aria-current=true]")?.scrollIntoView({ block: "nearest" });
-    $("#now strong").textContent = this.recordings[number][0];
+    $("#now strong").textContent = this.recordings.find((row) => row[0] === number)?.[1] ?? "";
     $("#now .detail").textContent = "";
     this.plot.show(null);
     const info = await get("recording", { recording: number }).catch((error) =>
@@ -167,7 +163,8 @@ class Browser {
       speed: this.plot.clip?.speed ?? 1,
     };
     this.plot.show(clip, this.view, { moving });
-    for (const field of $$("#band input")) field.value = rounded(this.view[field.name] / 1000);
+    for (const field of $$("#band input")) field.value = rounded(this.view[field.name] / this.unit);
+    $("#band span").textContent = this.unit > 1 ? "kHz" : "Hz";
     Object.assign($("#window").style, {
       left: percent(start / this.info.duration),
       width: percent(seconds / this.info.duration),
@@ -206,7 +203,11 @@ class Browser {
     const { view, info } = this;
     const found = await get("within", { recording: this.number, ...view, step: info.duration / 600 });
     if (view !== this.view || !this.info) return;
-    this.calls = found.calls;
+    // After a search the calls have other numbers, so the chosen one is known by its box.
+    const sought = this.sought ?? (found.generation !== this.generation && this.selected);
+    const isSame = (call) => ["start", "end", "label"].every((name) => call[name] === sought[name]);
+    if (sought || found.generation !== this.generation) this.chosen = sought && found.calls.find(isSame)?.id;
+    Object.assign(this, { calls: found.calls, generation: found.generation, sought: null });
     this.plot.clip.speed = found.speed;
     const tick = ([time, state]) =>
       element("i", {
@@ -215,7 +216,7 @@ class Browser {
       });
     $("#ticks").replaceChildren(...found.ticks.map(tick));
     $("#now .detail").textContent = joined(
-      this.recordings[this.number][1],
+      info.site,
       info.clock,
       timeText(info.duration, 0),
       `${info.rate / 1000} kHz`,
@@ -290,7 +291,9 @@ class Browser {
   act(fields) {
     inTurn(async () => {
       try {
-        if (await fields) this.chosen = (await act(this.store, await fields)).id;
+        if (!(await fields)) return;
+        const { id, generation } = await act(this.store, await fields);
+        Object.assign(this, { chosen: id, generation });
       } finally {
         await this.refresh();
       }

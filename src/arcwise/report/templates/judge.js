@@ -19,25 +19,26 @@ const placeOf = ({ recording, start, end, low, high, label, score, channel, id }
   id,
 });
 
-// What has been done in this tab, so that either view can take it back.
+// What has been done in this tab, so that either view can take it back. Before that, the study remembers.
 const done = [];
 async function act(store, fields) {
   const result = await store.act({ ...fields, call: placeOf(fields.call) });
-  done.push({ change: result.change, call: fields.call });
+  if (result.change) done.push(result.change);
   say("");
   return result;
 }
 async function undo(store) {
-  const last = done.pop();
-  if (last) await store.undo(last.change);
-  say(last ? "Undone." : "There is nothing to undo.");
-  return last?.call;
+  const { call } = await store.undo(done.pop());
+  say("Undone.");
+  return call;
 }
 
 class Desk {
   order = "best";
   ids = []; // The list stays as it was chosen while it is judged, so that one can step back.
-  states = "";
+  offset = 0; // Of a long one, a window is held.
+  judged = new Set();
+  period = "day";
   position = 0;
   calls = new Map(); // Those of the page in view.
   tiles = new Map();
@@ -91,6 +92,7 @@ class Desk {
       u: () => this.judge("UNK"),
       c: () => this.judge(null),
       l: () => this.relabel(),
+      ...(SERVED ? { m: () => this.rename() } : {}),
       b: () => this.startEditing(),
       z: () => inTurn(() => this.undo()),
       arrowleft: () => inTurn(() => this.go(this.position - 1)),
@@ -113,17 +115,26 @@ class Desk {
 
   // Chooses the list again. It opens at `kept` if that is in it, and else at `position` or the first to judge.
   async load(kept, position) {
-    const found = await this.store.select(this.order, this.only, kept && placeOf(kept));
-    Object.assign(this, { ids: found.ids, generation: found.generation });
-    const at = found.ids.indexOf(found.kept);
-    if (at < 0 && position == null) {
+    const wanted = position == null ? null : Math.max(0, this.offset + position);
+    const found = await this.store.select(this.order, this.only, kept && placeOf(kept), wanted);
+    const { ids, offset, total, generation } = found;
+    Object.assign(this, { ids, offset, total, generation });
+    const at = ids.indexOf(found.kept);
+    if (at < 0 && wanted == null) {
       this.position = 0;
-      this.states = (await this.store.calls([], this.generation)).states ?? "";
+      this.judged = new Set((await this.store.calls([], generation)).judged);
     }
-    await this.fetch(at >= 0 ? at : (position ?? this.nextUnjudged(-1) ?? 0));
+    await this.fetch(at >= 0 ? at : wanted == null ? (this.nextUnjudged(-1) ?? 0) : wanted - offset);
+  }
+
+  // Whether a position is in the list, but not in the window of it that is held.
+  isBeyond(position) {
+    if (position < 0) return this.offset > 0;
+    return position >= this.ids.length && this.offset + this.ids.length < this.total;
   }
 
   async fetch(position = this.position) {
+    if (this.isBeyond(position)) return this.load(null, position);
     position = clamp(position, 0, Math.max(0, this.ids.length - 1));
     const first = position - (position % PAGE);
     const wanted = this.calls.get(this.ids[position]) ?? this.shown;
@@ -131,7 +142,7 @@ class Desk {
     if (found.stale) return this.load(wanted);
     Object.assign(this, {
       position,
-      states: found.states,
+      judged: new Set(found.judged),
       calls: new Map(found.calls.map((call) => [call.id, call])),
     });
     this.draw();
@@ -148,15 +159,25 @@ class Desk {
 
   nextUnjudged(after) {
     for (let step = 1; step <= this.ids.length; step++) {
+      if (this.isBeyond(after + step)) return after + step;
       const at = (after + step) % this.ids.length;
-      if (this.states[this.ids[at]] === "0") return at;
+      if (!this.judged.has(this.ids[at])) return at;
     }
     return null;
   }
 
+  async fetchUnjudged() {
+    let next = this.nextUnjudged(this.position);
+    while (next != null && this.isBeyond(next)) {
+      await this.fetch(next);
+      next = this.nextUnjudged(this.position - 1);
+    }
+    await this.fetch(next ?? this.position);
+  }
+
   async go(position) {
     const before = this.call;
-    position = clamp(position, 0, Math.max(0, this.ids.length - 1));
+    if (!this.isBeyond(position)) position = clamp(position, 0, Math.max(0, this.ids.length - 1));
     if (this.calls.has(this.ids[position])) {
       this.position = position;
       this.draw();
@@ -173,20 +194,19 @@ class Desk {
     inTurn(async () => {
       const [call, given] = [this.call, await fields()];
       if (!call || !given) return this.drawPlots(true);
-      const { id, states, generation } = await act(this.store, { ...given, call }).catch((error) => {
+      const { id, judged, generation } = await act(this.store, { ...given, call }).catch((error) => {
         this.drawPlots(true);
         throw error;
       });
       const isCurrent = generation === this.generation; // Or the numbers are another list's.
-      Object.assign(this, { hasJudged: true, states: (isCurrent && states) || this.states });
+      this.hasJudged = true;
+      if (isCurrent) this.judged = judged ? new Set(judged) : this.judged.add(call.id);
       if (isCurrent && call.score == null && id != null) this.ids[this.position] = id; // A mark that is changed is another.
       if (!advance) return this.fetch();
       if (this.order === "confirm") await this.load(null, this.position);
       else {
-        const next = call.verdict ? this.position + 1 : this.nextUnjudged(this.position);
-        await this.fetch(next ?? this.position);
-        if (!this.ids.some((id) => this.states[id] === "0") && !call.verdict)
-          say("Every call in this list is judged.");
+        await (call.verdict ? this.fetch(this.position + 1) : this.fetchUnjudged());
+        if (this.nextUnjudged(-1) == null && !call.verdict) say("Every call in this list is judged.");
       }
       if (this.call?.id !== call.id) this.autoplay();
     });
@@ -214,6 +234,12 @@ class Desk {
     );
   }
 
+  rename() {
+    if (!this.call) return;
+    const name = askName(`Rename ${this.call.label} everywhere, as`, this.labels, this.call.label);
+    this.change(() => name.then((label) => label && { action: "rename", label }), false);
+  }
+
   redraw(box) {
     this.isEditing = false;
     this.change(() => {
@@ -225,9 +251,10 @@ class Desk {
 
   async undo() {
     const call = await undo(this.store);
-    const at = this.ids.indexOf(call?.id);
-    if (call && this.order !== "confirm" && at >= 0) await this.fetch(at);
-    else if (call) await this.load(call, this.position);
+    const { ids, generation } = this;
+    const { kept } = call ? await this.store.select(this.order, this.only, placeOf(call)) : {};
+    const isListed = ids.includes(kept) && this.order !== "confirm" && generation === this.generation;
+    await (isListed ? this.fetch(ids.indexOf(kept)) : this.load(call, this.position));
   }
 
   startEditing() {
@@ -266,6 +293,7 @@ class Desk {
       arrowup: nudge(["low", "high"], 1),
       " ": () => player.playCall(this.hit, { ...this.call, ...this.editing }),
       enter: () => this.redraw(),
+      a: (event) => event.type === "click" && this.redraw(), // The button, and not a key on its way.
       b: cancel,
       escape: cancel,
     };
@@ -320,9 +348,9 @@ class Desk {
     $("#desk").hidden = !call;
     $("#empty").hidden = Boolean(call);
     for (const button of $$("#orders button")) button.ariaPressed = button.value === this.order;
-    $("#range").textContent = call ? `${count(this.position + 1)} of ${count(this.ids.length)}` : "";
-    $("#earlier").disabled = this.first === 0;
-    $("#later").disabled = this.first + PAGE >= this.ids.length;
+    $("#range").textContent = call ? `${count(this.offset + this.position + 1)} of ${count(this.total)}` : "";
+    $("#earlier").disabled = this.offset + this.first === 0;
+    $("#later").disabled = this.offset + this.first + PAGE >= this.total;
     this.drawTiles();
     if (!call) return;
     this.drawPlots(isSame);
@@ -390,22 +418,20 @@ class Desk {
   async describe() {
     const state = await this.store.state();
     const isNarrowed = Object.keys(this.only).length > 0;
-    const left = this.ids.length;
+    const left = this.total;
     const lines = {
       teach: async () => [
         "The hits that the finder is least sure of. Judge twenty or so, then search again.",
       ],
       confirm: async () => [
-        `The best hit of each site and ${NIGHT ? "night" : "day"} with no accepted call: ${count(left)} to go.`,
+        `The best hit of each site and ${this.period} with no accepted call: ${count(left)} to go.`,
       ],
-      sample: async () =>
-        (await this.store.precision())
-          .filter(([label]) => (this.only.label ?? label) === label)
-          .map((pair) => `${pair.join(": ")}.`),
+      sample: async () => (this.call ? this.store.precision(this.call.label) : []),
     };
     $("#purpose").replaceChildren(
       ...((await lines[this.order]?.()) ?? []).map((line) => element("div", {}, line)),
     );
+    $("#search")?.classList.toggle("main", this.order !== "sample");
     $("#reset").hidden = !isNarrowed;
     $("#empty").textContent = !state.tally.some(Boolean)
       ? NO_HITS
@@ -424,6 +450,8 @@ class Desk {
       ["site", sites],
     ]) {
       const menu = $(`[name=${name}]`, $("#filters"));
+      for (const option of [...menu.options])
+        if (option.value && !option.selected && !values.includes(JSON.parse(option.value))) option.remove();
       const known = new Set([...menu.options].map((option) => option.value));
       menu.append(
         ...values

@@ -56,6 +56,13 @@ function inTurn(action) {
   return queue.tail;
 }
 
+// Says why a key opened no dialog. The name that is typed next must not run as keys.
+let deafUntil = 0;
+function refuse(why) {
+  say(why);
+  deafUntil = performance.now() + 1000;
+}
+
 // `keymap()` gives the actions by key. Whatever is typed into a field or a dialog stays there.
 function listenForKeys(keymap) {
   let byPointer = false;
@@ -78,13 +85,20 @@ function listenForKeys(keymap) {
       return;
     }
     if (target.matches("button, summary, a") && [" ", "enter"].includes(key)) return;
+    if (performance.now() < deafUntil && key.length === 1) return void (deafUntil = performance.now() + 1000);
+    deafUntil = 0;
     if (event.altKey || ((event.ctrlKey || event.metaKey) && (key !== "z" || event.shiftKey))) return;
     const action = key === "?" ? () => $("#help").showModal() : keymap()[key];
     if (!action) return;
     event.preventDefault();
     if (!event.repeat || key.startsWith("arrow")) action(event);
   });
-  for (const button of $$("[data-key]")) button.onclick = (event) => keymap()[button.dataset.key]?.(event);
+  // The second click of a double click would act on what the first brought up.
+  const isRepeatable = (key) => /^(arrow|[-+])/.test(key);
+  for (const button of $$("[data-key]")) {
+    const { key } = button.dataset;
+    button.onclick = (event) => (event.detail < 2 || isRepeatable(key)) && keymap()[key]?.(event);
+  }
   $("#show-help").onclick = () => $("#help").showModal();
   addEventListener("beforeunload", (event) => storage.failed && event.preventDefault());
 }
@@ -94,7 +108,11 @@ function askName(question, known, initial = "") {
   const [dialog, input] = [$("#ask"), $("#ask input")];
   $("label span", dialog).textContent = question;
   input.value = initial;
-  const choose = (name) => ((input.value = name), $("form", dialog).requestSubmit());
+  const choose = (name) => (
+    (input.value = name),
+    input.setCustomValidity(""),
+    $("form", dialog).requestSubmit()
+  );
   const offer = (start) =>
     $(".choices", dialog).replaceChildren(
       ...known
@@ -103,25 +121,22 @@ function askName(question, known, initial = "") {
         .map((name) => element("button", { type: "button", onclick: () => choose(name) }, name)),
     );
   offer("");
-  input.oninput = () => offer(input.value);
+  input.setCustomValidity("");
+  input.oninput = () => (input.setCustomValidity(faultOf(tidied(input.value))), offer(input.value));
   dialog.showModal();
   input.select();
   return new Promise((resolve) => {
     const close = (name) => (dialog.close(), input.blur(), resolve(name || null));
-    $("form", dialog).onsubmit = (event) => (
-      event.preventDefault(),
-      close(input.value.trim().replace(/\s+/g, " "))
-    );
+    $("form", dialog).onsubmit = (event) => (event.preventDefault(), close(tidied(input.value)));
     dialog.oncancel = $(".cancel", dialog).onclick = () => close(null);
   });
 }
 
-function checkedName(name) {
-  if (["POS", "NEG", "UNK", "nocall"].includes(name)) {
-    throw new Error(`${name} has its own meaning in a table: choose another label`);
-  }
-  return name;
-}
+const tidied = (name) => name.normalize("NFC").trim().replace(/\s+/g, " ");
+const faultOf = (name) =>
+  ["POS", "NEG", "UNK", "nocall"].includes(name)
+    ? `${name} has its own meaning in a table: choose another label`
+    : "";
 
 const TOKEN = new URLSearchParams(location.search).get("token");
 function address(path, fields = {}) {

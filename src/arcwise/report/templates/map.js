@@ -18,7 +18,7 @@ function ownStore() {
     held,
     load: () => ({ ...data, ...storage.get(data.key) }),
     units: (ids) => ids.map((id) => held.get(id)),
-    assign: (ids, name, after) => (checkedName(name), save(after)),
+    assign: (ids, name, after) => save(after),
     undo: (change, after) => save(after),
     export() {
       const { columns, paths, rows } = data.table;
@@ -50,6 +50,7 @@ class UnitMap extends Scatter {
   ticked = new Set(); // The types that are wholly selected.
   done = [];
   page = 0;
+  picked = null; // A unit that was chosen itself, and did not merely come up with its type.
 
   constructor(store) {
     super($("#map"));
@@ -67,9 +68,10 @@ class UnitMap extends Scatter {
     const step = (sign) => () => inTurn(() => this.stepUnit(sign));
     return {
       n: () => this.name(),
-      m: () => this.ticked.size > 1 && this.name(),
+      m: () =>
+        this.ticked.size > 1 || queue.waiting ? this.name() : refuse("Tick two or more types to merge."),
       s: () => this.split(),
-      x: () => this.assign(this.selection, this.noise),
+      x: () => this.assign(() => (this.picked == null ? this.selection : [this.picked]), this.noise),
       z: () => inTurn(() => this.undo()),
       " ": () => player.playCall(this.plot, this.unit),
       arrowleft: step(-1),
@@ -103,6 +105,7 @@ class UnitMap extends Scatter {
 
   async listen(id, silently = false) {
     if (id == null) return;
+    this.picked = id;
     this.showUnit((await this.store.units([id]))[0]);
     this.draw();
     if (!silently) player.playCall(this.plot, this.unit);
@@ -136,6 +139,7 @@ class UnitMap extends Scatter {
   async selectTypes(codes) {
     await this.select(codes.flatMap((code) => this.members[code]));
     await this.listen(this.gallery[0], codes.length !== 1);
+    this.picked = null;
   }
 
   async select(ids) {
@@ -143,6 +147,7 @@ class UnitMap extends Scatter {
     this.update();
     await this.showGallery(0);
     if (!this.unit) await this.listen(this.gallery[0], true);
+    this.picked = null;
   }
 
   update() {
@@ -261,29 +266,29 @@ class UnitMap extends Scatter {
     $("#later").disabled = (page + 1) * GALLERY >= this.gallery.length;
   }
 
-  name(ids = this.selection, question, initial) {
-    if (!ids.length) return;
-    const [first] = this.ticked;
-    question ??=
-      this.ticked.size > 1
-        ? `Merge ${this.ticked.size} types as`
-        : this.ticked.size
-          ? "Rename it. Another type's name merges the two."
-          : `The type of these ${count(ids.length)} units`;
-    this.assign(
-      ids,
-      askName(
-        question,
-        this.rows.map((code) => this.names[code]),
-        initial ?? this.names[first],
-      ),
-    );
+  // The dialog opens at once, and the selection is read in its turn: keys before it may yet change that.
+  name() {
+    if (!this.selection.length && !queue.waiting) return refuse("Choose a type or some units first.");
+    const [first] = queue.waiting ? [] : this.ticked;
+    const question =
+      first == null
+        ? "The type of the selection"
+        : this.ticked.size > 1
+          ? `Merge ${this.ticked.size} types as`
+          : "Rename it. Another type's name merges the two.";
+    this.assign(() => this.selection, this.ask(question, this.names[first]));
+  }
+
+  ask(question, initial) {
+    const known = this.rows.map((code) => this.names[code]);
+    return askName(question, known, initial);
   }
 
   // Two-means on the map, from the two units that lie furthest apart. The smaller half gets a new name.
   split() {
     const ids = this.selection;
-    if (ids.length < 2) return;
+    if (queue.waiting) return refuse("The selection was still changing: press S again.");
+    if (ids.length < 2) return refuse("Choose a type or some units first.");
     const distance = (one, other) => Math.hypot(this.x[one] - this.x[other], this.y[one] - this.y[other]);
     const furthest = (from) =>
       ids.reduce((best, id) => (distance(id, from) > distance(best, from) ? id : best));
@@ -296,7 +301,7 @@ class UnitMap extends Scatter {
           .reduce((one, other) => Number(other < one));
       halves = [[], []];
       for (const id of ids) halves[side(id)].push(id);
-      if (!halves[1].length) return say("These units lie on one point, so the map cannot split them.");
+      if (!halves[1].length) return refuse("These units lie on one point, so the map cannot split them.");
       centres = halves.map((half) =>
         [this.x, this.y].map((values) => half.reduce((sum, id) => sum + values[id], 0) / half.length),
       );
@@ -305,12 +310,16 @@ class UnitMap extends Scatter {
     let name = `${this.names[this.types[half[0]]]} b`;
     while (this.names.includes(name)) name += "b";
     inTurn(() => this.select(half));
-    this.name(half, `A name for the ${counted(half.length, "unit")} in the smaller half`, name);
+    this.assign(
+      () => half,
+      this.ask(`A name for the ${counted(half.length, "unit")} in the smaller half`, name),
+    );
   }
 
-  assign(ids, asked) {
+  assign(chosen, asked) {
     inTurn(async () => {
-      const name = await asked;
+      const [typed, ids] = [await asked, chosen()];
+      const name = typed?.toLowerCase() === this.noise ? this.noise : typed;
       if (!name || !ids.length) return;
       const [before, names, types] = [
         { names: this.names, types: this.types },

@@ -21,6 +21,8 @@ const boxOf = (call, view) => ({
   high: call.high ?? view.high,
 });
 
+const unitOf = (view) => (view.high >= 2000 ? 1000 : 1); // Hz in a unit of its axis.
+
 function viewAround(call, seconds) {
   const middle = (call.start + call.end) / 2;
   return { start: middle - seconds / 2, end: middle + seconds / 2, low: call.band[0], high: call.band[1] };
@@ -53,6 +55,13 @@ class Plot {
     node.classList.toggle("drawable", Boolean(onbox));
     if (onbox || onpoint)
       this.field.onpointerdown = (event) => event.button === 0 && this.clip && this.drag(event);
+    if (onbox) this.field.addEventListener("pointermove", (event) => this.clip && this.hover(event));
+  }
+
+  hover(event) {
+    const sides = { start: "w", end: "e", low: "s", high: "n" };
+    const edges = this.edgesAt(this.at(event)).map((edge) => sides[edge]);
+    if (!this.isDragging) this.field.style.cursor = edges.length ? `${edges.reverse().join("")}-resize` : "";
   }
 
   // While the same clip moves, its old picture moves with it until the new one comes.
@@ -92,7 +101,7 @@ class Plot {
 
   load() {
     const source = (this.wanted = this.source());
-    if (!source) return void (this.note.textContent = "Its recording is not here.");
+    if (!source) return void (this.note.textContent = "Its recording is not here: see the problems, above.");
     const image = element("img", { alt: "", draggable: false });
     const settle = (note) => {
       if (this.wanted !== source) return;
@@ -148,7 +157,7 @@ class Plot {
     this.times.replaceChildren(
       ...times.values.map((time) => tick(timeText(time, times.places), "left", along(time))),
     );
-    const unit = view.high >= 2000 ? 1000 : 1;
+    const unit = unitOf(view);
     const pitches = ticks(view.low / unit, view.high / unit, this.field.clientHeight / 30);
     const up = (value) => (value * unit - view.low) / (view.high - view.low);
     this.pitches.replaceChildren(

@@ -74,35 +74,36 @@ const store = {
     const passing = held
       .map(now)
       .filter((call) => Object.entries(only).every(([name, value]) => FILTERS[name](call, value)));
-    return { ids: ORDERS[order](passing).map((call) => call.id), kept: kept?.id };
+    const ids = ORDERS[order](passing).map((call) => call.id);
+    return { ids, offset: 0, total: ids.length, kept: kept?.id };
   },
   calls(ids) {
-    const states = Object.fromEntries(
-      held.map((call) => [call.id, String(STATES.indexOf(now(call).verdict))]),
-    );
-    return { calls: ids.map((id) => now(calls.get(id))), states };
+    const judged = held.filter((call) => now(call).verdict).map((call) => call.id);
+    return { calls: ids.map((id) => now(calls.get(id))), judged };
   },
-  precision() {
-    const sample = ranked(held.map(now), "sample");
-    return [...new Set(sample.map((call) => call.label))].map((label) => {
-      const own = sample.filter((call) => call.label === label);
-      const judged = own.findIndex((call) => !call.verdict);
-      return [
-        label,
-        `${judged < 0 ? own.length : judged} of the random sample judged. From 50, arcwise survey measures precision`,
-      ];
-    });
+  precision(label) {
+    const own = ranked(held.map(now), "sample").filter((call) => call.label === label);
+    const gap = own.findIndex((call) => !call.verdict);
+    const sure = own.slice(0, gap < 0 ? undefined : gap).filter((call) => call.verdict !== "UNK");
+    return [
+      `${label}: ${sure.length} of the random sample accepted or rejected, with none skipped. ` +
+        "From 50, arcwise survey measures precision, and says if it needs more.",
+    ];
   },
   act({ action, call: { id }, verdict, label, box }) {
     const [call, before] = [calls.get(id), said.get(id)];
     if (action === "judge" && !verdict && !before && call.verdict)
       throw new Error("This verdict came with the page: give another in its place");
-    const isOther = action === "relabel" && checkedName(label) !== call.label;
+    const isOther = action === "relabel" && label !== call.label;
     const given = action === "judge" ? verdict : isOther ? "NEG" : "POS";
     remember(id, given && { ...before, ...box, verdict: given, instead: isOther ? label : null });
     return { change: [id, before], id };
   },
-  undo: ([id, before]) => remember(id, before),
+  undo(change) {
+    if (!change) throw new Error("There is nothing to undo");
+    remember(...change);
+    return { call: calls.get(change[0]) };
+  },
 };
 
 // Earlier marks and verdicts come first, so that a reader lets the new ones overrule them.

@@ -1,0 +1,98 @@
+"""A season's study: how long it takes to open, how long each action takes, and how much memory it needs.
+
+python -m benchmarks.season [--recordings N]
+
+Each recording has 20 hits, and one hit in a hundred has a verdict. Each stage runs in a new process. An
+action is timed through the app's routes, until its answer is whole.
+"""
+
+import argparse
+import resource
+import time
+import wave
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from arcwise.app._server import make_app
+from arcwise.study.calls import ORDERS
+from arcwise.study.review import Review
+
+DAYS, HOURS, HITS, LABELS, SECONDS = 100, 10, 20, 10, 600
+
+
+def write_season(folder, count):
+    """The recordings have one sample a second, since only their number matters."""
+    rng, lines = np.random.default_rng(0), []
+    for at in range(count):
+        site, day, hour = at // (DAYS * HOURS), at // HOURS % DAYS, at % HOURS
+        name = f"sites/{site}/{np.datetime64('2025-04-01') + day}_{hour:02d}0000.wav"
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with wave.open(str(folder / name), "wb") as file:
+            file.setparams((1, 2, 1, SECONDS, "NONE", ""))
+            file.writeframes(rng.bytes(2 * SECONDS))
+        rows = zip(
+            range(0, SECONDS, SECONDS // HITS), rng.integers(LABELS, size=HITS), rng.uniform(0.1, 1, HITS)
+        )
+        lines += [f"{name},{start},{start + 1},bird {label},{score:.6f}" for start, label, score in rows]
+    header = "path,start_s,end_s,label,score"
+    (folder / "hits.csv").write_text("\n".join([header, *lines]))
+    (folder / "said.csv").write_text(
+        "\n".join([f"{header},verdict", *(f"{line},POS" for line in lines[::100])])
+    )
+
+
+def timed(work, action, repeats=1):
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        result = action()
+        times.append(1000 * (time.perf_counter() - began))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+    print(f"| {work} | {median(times):,.0f} | {max(times):,.0f} | {peak:,.0f} |", flush=True)
+    return result
+
+
+def first_opening(folder):
+    review = partial(Review, folder / "hits.csv", folder / "sites", verdicts=folder / "said.csv")
+    timed("Read the table and every recording, once", review)
+
+
+def work(folder):
+    review = timed("Open the study", partial(Review, folder / "hits.csv", folder / "sites"))
+    client = make_app(review, "t").test_client()
+
+    def ask(name, body=None, **query):
+        method = "GET" if body is None else "POST"
+        response = client.open(f"/api/{name}", method=method, json=body, query_string={"token": "t", **query})
+        assert response.status_code == 200, response.json
+        return response.json
+
+    for order in ORDERS:
+        found = timed(f"List: {order}", partial(ask, "select", {"order": order, "only": {}}), 3)
+    only = {"site": "0", "label": "bird 1", "least": 0.5}
+    timed("Narrow by site, label and score", partial(ask, "select", {"order": "best", "only": only}), 3)
+    page = {"ids": found["ids"][:48], "generation": found["generation"]}
+    calls = iter(timed("Show a page of hits", partial(ask, "calls", page), 3)["calls"])
+    timed("Judge", lambda: ask("act", {"action": "judge", "verdict": "NEG", "call": next(calls)}), 20)
+    timed("Relabel", lambda: ask("act", {"action": "relabel", "label": "owl", "call": next(calls)}), 5)
+    timed("Undo", partial(ask, "undo", {}), 5)
+    timed("Count the verdicts", partial(ask, "state"), 3)
+    timed("Measure precision", partial(ask, "precision", label="bird 1"), 3)
+    timed("List the recordings", partial(ask, "recordings"), 3)
+    timed("Rename a label", lambda: ask("act", {"action": "rename", "label": "jay", "call": next(calls)}))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--recordings", type=int, default=100_000)
+    print("| Work | Median (ms) | Longest (ms) | Most memory so far (MB) |\n|---|--:|--:|--:|", flush=True)
+    with TemporaryDirectory() as scratch:
+        for stage in partial(write_season, count=parser.parse_args().recordings), first_opening, work:
+            with ProcessPoolExecutor(1, get_context("spawn")) as process:
+                process.submit(stage, Path(scratch)).result()

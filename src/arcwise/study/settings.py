@@ -1,0 +1,44 @@
+"""What a study was told of its sites, its days and its detections. Every tab and command reads these."""
+
+from collections.abc import Mapping
+from datetime import tzinfo
+from typing import Any, NamedTuple
+
+from arcwise.audio.clock import parse_zone
+from arcwise.compute.checks import number
+from arcwise.study.database import Database
+from arcwise.study.precision import WANTED
+from arcwise.study.recordings import Recordings
+from arcwise.workflows.sites import Sites
+
+
+class Settings(NamedTuple):
+    sites: Sites = None
+    night: bool = False
+    timezone: str | tzinfo | None = None
+    precision: float = WANTED
+    confirmed: bool = False
+
+    def but(self, **given: Any) -> "Settings":
+        """With those that are not None in place of its own."""
+        settings = self._replace(**{name: value for name, value in given.items() if value is not None})
+        return settings._replace(precision=number("precision", settings.precision, above=0, maximum=1))
+
+
+def stored_settings(database: Database, recordings: Recordings) -> Settings:
+    settings = Settings().but(**{name: database.setting(name) for name in Settings._fields})
+    is_table = isinstance(settings.sites, str)
+    return settings._replace(sites=recordings.path_at(str(settings.sites))) if is_table else settings
+
+
+def changed_settings(given: Mapping[str, Any], recordings: Recordings) -> dict[str, Any]:
+    """Those that are not None, checked and in JSON's types."""
+    own = {name: getattr(Settings().but(**given), name) for name, value in given.items() if value is not None}
+    if isinstance(sites := own.get("sites"), Mapping):
+        own["sites"] = {str(path): str(site) for path, site in sites.items()}
+    elif sites is not None:
+        own["sites"] = recordings.key(sites)
+    if "timezone" in own:
+        parse_zone(zone := str(own["timezone"]))
+        own["timezone"] = zone
+    return own | {name: bool(own[name]) for name in ("night", "confirmed") if name in own}

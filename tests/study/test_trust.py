@@ -1,0 +1,203 @@
+"""A 0 means that live sound was searched and held nothing; and every verdict counts or is reported."""
+
+import json
+import shutil
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+from arcwise import Finder, InputError, InputWarning, Review, Sound, search, survey, write_table
+from arcwise.io.content import content_of
+from arcwise.study.methods import methods
+from tests.studies import brief, judged, rows, write_study
+
+TABLE, MAY = Path("hits.review/verdicts.csv"), date(2025, 5, 1)
+QUARRY = "sites/quarry/20250501_053000.wav"
+
+
+@pytest.fixture
+def hits(run, monkeypatch):
+    monkeypatch.setattr("arcwise.report.survey.FIGURES", {})
+    return write_study("")
+
+
+def quarry(found, label="chirrup"):
+    """Its first day: 0, 1, or why it is neither."""
+    return found.reasons(label).get(("quarry", MAY)) or found.history(label)[found.sites.index("quarry"), 0]
+
+
+@pytest.mark.parametrize("samples", [np.zeros(80_000), np.full(80_000, 0.25), np.arange(80_000) % 3 / 2**15])
+def test_a_dead_recording_gives_no_zero(hits, samples):
+    soundfile.write(QUARRY, samples, 10_000, "PCM_16")
+    with pytest.warns(InputWarning, match="no sound|left out"):
+        assert quarry(survey("hits.csv", "sites")) == "its recordings hold no sound"
+
+
+def test_only_the_dead_stretches_and_channels_of_a_recording_are_dead(rng, tmp_path):
+    samples = rng.normal(0, 1e-6, (60_000, 2))  # Faint, but alive.
+    samples[5000:8000], samples[30_000:, 0], samples[45_000:, 1] = 0, 0, 0
+    soundfile.write(tmp_path / "a.wav", samples, 1000, "FLOAT")
+    content = content_of(tmp_path / "a.wav")
+    assert [list(content.live(1, 60, channel)) for channel in (None, 1)] == [[(1, 45)], [(1, 30)]]
+
+
+@pytest.mark.parametrize(
+    "copy", ["sites/quarry/more/20250501_053000.wav", "sites/zoo/x.wav", QUARRY[:-3] + "ogg"]
+)
+def test_a_copy_counts_once(hits, copy):
+    hours = np.nansum(survey("hits.csv", "sites").hours())
+    Path(copy).parent.mkdir(exist_ok=True)
+    shutil.copy(QUARRY, copy) if copy.endswith("wav") else Sound.read(QUARRY).write(copy)
+    write_table([*hits, *(replace(hit, path=copy) for hit in hits[12:16])], "hits.csv")
+    with pytest.warns(InputWarning, match="is a copy"):
+        found = survey("hits.csv", "sites")
+    assert (np.nansum(found.hours()), len(found.labels["trill"].detections)) == (pytest.approx(hours), 14)
+
+
+def test_two_recorders_at_one_site_are_pointed_out(hits):
+    shutil.move("sites/wood/20250503_053000.wav", "sites/quarry/20250501_053003.wav")
+    with pytest.warns(InputWarning, match="overlap in time at quarry"):
+        survey(hits[:16], "sites")
+
+
+def test_an_unsure_call_is_no_zero_and_an_accepted_one_is_a_one(hits):
+    review, mark = Review("hits.csv", "sites"), replace(hits[12], label="chirrup", score=None)
+    assert quarry(review.survey()) == 0
+    review.mark(replace(mark, verdict="UNK"))
+    assert "unsure" in quarry(review.survey())
+    review.mark(mark)
+    assert quarry(survey("hits.review")) == 1
+
+
+def test_a_moment_past_midnight_is_no_search_of_the_next_day(hits, rng):
+    Sound(rng.normal(0, 0.1, 32_320), 16_000).write("sites/quarry/20250502_235958.wav")
+    found = survey("hits.csv", "sites")
+    assert found.history("chirrup")[1, 1] == 0
+    assert "moment" in found.reasons("chirrup")["quarry", date(2025, 5, 3)]
+
+
+def test_a_recording_with_no_table_of_its_own_was_not_searched(run, hits):
+    for path in {hit.path for hit in hits} - {str(Path(QUARRY))}:
+        own = [hit for hit in hits if hit.path == path and "wood" not in path]
+        write_table(own, path.replace("sites", "results").replace(".wav", ".BirdNET.results.csv"))
+    Path("results/BirdNET_analysis_params.csv").write_text("Sample rate,Sensitivity\n48000,1\n")
+    assert "not searched" in run("survey", "results", "sites", "-o", "out", status=1).stderr
+    assert Path("out/history_trill.csv").read_text().splitlines()[2:] == ["quarry,NA,NA,NA", "wood,0,NA,0"]
+    assert rows("out/missing.csv")[0]["reason"] == "it was not searched for this label"
+
+
+def test_several_tables_bring_their_records_and_reviews_and_a_changed_one_is_noticed(hits):
+    finder = Finder().fit([replace(hit, score=None) for hit in hits[:8]])
+    first = search(finder, "sites/quarry", output="a.csv", labels=["trill"]).hits
+    search(finder, ["sites/quarry", "sites/wood"], output="b.csv", labels=["chirrup"])
+    review = Review("a.csv")
+    [review.judge(hit, "NEG") for hit in first]
+    found = survey(["a.csv", "b.csv"])
+    assert (quarry(found, "trill"), quarry(found), round(sum(found.seconds.values()))) == (0, 0, 24)
+    assert np.isnan(found.history("trill")[found.sites.index("wood")]).all()
+    write_table([replace(hit, score=0.5) for hit in first], "a.csv")
+    with (
+        pytest.warns(InputWarning, match="another search"),
+        pytest.raises(InputError, match="name the recordings"),
+    ):
+        survey("a.csv")
+
+
+def test_two_listeners_are_both_kept_and_their_disagreement_waits_for_a_decision(run, hits):
+    for name, said in ("ann", "POS POS NEG NEG"), ("bo", "POS NEG NEG NEG"):
+        write_table([replace(hit, verdict=word) for hit, word in zip(hits, said.split())], f"{name}.csv")
+    with pytest.warns(InputWarning, match="listeners disagree"):
+        review = Review("hits.csv", "sites", verdicts=["bo.csv", "ann.csv"])
+    assert [call.verdict for call in review.select(limit=4)] == ["POS", "UNK", "NEG", "NEG"]
+    assert review.agreement() == [("ann.csv", "bo.csv", 4, 3, 0.5)]
+    review.judge(hits[1], "POS")
+    assert Review("hits.csv", verdicts=["ann.csv", "bo.csv"]).select()[1].verdict == "POS"
+    assert "agreed 4 times in 6" in methods(survey("hits.review"))
+    assert json.loads(run("info", "hits.review", "--json").stdout)["changes_by"]["bo.csv"] == 1
+
+
+def test_a_verdict_that_matches_no_hit_is_reported(hits):
+    with pytest.warns(InputWarning, match="matches no hit"):
+        survey("hits.csv", "sites", verdicts=[replace(hits[0], start=7.9, end=7.95, verdict="NEG")])
+
+
+def test_overlapping_hits_keep_their_own_verdicts(hits):
+    windows = [replace(hits[0], start=start, end=start + 3) for start in (0, 1)]
+    write_table([replace(windows[0], verdict="POS"), windows[1]], "hits.csv")
+    review = Review("hits.csv", verdicts=[replace(windows[1], verdict="NEG")])
+    assert [call.verdict for call in review.select("time")] == ["POS", "NEG"]
+
+
+def test_a_label_is_renamed_everywhere_and_undo_outlives_a_restart(hits):
+    review = Review("hits.csv", "sites")
+    review.judge(trill := hits[12], "NEG")
+    review.rename("trill", "chirrup")
+    again = Review("hits.csv", "sites")
+    assert (len(again.select(label="chirrup")), list(again.survey().labels)) == (24, ["chirrup"])
+    assert rows(TABLE)[0]["label"] == "chirrup"
+    again.undo()
+    assert brief(review.verdicts()) == judged((trill, "NEG"))
+    again.undo()
+    with pytest.raises(InputError, match="nothing to undo"):
+        review.undo()
+
+
+def test_a_typo_leaves_no_trace_once_its_marks_are_relabelled(hits):
+    review = Review("sites")
+    marks = [replace(hit, label="chirup", score=None) for hit in hits[:8] if hit.label == "chirrup"]
+    [review.mark(mark) for mark in marks], review.search()
+    [review.relabel(mark, "chirrup") for mark in marks], review.search()
+    assert brief(review.verdicts()) == judged(*((replace(mark, label="chirrup"), "POS") for mark in marks))
+
+
+def test_a_stopped_search_goes_on_from_where_it_was(hits):
+    review = Review("sites", n_jobs=1)
+    [review.mark(replace(hit, score=None)) for hit in hits[:4]]
+    assert review.search(lambda share: share > 0.4).record.is_stopped
+    assert 3600 * review.search().resumed_hours >= 24
+    assert not list(review.folder.glob(".*resume"))
+
+
+def test_undo_does_not_double_a_call_that_another_tab_has_judged(hits):
+    one, other = Review("hits.csv"), Review("hits.csv")
+    one.judge(hits[0], "POS")
+    cleared = one.judge(hits[0], None)
+    other.judge(hits[0], "POS")
+    with pytest.raises(InputError, match="changed since"):
+        one.undo(cleared)
+    assert len(one.accepted()) == 1
+
+
+def test_a_label_that_is_changed_in_a_spreadsheet_rejects_the_hit_under_its_own(hits):
+    (review := Review("hits.csv")).judge(hits[0], "POS")
+    edited = TABLE.read_text().replace(hits[0].label, "owl")
+    for _ in range(2):
+        TABLE.write_text(edited)
+        assert brief(review.verdicts()) == judged((hits[0], "NEG"), (replace(hits[0], label="owl"), "POS"))
+
+
+def test_an_edit_that_clashes_with_a_later_verdict_is_reported_and_kept(hits):
+    (review := Review("hits.csv")).judge(hits[0], "POS")
+    edited = TABLE.read_text().replace("POS", "UNK")
+    review.judge(hits[0], "NEG"), TABLE.write_text(edited)
+    with pytest.warns(InputWarning, match="also changed"):
+        assert review.select()[0].verdict == "NEG"
+    assert Path(f"{TABLE}.1.bak").read_text() == edited
+
+
+def test_settings_are_kept_for_every_tab_and_command(hits):
+    Review("hits.csv", "sites", night=True, sites={"marsh": "m2", "wood": "m10", "quarry": "q"})
+    found = survey("hits.csv")
+    assert (found.night, found.sites) == (True, ["m2", "m10", "q"])
+    assert "between 1 May 2025 and 3 May 2025" in methods(found)
+    assert not survey("hits.csv", night=False).night
+
+
+def test_info_describes_a_model_and_refuses_other_files(run, hits):
+    Finder().fit(hits[:8]).save("finder")
+    assert "Kind: Finder\nExamples:\n  chirrup: 4\n  trill: 4\n" in run("info", "finder").stdout
+    assert "neither a model nor a study" in run("info", "hits.csv", status=2).stderr
