@@ -75,9 +75,7 @@ def test_verdicts_survive_a_reload_and_feed_the_next_search(browser, search, tmp
         settled(tab).reload()
         assert settled(tab).text_content("#tally") == "8 accepted, 2 rejected, 1 unsure"
         assert tab.text_content("#range") == "3 of 24"
-        table, accepted = (
-            downloaded(tab, button, tmp_path) for button in ("#download", "#download-accepted")
-        )
+        table = downloaded(tab, "#download", tmp_path)
     events, owl = read_table(table), replace(hits[4], label="owl")
     assert [event.start for event in events if event.score == hits[5].score] == pytest.approx(
         [redrawn.start], abs=0.01
@@ -85,8 +83,9 @@ def test_verdicts_survive_a_reload_and_feed_the_next_search(browser, search, tmp
     fresh = (hits[0], "POS"), (hits[1], "NEG"), (hits[3], "UNK"), (hits[4], "NEG"), (owl, "POS")
     others = [event for event in events if event.score != hits[5].score]
     assert sorted(brief(others)) == sorted(judged(*((mark, "POS") for mark in marks), *fresh))
-    assert sorted(brief(read_table(accepted))) == sorted(row for row in brief(events) if row[-1] == "POS")
-    assert len(Review(folder / "hits.csv", verdicts=table).select(verdict="unjudged")) == 24 - 11
+    taken = Review(folder / "hits.csv", verdicts=table)
+    assert sorted(brief(taken.accepted())) == sorted(row for row in brief(events) if row[-1] == "POS")
+    assert len(taken.select(verdict="unjudged")) == 24 - 11
 
     assert CliRunner().invoke(main, ["find", str(table), "--save", str(tmp_path / "finder")]).exit_code == 0
     assert len(load(tmp_path / "finder").examples_) == len(marks) + 3
