@@ -1,5 +1,7 @@
+import codecs
 from collections import Counter
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -98,3 +100,26 @@ def test_quick_keys_act_on_what_they_chose_and_a_download_keeps_undo(browser, fo
         click(tab, "#tiles .tile >> nth=1")
         press(press(tab, "x"), "m", *"zoo")
         assert naming.names.count("noise") == before["noise"] + 1
+
+
+@pytest.mark.parametrize("served", [False, True])
+def test_a_reload_keeps_the_colours_the_tree_and_undo(browser, found, tmp_path, served):
+    found.events = [replace(unit, score=0.5, extra={"notes": "é"}) for unit in found.events]
+    with ExitStack() as stack:
+        if served:
+            address = stack.enter_context(Server(Naming(write_map(found, "units.csv")))).address
+        else:
+            page.write_repertoire(address := tmp_path / "map.html", found)
+        tab = stack.enter_context(opened(browser, address))
+        first = tab.inner_html("#kinds")
+        click(tab, ".type >> text=type 2").keyboard.press("n")
+        answer(tab, "type 1")
+        click(tab, ".type >> text=type 4").keyboard.press("n")
+        answer(tab, "buzz")
+        named = press(tab, "Escape").inner_html("#kinds")
+        table = downloaded(tab, "#download", tmp_path)
+        tab.reload()
+        assert settled(tab).inner_html("#kinds") == named != first
+        assert press(tab, "z", "z", "Escape").inner_html("#kinds") == first
+    assert table.read_bytes().startswith(codecs.BOM_UTF8)
+    assert {(unit.score, unit.extra["notes"]) for unit in read_table(table)} == {(0.5, "é")}

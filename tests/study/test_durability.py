@@ -55,11 +55,11 @@ def test_a_full_disk_refuses_an_action_and_keeps_the_others(hits):
 def test_a_table_that_a_spreadsheet_has_locked_is_written_later(hits, monkeypatch):
     review = Review("hits.csv")
 
-    def refuse(*_):
+    def refuse(*_, **__):
         raise InputError("verdicts.csv: cannot be written")
 
     with monkeypatch.context() as locked:
-        locked.setattr("arcwise.study.sheet.Writer.write", refuse)
+        locked.setattr("arcwise.study.edited.text_output", refuse)
         with pytest.warns(InputWarning, match="Nothing is lost"):
             review.judge(hits[0], "POS")
     Review("hits.csv")

@@ -1,18 +1,19 @@
 """The routes of a repertoire's map."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import flask
 
-from arcwise.app._requests import body, download, field, page, position, positions
+from arcwise.app._requests import body, download, field, page, positions
 from arcwise.app._sound import add_sound_routes
 from arcwise.models.repertoire import MAP_COLUMNS
 from arcwise.report.calls import describe
 from arcwise.report.excerpts import highest_rate
 from arcwise.report.repertoire import map_data, shared_band
 from arcwise.study.naming import Naming
+from arcwise.study.types_sheet import other_columns
 
 _MOST_DESCRIBED, _RATES_READ = 500, 20
 
@@ -23,7 +24,7 @@ def map_routes(naming: Naming) -> flask.Blueprint:
     paths = list(numbers)
     add_sound_routes(routes, lambda: paths)
     band = shared_band(units, highest_rate(paths[:: len(paths) // _RATES_READ + 1]))
-    changes: list[dict[str, list[int]]] = []
+    data = map_data([unit.label for unit in units], naming.map)
 
     @routes.get("/")
     def home() -> flask.Response:
@@ -41,7 +42,10 @@ def map_routes(naming: Naming) -> flask.Blueprint:
     @routes.get("/api/map")
     def whole_map() -> dict[str, Any]:
         with naming.lock:
-            return map_data(naming.names, naming.map) | {"revision": naming.revision}
+            changes = [
+                {"id": number, "given": list(types.items())} for number, types in naming.changes.items()
+            ]
+            return data | {"changes": changes, "revision": naming.revision}
 
     @routes.post("/api/units")
     def described() -> list[dict[str, Any]]:
@@ -50,27 +54,29 @@ def map_routes(naming: Naming) -> flask.Blueprint:
             for at in positions(body(), "ids", len(units), _MOST_DESCRIBED)
         ]
 
-    @routes.post("/api/assign")
-    def assign() -> dict[str, Any]:
+    def changed(action: Callable[[], object]) -> dict[str, int]:
+        """With the revision before, by which a tab sees whether it had missed a change."""
         with naming.lock:
-            changes.append(naming.assign(positions(body(), "ids", len(units)), field(body(), "name", str)))
-            return {"change": len(changes) - 1, "revision": naming.revision}
+            naming.refresh()
+            before = naming.revision
+            action()
+            return {"before": before, "revision": naming.revision}
+
+    @routes.post("/api/assign")
+    def assign() -> dict[str, int]:
+        return changed(
+            lambda: naming.assign(positions(body(), "ids", len(units)), field(body(), "name", str))
+        )
 
     @routes.post("/api/undo")
-    def undo() -> dict[str, Any]:
-        with naming.lock:
-            naming.restore(changes[position("change", body().get("change"), len(changes))])
-            return {"revision": naming.revision}
+    def undo() -> dict[str, int]:
+        return changed(lambda: naming.undo(field(body(), "change", int)))
 
     @routes.get("/export")
     def export() -> flask.Response:
         with naming.lock:
-            places = dict(zip(MAP_COLUMNS, naming.map.T.tolist()))
-            events = [replace(unit, extra=_without(unit.extra, places)) for unit in naming.events()]
-        return download(events, naming.path.name, extra=places, always=["verdict"])
+            events = [replace(unit, extra=None) for unit in naming.events()]
+        extra = dict(zip(MAP_COLUMNS, naming.map.T.tolist())) | other_columns(units)
+        return download(events, naming.path.name, extra=extra, always=["verdict"])
 
     return routes
-
-
-def _without(cells: Mapping[str, str] | None, names: Collection[str]) -> dict[str, str]:
-    return {name: cell for name, cell in (cells or {}).items() if name.lower() not in names}

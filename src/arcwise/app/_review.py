@@ -20,7 +20,8 @@ from arcwise.report import media
 from arcwise.report.calls import band_for, describe, describe_call
 from arcwise.signals.event import Event
 from arcwise.study.calls import ACCEPTED, STATES, UNJUDGED, Calls, Filter
-from arcwise.study.review import GONE, Review
+from arcwise.study.recordings import GONE
+from arcwise.study.review import Review
 from arcwise.workflows.search import THRESHOLD
 from arcwise.workflows.sites import natural
 

@@ -8,15 +8,16 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 
 from arcwise.files import FilePath
-from arcwise.models.repertoire import MAP_COLUMNS, NOISE, Repertoire
+from arcwise.models.repertoire import NOISE, Repertoire
 from arcwise.report import media
 from arcwise.report.calls import band_for, describe
 from arcwise.report.excerpts import excerpts, fitting, highest_rate
-from arcwise.report.names import sent_paths
+from arcwise.report.names import sent_paths, without_folders
 from arcwise.report.page import write_page
 from arcwise.signals.event import Event
-from arcwise.study.edited import COLUMNS, FOLDER_ID
+from arcwise.study.edited import FOLDER_ID
 from arcwise.study.sampling import ranks_within
+from arcwise.study.types_sheet import HEADER, other_columns
 
 MOST_SOUNDS = 1500
 _SIZE = 480, 160
@@ -56,13 +57,17 @@ def _table(units: Sequence[Event]) -> dict[str, Any]:
     """All that a download needs but the types."""
     paths = {path: number for number, path in enumerate(dict.fromkeys(unit.path for unit in units))}
 
-    def row(unit: Event) -> list[float | None]:
+    def row(unit: Event, *others: str) -> list[object]:
+        span = round(unit.start, 9), round(unit.end, 9)
         band = unit.low and round(unit.low, 1), unit.high and round(unit.high, 1)
-        return [paths[unit.path], round(unit.start, 9), round(unit.end, 9), *band, unit.channel]
+        return [paths[unit.path], *span, *band, unit.channel, unit.score, *map(without_folders, others)]
 
-    sent = sent_paths(paths)
-    columns = [*COLUMNS, *MAP_COLUMNS, FOLDER_ID]
-    return {"columns": columns, "paths": [sent[str(path)] for path in paths], "rows": list(map(row, units))}
+    sent, others = sent_paths(paths), other_columns(units)
+    return {
+        "columns": [*HEADER, FOLDER_ID, *others],
+        "paths": [sent[str(path)] for path in paths],
+        "rows": list(map(row, units, *others.values())),
+    }
 
 
 def shared_band(units: Sequence[Event], rate: float) -> media.Band:

@@ -40,6 +40,10 @@ CREATE TABLE searches (
 CREATE TABLE effort (search INTEGER, recording INTEGER, start REAL, end REAL, labels TEXT, channel INTEGER);
 CREATE INDEX effort_by_search ON effort (search);
 CREATE TABLE hits (search INTEGER, name TEXT, cells BLOB, PRIMARY KEY (search, name));
+CREATE TABLE maps (id INTEGER PRIMARY KEY, boxes BLOB, labels TEXT);
+CREATE TABLE namings (
+    id INTEGER PRIMARY KEY, map INTEGER, time TEXT, undoes INTEGER, sheet INTEGER, types TEXT
+);
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT)
 """
 

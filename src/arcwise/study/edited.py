@@ -1,20 +1,26 @@
-"""A CSV table of events that holds a person's work, and is saved whole at each change."""
+"""The CSV tables that show what a study holds, and that a person may edit in a spreadsheet."""
 
 import csv
+import hashlib
+import io
 import os
+import shutil
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from arcwise.errors import InputError
-from arcwise.files import FilePath, is_file, open_binary, version_of
+from arcwise.errors import InputError, notify, warn
+from arcwise.files import FilePath, digest_of, is_file, open_binary
 from arcwise.io.options import ReadOptions
 from arcwise.io.output import as_text, text_output
 from arcwise.io.sheets import Sheet, read_sheet, split_name
 from arcwise.io.tables import Locator, settled, sheet_events
+from arcwise.outputs import backup_path
 from arcwise.signals.event import VERDICTS, Event
+from arcwise.study.database import Database
 
 COLUMNS = "path", "start_s", "end_s", "label", "low_hz", "high_hz", "channel", "score", "verdict"
 FOLDER_ID = "arcwise_folder"  # In a page's download, what its paths start from.
@@ -29,21 +35,15 @@ class EditedTable:
     """
 
     def __init__(self, path: FilePath, further: Sequence[str], options: ReadOptions) -> None:
-        self.path, self._options = Path(os.path.abspath(path)), options  # noqa: PTH100
+        self.path, self.options = Path(os.path.abspath(path)), options  # noqa: PTH100
         self._own = [*COLUMNS, *further]
-        self.header = self._own
-        self._version: object = None
         self._named = cache(self._name)
         folders = self.path.parent, self.path.parent.parent
         self._ways = [(os.path.join(folder, ""), way) for folder, way in zip(folders, ("", "../"))]  # noqa: PTH118
 
-    def has_changed(self) -> bool:
-        """Whether another program has written the file since this one last read or wrote it."""
-        return is_file(self.path) and version_of(self.path) != self._version
-
     def read(self) -> tuple[list[Event], Sheet]:
         """Its events, and a sheet with this table's own columns first."""
-        version, sheet = version_of(self.path), read_sheet(self.path, self._options.encoding)
+        sheet = read_sheet(self.path, self.options.encoding)
         usual = {split_name(name): name for name in self._own}
         sheet = replace(sheet, header=[usual.get(split_name(name), name) for name in sheet.header])
         if len(sheet) and any(sheet.header.count(name) != 1 for name in _NEEDED):
@@ -57,11 +57,11 @@ class EditedTable:
             )
 
         own = only(self._own)
-        events = sheet_events(settled(only([*COLUMNS, FOLDER_ID]), None), Locator(self.path, self._options))
+        events = sheet_events(settled(only([*COLUMNS, FOLDER_ID]), None), Locator(self.path, self.options))
         if len(events) != len(sheet):
             raise InputError(f"{self.path}: has rows that are not events: mend it or move it away")
-        self.header, self._version = self._own + [sheet.header[at] for at in others], version
-        whole = replace(own, header=self.header, cells=own.cells + [sheet.cells[at] for at in others])
+        header = self._own + [sheet.header[at] for at in others]
+        whole = replace(own, header=header, cells=own.cells + [sheet.cells[at] for at in others])
         return anchored(events, self.path), whole
 
     def cells(self, event: Event, *further: float | None) -> list[str]:
@@ -72,20 +72,50 @@ class EditedTable:
         path = self._named(str(event.path))
         return [path, *span, as_text(event.label), *("" if each is None else str(each) for each in numbers)]
 
-    def write(self, rows: Sequence[Sequence[str]]) -> None:
-        width = len(self.header)
-        with text_output(self.path, writer=None) as file:
-            writer = csv.writer(file, lineterminator="\n")
-            writer.writerow(self.header)
-            writer.writerows(row if len(row) == width else [*row, *[""] * width][:width] for row in rows)
-        self._version = version_of(self.path)
-
     def _name(self, path: str) -> str:
         whole = os.path.abspath(path)  # noqa: PTH100
         for folder, way in self._ways:
             if whole.startswith(folder):
                 return as_text(way + whole.removeprefix(folder).replace(os.sep, "/"))
         return as_text(whole)
+
+
+def csv_text(rows: Iterable[Sequence[object]]) -> str:
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def export(path: Path, text: str, database: Database, setting: str) -> bool:
+    """Write a table over the version that was last taken in, whose digest is that setting.
+
+    One that has been edited since is left. It gives whether the file now has this text.
+    """
+    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
+    present = digest_of(path) if is_file(path) else None
+    if present not in (None, database.setting(setting)):
+        return False
+    if present != digest:
+        with text_output(path, writer=None) as file:
+            file.write(text)
+        database.set(**{setting: digest})
+    return True
+
+
+@contextmanager
+def exporting() -> Iterator[None]:
+    """The database already holds it all, so a table that a spreadsheet has locked can wait."""
+    try:
+        yield
+    except InputError as error:
+        warn(f"{error}. Nothing is lost, and it is written at the next chance")
+
+
+def back_up(path: Path) -> None:
+    try:
+        shutil.copy2(path, backup := backup_path(path))
+    except OSError as error:
+        raise InputError(f"{path}: cannot be backed up ({error.strerror})") from error
+    notify(path, f"is taken into the study, and kept as it was in {backup.name}")
 
 
 def has_columns(source: object, names: Sequence[str]) -> bool:

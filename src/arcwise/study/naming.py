@@ -1,25 +1,28 @@
 """Name, merge and split the types of a repertoire: what the map in ``arcwise review`` does."""
 
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from itertools import count
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from arcwise.errors import InputError, collecting_problems, notify, warn
-from arcwise.files import FilePath, is_file
+from arcwise.files import FilePath, digest_of, is_file, version_of
 from arcwise.io.options import ReadOptions
-from arcwise.io.output import as_text
-from arcwise.io.sheets import read_sheet, split_name
-from arcwise.io.tables import Locator, extra_columns, renamed_beside, settled, sheet_events
+from arcwise.io.sheets import read_sheet
+from arcwise.io.tables import Locator, settled, sheet_events
 from arcwise.models.repertoire import MAP_COLUMNS, NOISE
+from arcwise.progress import counted
 from arcwise.signals.event import Event
-from arcwise.study.edited import COLUMNS, EditedTable, anchored, checked_label, has_columns
+from arcwise.study import maps
+from arcwise.study.database import Database
+from arcwise.study.edited import anchored, back_up, checked_label, export, exporting, has_columns, renamed
 from arcwise.study.folder import review_folder
-
-_LABEL, _VERDICT = COLUMNS.index("label"), COLUMNS.index("verdict")
+from arcwise.study.recordings import GONE, Recordings
+from arcwise.study.types_sheet import Saved, TypesSheet, boxes_of, verdict_of
 
 
 def has_map(source: FilePath) -> bool:
@@ -27,16 +30,12 @@ def has_map(source: FilePath) -> bool:
     return has_columns(source, MAP_COLUMNS)
 
 
-def verdict_of(name: str) -> str | None:
-    """Units that are set apart may yet be calls, so no model should learn from them either way."""
-    return "UNK" if name == NOISE else None
-
-
 class Naming:
     """The types of the units in a table that has a map. Each change is on disk when it returns.
 
-    The table is never written. ``NAME.review/types.csv`` beside it gets every unit with its present type,
-    as examples for any model. Units of the type "noise" are marked UNK there.
+    The table is never written. Beside it, ``NAME.review/study.sqlite`` keeps the changes, and ``types.csv``
+    there gets every unit with its present type, as examples for any model. Units of the type "noise" are
+    marked UNK there. If the table is made again, the names carry over, as one change that can be undone.
 
     Parameters
     ----------
@@ -54,29 +53,23 @@ class Naming:
     map : array of shape (n, 2)
     names : list of str
         Each unit's type as it now stands.
+    changes : dict
+        By number, each change that stands: the positions of the units that it gave each name.
     path : Path
     """
 
     def __init__(self, table: FilePath, *, output: FilePath | None = None, **options: Any) -> None:
         given = ReadOptions(**options)
-        self.lock, self.revision = threading.RLock(), 0
+        self.lock, self.revision, self._seen = threading.RLock(), -1, object()
         self.names: list[str]
-        self._rows: list[list[str]]
-        self._table: EditedTable
+        self.changes: dict[int, maps.Types]
         with collecting_problems() as self.problems:
-            sheet = settled(read_sheet(table, given.encoding), given.columns)
-            self.units = anchored(sheet_events(sheet, Locator(table, given)), table)
-            columns = sheet.named("mapx mapy")
-            if len(columns) != 2 or len(sheet) != len(self.units) or not self.units:
-                raise InputError(
-                    f"{table}: a map needs one row for each unit, with {' and '.join(MAP_COLUMNS)}"
-                )
-            self.map = np.column_stack([sheet.numbers(column) for column in columns])
-            for path in dict.fromkeys(unit.path for unit in self.units):
-                if not is_file(path):
-                    warn(f"{path}: no such file")
+            self.units, self.map = _read_map(table, given)
             self.folder = review_folder(table, output)
-            self._open(given)
+            self.path, self._database = self.folder / "types.csv", Database(self.folder)
+            with self._database.transaction():
+                self._open(given)
+            self._export()
 
     def assign(self, units: Iterable[int], name: str) -> dict[str, list[int]]:
         """Give the units at these positions a type, new or old, and return which had which before."""
@@ -92,21 +85,22 @@ class Naming:
             return self.assign([at for at, name in enumerate(self.names) if name == old], new)
 
     def restore(self, types: Mapping[str, list[int]]) -> dict[str, list[int]]:
-        """Assign several types at once, as to undo what `assign` or `rename` did."""
-        with self.lock:
-            self.refresh()
-            names, rows, before = list(self.names), list(self._rows), dict[str, list[int]]()
-            for name, units in types.items():
-                if units and not 0 <= min(units) <= max(units) < len(names):
-                    raise InputError(f"units are numbered from 0 to {len(names) - 1}")
-                cells = as_text(name), verdict_of(name) or ""
-                for at in units:
-                    before.setdefault(self.names[at], []).append(at)
-                    names[at], rows[at] = name, list(rows[at])
-                    rows[at][_LABEL], rows[at][_VERDICT] = cells
-            self._table.write(rows)
-            self.names, self._rows, self.revision = names, rows, self.revision + 1
-            return before
+        """Assign several types at once, such as those that `assign` or `rename` returned."""
+        types = {name: list(map(int, units)) for name, units in types.items() if len(units)}
+        if any(not 0 <= min(units) <= max(units) < len(self.units) for units in types.values()):
+            raise InputError(f"units are numbered from 0 to {len(self.units) - 1}")
+        with self._changing():
+            maps.add_change(self._database, self._stored, types)
+            return maps.grouped((at, self.names[at]) for units in types.values() for at in units)
+
+    def undo(self, change: int | None = None) -> None:
+        """Take back the last change, even from an earlier run. If its number is given, it must be that."""
+        with self._changing():
+            if not self.changes:
+                raise InputError("there is nothing to undo")
+            if change not in (None, last := max(self.changes)):
+                raise InputError("the map has been changed since")
+            maps.add_change(self._database, self._stored, {}, undoes=last)
 
     def events(self) -> list[Event]:
         """The units with their present types."""
@@ -116,45 +110,114 @@ class Naming:
 
     def refresh(self) -> None:
         """Take in what another program has written."""
-        if self._table.has_changed() and not self._take_up():
-            raise InputError(f"{self.path}: its rows are no longer these units: open the map again")
+        with self.lock:
+            if self._database.has_changed or self._is_sheet_new():
+                with self._changing():
+                    pass
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self.lock:
+            seen = self._seen
+            try:
+                with self._transaction():
+                    self._read_sheet()
+                    yield
+                seen = self._seen
+            finally:
+                self._seen = seen  # An edit that was rolled back is read again.
+                self._read_changes()
+            self._export()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        with self._database.transaction():
+            if self._database.rows("SELECT max(id) FROM maps")[0][0] != self._stored.id:
+                raise InputError("a later map of these units has been opened: open this one again")
+            self._read_changes()
+            yield
 
     def _open(self, options: ReadOptions) -> None:
-        """Take up the table of an earlier visit. One about other units is someone's work, and stays."""
-        self.names = [unit.label for unit in self.units]
-        for number in count(1):
-            self._table = EditedTable(
-                self.folder / f"types{f'-{number}' * (number > 1)}.csv", MAP_COLUMNS, options
-            )
-            self.path = self._table.path
-            if not self.path.exists():
-                break
-            if self._take_up():
-                return
-            notify(self.path, "is about another map, and is left as it is")
-        self._rows = [self._table.cells(unit, *place) for unit, place in zip(self.units, self.map.tolist())]
-        kept = extra_columns([unit.extra for unit in self.units])
-        kept = {name: cells for name, cells in kept.items() if split_name(name)[0] not in ("mapx", "mapy")}
-        kept = renamed_beside(dict.fromkeys(self._table.header, ()), kept)
-        self._table.header = [*self._table.header, *map(as_text, kept)]
-        for row, name, *cells in zip(self._rows, self.names, *kept.values()):
-            row[_VERDICT] = verdict_of(name) or row[_VERDICT]
-            row += map(as_text, cells)
+        database = self._database
+        self._recordings = Recordings(database, self.folder.parent)
+        boxes, labels = boxes_of(self.units, self._recordings), [unit.label for unit in self.units]
+        self.units = _followed(self.units, boxes.file.astype(int).tolist(), self._recordings)
+        self._sheet = TypesSheet(self.path, self.units, self.map, options)
+        is_first = not database.rows("SELECT 1 FROM maps LIMIT 1")
+        self._stored = maps.open_map(database, boxes, labels)
+        self._name = f"{database.setting('name')}{self._stored.id}"
+        self._read_changes()
+        # Release 0.2.0 had no database, and numbered the table of each later map.
+        numbered = sorted(self.folder.glob("types-[0-9]*.csv"), key=lambda path: (len(path.name), path))
+        self._read_sheet(numbered if is_first else [])
 
-    def _take_up(self) -> bool:
-        """Its rows may have been sorted, so units are matched by their time and their place on the map."""
-        events, sheet = self._table.read()
-        if len(events) != len(self.units):
-            return False
-        theirs = np.c_[
-            [event.start for event in events], *(sheet.numbers(len(COLUMNS) + at) for at in (0, 1))
+    def _read_changes(self) -> None:
+        last = self._database.rows("SELECT max(id) FROM namings WHERE map = ?", self._stored.id)[0][0] or 0
+        if last != self.revision:
+            self.changes, self.revision = maps.standing_changes(self._database, self._stored), last
+            self.names = maps.names_after(self._stored.labels, self.changes.values())
+
+    def _is_sheet_new(self) -> bool:
+        return is_file(self.path) and version_of(self.path) != self._seen
+
+    def _read_sheet(self, others: Sequence[Path] = ()) -> None:
+        if not self._is_sheet_new():
+            return
+        seen, digest = version_of(self.path), digest_of(self.path)
+        every = [
+            self._sheet.read(path, self._stored.boxes, self._recordings) for path in (self.path, *others)
         ]
-        ours = np.c_[[unit.start for unit in self.units], self.map]
-        order = np.empty(len(events), int)
-        order[np.lexsort(ours.round(6).T)] = np.lexsort(theirs.round(6).T)
-        if not np.allclose(theirs[order], ours, rtol=0, atol=1e-6):
-            return False
-        rows = list(zip(*sheet.cells))
-        self.names, self._rows = [events[at].label for at in order], [list(rows[at]) for at in order]
-        self.revision += 1
-        return True
+        saved = next((each for each in every if each.has_these_places), every[-1])
+        is_own = saved.map == self._name and saved.version <= self.revision
+        if digest != self._database.setting("types"):
+            maps.add_change(
+                self._database,
+                self._stored,
+                self._edits(saved, is_own),
+                sheet=saved.version if is_own else None,
+            )
+            self._database.set(types=digest)
+            self._read_changes()
+        if strays := len(saved.names) - len(saved.rows):
+            notify(self.path, f"{counted(strays, 'row')} not among the units of this map")
+        if strays or not is_own:
+            back_up(self.path)
+        self._seen = seen
+
+    def _edits(self, saved: Saved, is_own: bool) -> maps.Types:
+        """Against the version that the table came from. A row that was deleted is noise."""
+        if not is_own:
+            other = maps.Named(saved.boxes, saved.names, range(len(saved.names)))
+            return maps.carried_over([other], self._stored.boxes, self.names)
+        then = maps.standing_changes(self._database, self._stored, saved.version)
+        edited = (
+            (at, saved.names[saved.rows[at]] if at in saved.rows else NOISE, before)
+            for at, before in enumerate(maps.names_after(self._stored.labels, then.values()))
+        )
+        return maps.grouped((at, name) for at, name, before in edited if name != before)
+
+    def _export(self) -> None:
+        if self.revision or is_file(self.path):
+            with exporting(), self._transaction():
+                text = self._sheet.text(self.names, self._name, self.revision)
+                if export(self.path, text, self._database, "types"):
+                    self._seen = version_of(self.path)
+
+
+def _read_map(table: FilePath, options: ReadOptions) -> tuple[list[Event], np.ndarray]:
+    sheet = settled(read_sheet(table, options.encoding), options.columns)
+    units, columns = anchored(sheet_events(sheet, Locator(table, options)), table), sheet.named("mapx mapy")
+    if len(columns) != 2 or len(sheet) != len(units) or not units:
+        raise InputError(f"{table}: a map needs one row for each unit, with {' and '.join(MAP_COLUMNS)}")
+    return units, np.column_stack([sheet.numbers(column) for column in columns])
+
+
+def _followed(units: list[Event], numbers: list[int], recordings: Recordings) -> list[Event]:
+    """With the present paths of recordings that have moved."""
+    known = dict(zip((unit.path for unit in units), numbers))
+    recordings.seek(list(known.values()))
+    moved = {path: recordings.path(number) for path, number in known.items() if not is_file(path)}
+    for path in moved.values():
+        if not is_file(path):
+            warn(f"{path}: {GONE}")
+    return renamed(units, moved)

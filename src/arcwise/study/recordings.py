@@ -19,6 +19,7 @@ from arcwise.progress import progress
 from arcwise.study.database import Database
 
 Stamp = tuple[int, int] | tuple[None, None]  # A file's size and time, if it is there.
+GONE = "no such file. Your work on it is kept: plug in its disk, or name the folder to which it has moved"
 _ABSENT = None, None
 _PADDING = 0.2  # Seconds that a lossy encoder may add.
 

@@ -24,6 +24,7 @@ from arcwise.study.edited import checked_label
 from arcwise.study.folder import review_folder
 from arcwise.study.listeners import Agreement, agreements, report_verdicts
 from arcwise.study.precision import Precision
+from arcwise.study.recordings import GONE
 from arcwise.study.searching import search_again
 from arcwise.study.store import LISTENER
 from arcwise.study.study import Study
@@ -32,7 +33,6 @@ from arcwise.workflows.search import Search
 from arcwise.workflows.sites import Sites
 
 LEAST_SCORE = 0.1  # Under the usual threshold, so that a sample can show where the threshold belongs.
-GONE = "no such file. Its verdicts are kept: plug in its disk, or name the folder to which it has moved"
 _CHANGED = "that verdict has been changed since"
 
 

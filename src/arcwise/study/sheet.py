@@ -4,9 +4,6 @@ Its last column numbers the calls, and that column's heading says which version 
 edit is found by comparing it with that version, though more verdicts have been given since it was opened.
 """
 
-import csv
-import hashlib
-import io
 import json
 import math
 import re
@@ -18,9 +15,9 @@ from typing import NamedTuple
 from arcwise.errors import InputError
 from arcwise.files import FilePath
 from arcwise.io.options import ReadOptions
-from arcwise.io.output import as_text, from_text, text_output
+from arcwise.io.output import as_text, from_text
 from arcwise.study.actions import Judgement, Log
-from arcwise.study.edited import COLUMNS, FOLDER_ID, EditedTable
+from arcwise.study.edited import COLUMNS, FOLDER_ID, EditedTable, csv_text
 from arcwise.study.recordings import Recordings
 from arcwise.study.tables import named
 
@@ -127,22 +124,7 @@ class Writer:
             if call not in self._lines or self._lines[call][0] is not said:
                 notes = json.loads(said.notes or "{}")
                 cells = self._table.cells(said.event(paths[said.recording]), *(said.found or (None, None)))
-                self._lines[call] = (
-                    said,
-                    _line([*cells, *(as_text(notes.get(name, "")) for name in added), call]),
-                )
+                cells += [*(as_text(notes.get(name, "")) for name in added), str(call)]
+                self._lines[call] = said, csv_text([cells])
         header = *COLUMNS, *FOUND_COLUMNS, *map(as_text, added), f"arcwise_call_{study}_{len(log.actions)}"
-        return "".join([_line(header), *(self._lines[call][1] for call in log.standing)])
-
-    def write(self, text: str) -> None:
-        with text_output(self._table.path, writer=None) as file:
-            file.write(text)
-
-
-def digest_of_text(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
-
-
-def _line(cells: Sequence[object]) -> str:
-    csv.writer(text := io.StringIO(), lineterminator="\n").writerow(cells)
-    return text.getvalue()
+        return "".join([csv_text([header]), *(self._lines[call][1] for call in log.standing)])

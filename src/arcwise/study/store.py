@@ -1,20 +1,19 @@
 """A study's database with its log in memory, kept in step with other programs and with ``verdicts.csv``."""
 
-import shutil
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from arcwise.errors import InputError, notify, warn
+from arcwise.errors import notify, warn
 from arcwise.files import digest_of, is_file, version_of
 from arcwise.io.options import ReadOptions
-from arcwise.outputs import backup_path
 from arcwise.progress import counted
 from arcwise.study import sheet
 from arcwise.study.actions import SHEET, Action, Judgement, Log
 from arcwise.study.database import Database
+from arcwise.study.edited import back_up, export, exporting
 from arcwise.study.folder import VERDICTS_NAME
 from arcwise.study.hits import Hits
 from arcwise.study.intake import distinct, numbered
@@ -103,24 +102,14 @@ class Store:
             added = rows.added if is_own else [*self.database.setting("columns", []), *rows.added]
             self.database.set(sheet=digest, columns=list(dict.fromkeys(added)))
             if (edits.clashing or not is_own) and self.database.is_stored:
-                self._back_up_sheet()
+                back_up(self._sheet)
         self._seen = seen
 
     def write_sheet(self, paths: Sequence[str]) -> None:
-        """The database already holds it all, so a table that a spreadsheet has locked can wait."""
-        if not (self.database.is_stored and self.log.actions):
-            return
-        try:
-            with self.writing():
+        if self.database.is_stored and self.log.actions:
+            with exporting(), self.writing():
                 name, added = self.database.setting("name"), self.database.setting("columns", [])
-                text = self._writer.text(self.log, paths, added, name)
-                digest = sheet.digest_of_text(text)
-                is_current = digest == self.database.setting("sheet") and is_file(self._sheet)
-                if not is_current and not self._is_sheet_new():
-                    self._writer.write(text)
-                    self.database.set(sheet=digest)
-        except InputError as error:
-            warn(f"{error}. Nothing is lost, and it is written at the next chance")
+                export(self._sheet, self._writer.text(self.log, paths, added, name), self.database, "sheet")
 
     def _take_edits(self, edits: sheet.Edits, source: str, hits: Hits) -> None:
         new = [
@@ -138,13 +127,6 @@ class Store:
         self.add(SHEET, edits.changed, source=source)
         fresh = numbered(self.log, distinct(new)[0], hits)
         self.add(SHEET, [row for row in fresh if row != self.log.standing.get(row.call)], source=source)
-
-    def _back_up_sheet(self) -> None:
-        try:
-            shutil.copy2(self._sheet, backup := backup_path(self._sheet))
-        except OSError as error:
-            raise InputError(f"{self._sheet}: cannot be backed up ({error.strerror})") from error
-        notify(self._sheet, f"is taken into the study, and kept as it was in {backup.name}")
 
     def _is_sheet_new(self) -> bool:
         """Whether the table is not known to be as it was last read or written."""

@@ -31,6 +31,7 @@ from arcwise.study.sheet import FOUND_COLUMNS, read_rows
 from arcwise.study.store import LISTENER, Store
 
 NO_HITS = Hits.of([], {})
+EARLIER = "came with the page"  # In place of a listener, in the rows that a page only hands back.
 MARKS = " as marks"  # After a table's name, for its rows with no score once they are learnt from.
 
 
@@ -192,7 +193,8 @@ class Study:
                     where = row.event(self.recordings.path(row.recording)).name
                     warn(f"{listener}: both accepts and rejects {where}, which is taken as unsure")
                 own = [row._replace(verdict="UNK") if row in contrary else row for row in own]
-                self.take_rows(own, f"{name} by {listener}", SENT, listener)
+                kind, voice = (TABLE, name) if listener == EARLIER else (SENT, listener)
+                self.take_rows(own, f"{name} by {listener}", kind, voice)
 
     def take_rows(
         self, rows: Sequence[Judgement], source: str, kind: str, listener: str, hits: Hits | None = None

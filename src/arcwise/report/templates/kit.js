@@ -209,9 +209,7 @@ function download(name, rows) {
     const text = active.test(value) ? `'${value}` : value;
     return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
   };
-  const table = new Blob(
-    rows.map((row) => `${row.map(cell).join(",")}\n`),
-    { type: "text/csv;charset=utf-8" },
-  );
+  const lines = rows.map((row) => `${row.map(cell).join(",")}\n`);
+  const table = new Blob(["\ufeff", ...lines], { type: "text/csv;charset=utf-8" }); // Excel needs the mark.
   element("a", { href: URL.createObjectURL(table), download: name }).click();
 }

@@ -13,42 +13,58 @@ const served = {
 function ownStore() {
   const [data] = embedded("#data");
   const held = new Map(embedded("script.unit").map((unit) => [unit.id, unit]));
-  const save = ({ names, types }) => (storage.set(data.key, { names, types: [...types] }), {});
+  const stored = () => storage.get(data.key) ?? [];
+  function save(changes) {
+    const before = stored().length;
+    storage.set(data.key, changes);
+    return { before, revision: changes.length };
+  }
+  function row([file, start, end, low, high, channel, score, ...others], id) {
+    const [name, [path, folderId]] = [map.names[map.types[id]], data.table.paths[file]];
+    const verdict = name === data.noise ? "UNK" : null;
+    return [
+      path,
+      start,
+      end,
+      name,
+      low,
+      high,
+      channel,
+      score,
+      verdict,
+      data.x[id],
+      data.y[id],
+      folderId,
+      ...others,
+    ];
+  }
   return {
     held,
-    load: () => ({ ...data, ...storage.get(data.key) }),
+    load: () => ({ ...data, changes: stored(), revision: stored().length }),
     units: (ids) => ids.map((id) => held.get(id)),
-    assign: (ids, name, after) => save(after),
-    undo: (change, after) => save(after),
-    export() {
-      const { columns, paths, rows } = data.table;
-      const row = ([file, start, end, low, high, channel], id) => {
-        const name = map.names[map.types[id]];
-        const [path, folderId] = paths[file];
-        return [
-          path,
-          start,
-          end,
-          name,
-          low,
-          high,
-          channel,
-          null,
-          name === data.noise ? "UNK" : null,
-          data.x[id],
-          data.y[id],
-          folderId,
-        ];
-      };
-      download("types.csv", [columns, ...rows.map(row)]);
-    },
+    assign: (ids, name) => save([...stored(), { given: [[name, ids]] }]),
+    undo: () => save(stored().slice(0, -1)),
+    export: () => download("types.csv", [data.table.columns, ...data.table.rows.map(row)]),
   };
+}
+
+// The types after some changes. A colour goes with a code, which a type keeps when it is renamed.
+function replayed(original, changes) {
+  const [names, types] = [[...original.names], Int32Array.from(original.types)];
+  for (const [name, ids] of changes.flatMap((change) => change.given)) {
+    const old = types[ids[0]];
+    for (const id of ids) types[id] = -1;
+    const isRenaming = names[old] !== original.noise && !types.includes(old);
+    const code = names.includes(name) ? names.indexOf(name) : isRenaming ? old : names.length;
+    names[code] = name;
+    for (const id of ids) types[id] = code;
+  }
+  return { names, types };
 }
 
 class UnitMap extends Scatter {
   selection = [];
   ticked = new Set(); // The types that are wholly selected.
-  done = [];
   page = 0;
   picked = null; // A unit that was chosen itself, and did not merely come up with its type.
 
@@ -87,18 +103,9 @@ class UnitMap extends Scatter {
   }
 
   async load() {
-    const { names, types, x, y, typical, tree, noise, revision } = await this.store.load();
-    Object.assign(this, {
-      names,
-      types: Int32Array.from(types),
-      x,
-      y,
-      typical,
-      tree,
-      noise,
-      revision,
-      done: [],
-    });
+    this.original = await this.store.load();
+    const { x, y, typical, tree, noise, changes, revision } = this.original;
+    Object.assign(this, { x, y, typical, tree, noise, changes, revision }, replayed(this.original, changes));
     if (!this.frame) this.fit();
     await this.select([]);
   }
@@ -321,36 +328,23 @@ class UnitMap extends Scatter {
       const [typed, ids] = [await asked, chosen()];
       const name = typed?.toLowerCase() === this.noise ? this.noise : typed;
       if (!name || !ids.length) return;
-      const [before, names, types] = [
-        { names: this.names, types: this.types },
-        [...this.names],
-        this.types.slice(),
-      ];
-      const isRenaming =
-        this.ticked.size === 1 &&
-        ids === this.selection &&
-        !names.includes(name) &&
-        names[types[ids[0]]] !== this.noise;
-      const code = isRenaming ? types[ids[0]] : names.includes(name) ? names.indexOf(name) : names.length; // It keeps its colour.
-      names[code] = name;
-      for (const id of ids) types[id] = code;
-      const { change, revision } = await this.store.assign(ids, name, { names, types });
-      this.done.push({ change, before, ids });
-      await this.settle({ names, types }, revision, ids);
+      const saved = await this.store.assign(ids, name);
+      await this.settle([...this.changes, { id: saved.revision, given: [[name, ids]] }], saved, ids);
       say(`${counted(ids.length, "unit")}: ${name}.`);
     });
   }
 
   async undo() {
-    const last = this.done.pop();
-    if (last)
-      await this.settle(last.before, (await this.store.undo(last.change, last.before)).revision, last.ids);
-    say(last ? "Undone." : "There is nothing to undo.");
+    const last = this.changes.at(-1);
+    if (!last) return say("There is nothing to undo.");
+    const ids = last.given.flatMap(([, units]) => units);
+    await this.settle(this.changes.slice(0, -1), await this.store.undo(last.id), ids);
+    say("Undone.");
   }
 
-  async settle(state, revision, ids) {
-    if (SERVED && revision !== this.revision + 1) return this.load(); // Another tab has changed it too.
-    Object.assign(this, state, { revision });
+  async settle(changes, { before, revision }, ids) {
+    if (before !== this.revision) return this.load(); // Another tab has changed it too.
+    Object.assign(this, { changes, revision }, replayed(this.original, changes));
     await this.select(ids);
     this.showUnit(this.unit);
   }
