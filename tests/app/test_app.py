@@ -185,3 +185,53 @@ def test_a_label_is_renamed_and_a_skipped_hit_of_the_sample_is_pointed_out(brows
         assert tab.is_visible("#ask")
         assert answer(tab, "s").text_content("#hit strong") == "NEGs"
         assert label not in tab.text_content("[name=label]")
+
+
+def click_box(tab, call):
+    frame, view = tab.locator("#sonogram .field").bounding_box(), tab.evaluate("browser.view")
+    across = ((call.start + call.end) / 2 - view["start"]) / (view["end"] - view["start"])
+    down = (view["high"] - (call.low + call.high) / 2) / (view["high"] - view["low"])
+    tab.mouse.click(frame["x"] + across * frame["width"], frame["y"] + down * frame["height"])
+
+
+def test_a_chosen_box_outlasts_a_search_and_undo_shows_what_it_changed(browser, hits):
+    review = Review("sites")
+    marks = [replace(hit, score=None) for hit in hits[7::-1] if hit.label == "chirrup"]
+    list(map(review.mark, marks))
+    with app(browser, "sites") as tab:
+        click_box(tab, marks[-1])
+        press(search(tab), "1", "Delete")
+        assert brief(saved("sites")) == judged(*((mark, "POS") for mark in marks[:-1]))
+        first = tab.text_content("#now")
+        assert press(tab, "n", "n").text_content("#now") != first
+        assert (press(tab, "z").text_content("#now"), len(saved("sites"))) == (first, len(marks))
+
+
+def test_a_time_and_a_band_are_typed_in_the_units_of_the_axes(browser, hits):
+    with app(browser, "sites") as tab:
+        press(tab, "+", "+")
+        for field, text in ("#time", "0:03.5"), ("[name=high]", "1.5"), ("[name=low]", "200"):
+            tab.fill(field, text)
+            press(tab, "Enter")
+        assert tab.evaluate("browser.view") == {"start": 3.5, "end": 5.5, "low": 200, "high": 1500}
+        assert tab.text_content("#band span") == tab.text_content("#sonogram .pitches b") == "Hz"
+
+
+def test_the_buttons_accept_new_bounds_and_clear_a_verdict(browser, hits):
+    with app(browser) as tab:
+        click(press(tab, "b", "ArrowRight"), "[data-verdict=POS]")
+        assert [(call.verdict, call.end > hits[0].end) for call in saved()] == [("POS", True)]
+        click(tab, "#desk [data-key=c]")
+        assert saved() == []
+
+
+def test_exports_suit_excel_and_raven_counts_the_recordings_with_no_call(browser, hits, tmp_path):
+    Review("hits.csv", "sites").relabel(hits[8], "mésange")
+    with app(browser) as tab:
+        raven, sheet = (
+            downloaded(click(tab, "#export summary"), f"text=for {program}", tmp_path)
+            for program in ("Raven", "a spreadsheet")
+        )
+    assert (sheet.read_text("utf-8")[0], sheet.read_text("utf-8").count("mésange")) == ("\ufeff", 1)
+    header, line = (line.split("\t") for line in raven.read_text("utf-8").splitlines())
+    assert float(line[header.index("Begin Time (s)")]) == pytest.approx(2 * 8 + hits[8].start)

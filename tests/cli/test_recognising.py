@@ -12,7 +12,7 @@ import pytest
 from arcwise import Recognizer, Sound, load
 from arcwise.io.output import write_rows
 from arcwise.signals.synthesis import call, recording
-from tests.browser import chromium, opened
+from tests.browser import chromium, fits, opened
 
 LABELS = {"rise": "007", "trill": "m\u00e9sange bleue", "warble": "7"}
 
@@ -161,6 +161,18 @@ def write_item(kind, path, shape, rng):
     write_rows(path, rows)
 
 
+def test_no_word_of_a_label_is_broken_on_a_narrow_page(run, rng):
+    labels = "Phylloscopus_trochiloides_viridanus_song", "Acrocephalus_schoenobaenus_alarm_call"
+    for take in range(8):
+        write_item("stroke", Path("strokes", labels[take % 2], f"{take}.csv"), take // 2 % 2, rng)
+    run("evaluate", "strokes", "--kind", "stroke", "--report", "page.html")
+    lines = (
+        "all => all.map(cell => (r = new Range(), r.selectNode(cell.firstChild), r.getClientRects().length))"
+    )
+    with chromium() as browser, opened(browser, Path("page.html"), width=800) as tab:
+        assert (tab.locator(".labels td:first-child").evaluate_all(lines), fits(tab)) == ([1, 1], True)
+
+
 def test_every_kind_of_item_is_learnt_and_its_mistakes_shown(run, rng):
     pages = []
     for kind in ("sound", "stroke", "clicks", "curve"):
@@ -188,6 +200,11 @@ def test_every_kind_of_item_is_learnt_and_its_mistakes_shown(run, rng):
                 assert tab.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
         with opened(browser, Path("sound-new.html")) as tab:
             assert "sound.csv" in tab.text_content("article")
+            tab.click("h1")
+            tab.evaluate(
+                "async () => { for (const each of document.querySelectorAll('audio')) await each.play() }"
+            )
+            assert tab.locator("audio").evaluate_all("all => all.map(each => each.paused)") == [True, False]
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ def tone(hertz, rate, cycles=600):
 
 
 @pytest.mark.parametrize(
-    ("hertz", "rate", "slower"), [(20, 200, -1), (3000, 44_100, 0), (60_000, 250_000, 1)]
+    ("hertz", "rate", "slower"), [(20, 200, -1), (220, 2000, -1), (3000, 44_100, 0), (60_000, 250_000, 1)]
 )
 def test_every_sound_is_brought_into_hearing_and_says_how(hertz, rate, slower):
     heard = media.audio(tone(hertz, rate))

@@ -91,6 +91,43 @@ def test_verdicts_survive_a_reload_and_feed_the_next_search(browser, search, tmp
     assert len(load(tmp_path / "finder").examples_) == len(marks) + 3
 
 
+def test_only_what_a_listener_said_on_the_page_is_theirs(browser, search, tmp_path):
+    folder, _, marks, hits = search
+    (app := Review(folder / "hits.csv", output=tmp_path)).judge(hits[0], "POS")
+    app.judge(marks[0], "NEG")  # Since the page was made, with this as a mark.
+    with opened(browser, folder / "review.html") as tab:
+        tab.fill("#listener", " Ann ")
+        press(tab, "Enter", "a").keyboard.press("l")
+        answer(tab, "owl").reload()
+        press(settled(tab), "ArrowLeft", "b", "ArrowRight", "Enter")
+        table = downloaded(tab, "#download", tmp_path)
+    taken = Review(folder / "hits.csv", output=tmp_path, verdicts=table)
+    assert [(each.one, each.other, each.calls) for each in taken.agreement()] == [("Ann", "reviewer", 1)]
+    assert [call.verdict for call in taken.select() if call.score == hits[-6].score] == ["NEG"]
+    assert [call.end > hits[1].end for call in taken.select(label="owl", verdict="POS")] == [True]
+
+
+def test_the_page_asks_for_another_in_place_of_each_unsure_hit_of_the_sample(browser, search, monkeypatch):
+    folder, finder, _, hits = search
+    monkeypatch.setattr(review, "FEWEST", 5)
+    review.write_review(folder / "sample.html", [hit for hit in hits[:18] if hit.label == HOSTILE], finder)
+    with opened(browser, folder / "sample.html") as tab:
+        assert "Judge 3 more" in press(click(tab, "[value=sample]"), *"auuru").text_content("#purpose")
+        assert "will say if it needs more" in press(tab, *"aaa").text_content("#purpose")
+
+
+def test_speed_and_gain_are_heard(browser, search):
+    with opened(browser, search[0] / "review.html") as tab:
+        tab.select_option("#speed", "0.25")
+        tab.select_option("#gain", "12")
+        tab.click("#hit strong")
+        tab.evaluate("player.amplifier.connect(window.meter = player.amplifier.context.createAnalyser())")
+        press(tab, "w").wait_for_function(
+            "() => (meter.getFloatTimeDomainData((heard = new Float32Array(2048))), Math.max(...heard) > 1.5)"
+        )
+        assert tab.evaluate("[player.audio.playbackRate, player.audio.preservesPitch]") == [0.25, False]
+
+
 def test_thousands_of_hits_put_one_page_of_tiles_in_the_document(browser, search, tmp_path, monkeypatch):
     _, finder, _, hits = search
     (sound,) = review.excerpts(hits[:1], [(0, 8000)], size=(16, 16))

@@ -10,8 +10,21 @@ import numpy as np
 import pytest
 import soundfile
 
-from arcwise import Finder, InputError, InputWarning, Review, Sound, search, survey, write_table
+from arcwise import (
+    Event,
+    Finder,
+    InputError,
+    InputWarning,
+    Recognizer,
+    Review,
+    Sound,
+    read_examples,
+    search,
+    survey,
+    write_table,
+)
 from arcwise.io.content import content_of
+from arcwise.report.survey import plot_history, plot_sites
 from arcwise.study.methods import methods
 from tests.studies import brief, judged, rows, write_study
 
@@ -201,3 +214,44 @@ def test_info_describes_a_model_and_refuses_other_files(run, hits):
     Finder().fit(hits[:8]).save("finder")
     assert "Kind: Finder\nExamples:\n  chirrup: 4\n  trill: 4\n" in run("info", "finder").stdout
     assert "neither a model nor a study" in run("info", "hits.csv", status=2).stderr
+
+
+def test_the_methods_count_the_sites_and_nights_that_were_searched(hits):
+    found = survey("hits.csv", "sites", night=True)
+    assert "6 recordings from 3 sites, made between 1 May 2025 and 3 May 2025" in methods(found)
+    for path in Path("sites").glob("*/*.wav"):
+        path.rename(path.with_name(f"take {path.stem[7:]}.wav".replace("_", " ")))
+    write_table([replace(hits[0], path="sites/marsh/take 1 053000.wav")], "undated.csv")
+    with pytest.warns(InputWarning, match="no date"):
+        assert methods(survey("undated.csv", "sites")).endswith("there are no detection histories.")
+
+
+def test_rejections_and_a_mark_that_finds_itself_show_no_precision(hits):
+    review = Review("hits.csv", "sites")
+    for hit in hits:
+        review.judge(hit, "NEG")
+    found = review.survey()
+    assert (review.precision("trill").level, found.labels["trill"].detections) == (None, [])
+    assert "confirmed" not in str(review.precision("trill")) + str(found.labels["trill"].rule)
+    write_table(hits[:1], "own.csv")
+    own = Review("own.csv", verdicts=[replace(hits[0], score=None)])
+    assert not own.precision(hits[0].label).is_measured
+
+
+def test_seventy_sites_are_in_their_usual_order_and_all_named(hits, rng):
+    names = [f"lake{number}" for number in range(1, 71)]
+    for name in names:
+        Sound(rng.normal(0, 0.1, 800), 800).write(f"lakes/{name}/20250501_053000.wav")
+    write_table([Event("lakes/lake2/20250501_053000.wav", 0, 0.5, "loon", score=0.9)], "loons.csv")
+    for draw in plot_history, plot_sites:
+        (axes, *_) = draw(survey("loons.csv", "lakes"), "loon").axes
+        assert [label.get_text() for label in axes.get_yticklabels()] == names
+
+
+def test_a_recording_that_has_gone_is_one_problem_however_many_its_rows(hits):
+    Path(hits[0].path).unlink()
+    with pytest.warns(InputWarning) as caught:
+        Recognizer().fit(read_examples("hits.csv"))
+    assert {str(each.message) for each in caught} == {
+        f"hits.csv, line 2 and 3 more: {Path(hits[0].path)}: no such file"
+    }

@@ -12,6 +12,7 @@ from arcwise.compute.threads import thread_map
 from arcwise.errors import InputError, attempt, error_context, warn
 from arcwise.files import FilePath
 from arcwise.io.recordings import open_source
+from arcwise.progress import first_of
 from arcwise.signals.event import Event
 from arcwise.signals.item import Item
 from arcwise.signals.sound import Sound
@@ -82,19 +83,20 @@ def _check_length(name: object, seconds: float, longest: float | None) -> None:
 def _read(
     path: FilePath, channel: int | None, wanted: Sequence[Event | FilePath], longest: float | None
 ) -> list[Sound | InputError]:
-    """The sounds of one file and channel."""
+    """The sounds of one file and channel. If it cannot be opened, they all share one message."""
+    origins = [getattr(each, "origin", None) for each in wanted]
     try:
         with open_source(path) as source:
             spans = [attempt(_span, source, each, longest) for each in wanted]
             good = [span for span in spans if not isinstance(span, InputError)]
             frames = dict(zip(good, source.spans(good, channel)))
     except InputError as error:
-        spans = [error] * len(wanted)
+        rows = list(filter(None, origins))
+        return [InputError(f"{first_of(rows)}: {error}") if rows else error] * len(wanted)
     results = [
         span if isinstance(span, InputError) else attempt(_sound, source, each, span[0], frames[span])
         for each, span in zip(wanted, spans)
     ]
-    origins = [getattr(each, "origin", None) for each in wanted]
     return [
         InputError(f"{origin}: {result}") if origin and isinstance(result, InputError) else result
         for origin, result in zip(origins, results)

@@ -78,7 +78,7 @@ def scene(sound: Sound, band: Band, size: Size) -> bytes:
 def speed_for(band: Band) -> float:
     """How many times its own speed a sound must play at for a band to be heard: a power of two."""
     (low, high), speed = band, 1.0
-    while 0 < high * speed < _AUDIBLE[0]:
+    while 0 < (low + high) / 2 * speed < _AUDIBLE[0]:
         speed *= 2
     while (low + high) / 2 * speed > _AUDIBLE[1] or high * speed > 2 * _AUDIBLE[1]:
         speed /= 2

@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from arcwise.files import FilePath
 from arcwise.models.finder import Example, Finder
@@ -16,12 +15,13 @@ from arcwise.report.excerpts import excerpt, excerpts, fitting, highest_rate
 from arcwise.report.names import SentPath, sent_paths
 from arcwise.report.page import write_page
 from arcwise.signals.event import Event
-from arcwise.study.calls import Calls
+from arcwise.study.calls import ORDERS, Calls
 from arcwise.study.edited import COLUMNS, FOLDER_ID
 from arcwise.study.places import Places
+from arcwise.study.precision import FEWEST
 from arcwise.study.settings import Settings
 from arcwise.study.sheet import FOUND_COLUMNS
-from arcwise.study.study import Study
+from arcwise.study.study import EARLIER, Study
 from arcwise.study.tables import table_of
 from arcwise.workflows.record import Record
 from arcwise.workflows.search import Search
@@ -29,7 +29,7 @@ from arcwise.workflows.sites import Sites
 
 MOST_HITS = 2000
 _BARE_SIZE = 240, 176  # Of an example with no sound around it.
-_MOST_SAMPLED = 400  # Further hits, for the random sample,
+_MOST_SAMPLED = 400  # Further hits, for the random sample and for each site and day,
 _MOST_EARLIER = 200  # and calls that were judged before and are no longer hits.
 
 
@@ -68,7 +68,7 @@ def write_review(
     study.take(table_of([*hits, *nearest], record, finder.events_))
     zone = next((hit.clock.tzinfo for hit in hits if hit.clock), None)
     calls = study.calls(Settings(sites, timezone=zone))
-    held, sample = _held(calls)
+    held, lists = _held(calls)
     events = list(map(calls.event, held))
 
     used = {event.example for event in events}
@@ -77,8 +77,6 @@ def write_review(
     bands = _bands([*events, *spans], [one.sound.rate for one in examples])
     sounds = excerpts([*events, *spans], [bands[e.label] for e in [*events, *spans]], finder.n_jobs)
     numbers = {one.name: number for number, one in enumerate(examples)}
-    teaching = {at: rank for rank, at in enumerate(calls.select("teach").tolist())}
-    sampling = {at: rank for rank, at in enumerate(sample)}
     paths = sent_paths(calls.places.paths)
     shown_sites = _sites(calls.places, paths)
 
@@ -90,8 +88,6 @@ def write_review(
         return fields | {
             "site": shown_sites[file],
             "example": numbers.get(event.example or ""),
-            "teach": teaching.get(at),
-            "sample": sampling.get(at),
             "found": hit and (hit.start, hit.end),
             "judgedScore": verdict and verdict.score,
         }
@@ -114,7 +110,10 @@ def write_review(
         has_marks=bool(calls.judgements),
         calls=list(map(call, held, sounds)),
         data={
-            "columns": [*COLUMNS, *FOUND_COLUMNS, FOLDER_ID],
+            "columns": [*COLUMNS, *FOUND_COLUMNS, FOLDER_ID, "listener"],
+            "earlier": EARLIER,
+            "least": FEWEST,
+            "lists": lists,
             "others": [call(at, {}) for at in sorted(calls.judgements.keys() - set(held))],
             "examples": list(map(example, examples, spans, sounds[len(events) :])),
         },
@@ -130,13 +129,17 @@ def _sites(places: Places, paths: dict[str, SentPath]) -> list[str | None]:
     return sites
 
 
-def _held(calls: Calls) -> tuple[list[int], list[int]]:
-    """The calls whose sound the page holds, and the start of the random sample."""
-    sample = calls.select("sample")[:_MOST_SAMPLED].tolist()
-    best = np.argsort(-calls.score[: calls.n_hits], kind="stable")[:MOST_HITS].tolist()
+def _held(calls: Calls) -> tuple[list[int], dict[str, list[int]]]:
+    """The calls whose sound the page holds, and those in each order. The sample has no gaps."""
+    lists = {order: calls.select(order).tolist() for order in ORDERS}
+    best = [at for at in lists["best"][:MOST_HITS] if at < calls.n_hits]
     earlier = [at for at in calls.judgements if at >= calls.n_hits][:_MOST_EARLIER]
-    wanted = list(dict.fromkeys([*best[:_MOST_SAMPLED], *sample, *best, *earlier]))
-    return wanted[: fitting(list(map(calls.event, wanted)))], sample
+    first = (own[:_MOST_SAMPLED] for own in (best, lists["sample"], lists["confirm"]))
+    wanted = list(dict.fromkeys(chain(*first, best, earlier)))
+    held = wanted[: fitting(list(map(calls.event, wanted)))]
+    is_held = set(held).__contains__
+    lists["sample"] = list(takewhile(is_held, lists["sample"]))
+    return held, {order: list(filter(is_held, own)) for order, own in lists.items()}
 
 
 def _span(example: Example) -> Event:

@@ -203,7 +203,7 @@ class Desk {
       if (isCurrent) this.judged = judged ? new Set(judged) : this.judged.add(call.id);
       if (isCurrent && call.score == null && id != null) this.ids[this.position] = id; // A mark that is changed is another.
       if (!advance) return this.fetch();
-      if (this.order === "confirm") await this.load(null, this.position);
+      if (this.order === "confirm" && SERVED) await this.load(null, this.position);
       else {
         await (call.verdict ? this.fetch(this.position + 1) : this.fetchUnjudged());
         if (this.nextUnjudged(-1) == null && !call.verdict) say("Every call in this list is judged.");
@@ -418,7 +418,7 @@ class Desk {
   async describe() {
     const state = await this.store.state();
     const isNarrowed = Object.keys(this.only).length > 0;
-    const left = this.total;
+    const left = SERVED ? this.total : this.ids.filter((id) => !this.judged.has(id)).length;
     const lines = {
       teach: async () => [
         "The hits that the finder is least sure of. Judge twenty or so, then search again.",

@@ -236,6 +236,21 @@ const player = {
     this.plot = null;
   },
 
+  // As on a tape, the pitch goes with the speed.
+  setSpeed(speed) {
+    Object.assign(this.audio, { preservesPitch: false, defaultPlaybackRate: speed, playbackRate: speed });
+  },
+
+  // An element cannot play louder than its file, so the sound goes through Web Audio once a gain is set.
+  setGain(decibels) {
+    if (!this.amplifier) {
+      const context = new AudioContext();
+      this.amplifier = context.createMediaElementSource(this.audio).connect(context.createGain());
+      this.amplifier.connect(context.destination);
+    }
+    this.amplifier.gain.value = 10 ** (decibels / 20);
+  },
+
   // Seconds are the recording's own. `then` is called if it plays to the end.
   play(plot, from, to, then) {
     this.stop();
@@ -275,6 +290,9 @@ const player = {
     this.play(plot, call.start - margin, call.end + margin);
   },
 };
+
+$("#speed").onchange = ({ target }) => player.setSpeed(Number(target.value));
+$("#gain").onchange = ({ target }) => player.setGain(Number(target.value));
 
 // A thumbnail that can be pressed.
 function tile(call, caption, onclick) {
