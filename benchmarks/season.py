@@ -2,8 +2,8 @@
 
 python -m benchmarks.season [--recordings N]
 
-Each recording has 20 hits, and one hit in a hundred has a verdict. Each stage runs in a new process. An
-action is timed through the app's routes, until its answer is whole.
+Each recording has 20 hits, in a table as `find` writes it, and one hit in a hundred has a verdict.
+Each stage runs in a new process. An action is timed through the app's routes, until its answer is whole.
 """
 
 import argparse
@@ -39,8 +39,14 @@ def write_season(folder, count):
         rows = zip(
             range(0, SECONDS, SECONDS // HITS), rng.integers(LABELS, size=HITS), rng.uniform(0.1, 1, HITS)
         )
-        lines += [f"{name},{start},{start + 1},bird {label},{score:.6f}" for start, label, score in rows]
-    header = "path,start_s,end_s,label,score"
+        for start, label, score in rows:
+            clock = np.datetime64("2025-04-01") + day + np.timedelta64(3600 * hour + start, "s")
+            box, example = (
+                f"{start}.123456,{start + 1}.234567",
+                f"marks/bird {label}.wav@12.345678-13.456789s",
+            )
+            lines.append(f"{name},{box},bird {label},1500.0,4600.0,,{score:.6f},{example},{clock}.123")
+    header = "path,start_s,end_s,label,low_hz,high_hz,channel,score,example,clock"
     (folder / "hits.csv").write_text("\n".join([header, *lines]))
     (folder / "said.csv").write_text(
         "\n".join([f"{header},verdict", *(f"{line},POS" for line in lines[::100])])
@@ -85,7 +91,11 @@ def work(folder):
     timed("Count the verdicts", partial(ask, "state"), 3)
     timed("Measure precision", partial(ask, "precision", label="bird 1"), 3)
     timed("List the recordings", partial(ask, "recordings"), 3)
-    timed("Rename a label", lambda: ask("act", {"action": "rename", "label": "jay", "call": next(calls)}))
+    renaming = {"action": "rename", "label": "jay", "call": (call := next(calls))}
+    timed("Rename a label", partial(ask, "act", renaming))
+    other = call | {"label": "bird 1" if call["label"] != "bird 1" else "bird 2"}
+    timed("Merge two labels", partial(ask, "act", renaming | {"call": other}))
+    timed("Count by night", lambda: (ask("settings", {"night": True}), ask("state")))
 
 
 if __name__ == "__main__":

@@ -2,8 +2,10 @@
 
 import json
 import shutil
+from collections import Counter
 from dataclasses import replace
 from datetime import date
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +26,9 @@ from arcwise import (
     write_table,
 )
 from arcwise.io.content import content_of
+from arcwise.io.tables import read_parts, read_table
 from arcwise.report.survey import plot_history, plot_sites
+from arcwise.study.calls import ORDERS
 from arcwise.study.methods import methods
 from tests.studies import brief, judged, rows, write_study
 
@@ -255,3 +259,45 @@ def test_a_recording_that_has_gone_is_one_problem_however_many_its_rows(hits):
     assert {str(each.message) for each in caught} == {
         f"hits.csv, line 2 and 3 more: {Path(hits[0].path)}: no such file"
     }
+
+
+def test_a_long_table_is_read_in_parts_as_it_is_whole(hits, monkeypatch):
+    notes = ["a line\nand another" if at == 15 else "a, b" for at in range(len(hits))]
+    write_table(hits, "hits.csv", extra={"notes": notes})
+    whole = read_table("hits.csv")
+    monkeypatch.setattr("arcwise.io.sheets._text._PART", 150)
+    parts = list(read_parts("hits.csv"))
+    assert len(parts) > 4
+    assert [(e, e.origin, e.extra) for part in parts for e in part] == [(e, e.origin, e.extra) for e in whole]
+    Path("hits.csv").write_text(Path("hits.csv").read_text().replace("0.69,", "0.69,,,,"))
+    with pytest.raises(InputError, match="line 12: has"):
+        read_table("hits.csv")
+
+
+def test_a_label_that_was_renamed_in_one_review_is_surveyed_with_other_tables(hits):
+    finder = Finder().fit([replace(hit, score=None) for hit in hits[:8] if hit.label == "chirrup"])
+    for site in "marsh", "wood":
+        search(finder, f"sites/{site}", output=f"{site}.csv")
+    before = survey(["marsh.csv", "wood.csv"]).history("chirrup")
+    Review("marsh.csv").rename("chirrup", "wren")
+    found = survey(["marsh.csv", "wood.csv"])
+    np.testing.assert_equal([found.history("wren")[0], found.history("chirrup")[1]], before)
+    assert np.isnan([found.history("wren")[1], found.history("chirrup")[0]]).all()
+
+
+def test_renaming_merging_and_nights_give_the_lists_of_a_study_opened_afresh(hits, rng):
+    review, names = Review("hits.csv", "sites"), ["chirrup", "trill", "owl", "wren"]
+    review.relabel(hits[0], "trill"), review.relabel(hits[1], "owl"), review.judge(hits[2], "NEG")
+    review.mark(replace(hits[4], label="wren", score=None))
+    for turn in range(24):
+        if turn % 4 == 3:
+            review.undo(), review.undo()
+        else:
+            present = sorted({call.label for call in review.select()})
+            review.rename(str(rng.choice(present)), str(rng.choice(names)))
+        review.study.set(night=turn % 3 == 0)
+        afresh = Review("hits.csv", "sites")
+        for order, label in product(ORDERS, [None, *names]):
+            lists = [each.select(order, label=label, until=MAY) for each in (review, afresh)]
+            assert Counter(lists[0]) == Counter(lists[1])
+            assert order != "sample" or label is None or lists[0] == lists[1]

@@ -88,14 +88,23 @@ class Calls:
         others = own[own >= self.n_hits]
         self.day[others] = self.places.days(self.file[others], self.start[others])
 
-    def rename(self, names: list[str]) -> None:
-        """Give each of the hits' labels a name. That needs `can_rename`: no two labels may become one."""
-        codes = {**dict(enumerate(self.labels)), **dict(enumerate(names))}
-        self.hits, self._strata = self.hits.renamed(names), {}
-        self.labels = {name: code for code, name in codes.items()}
+    def rename(self, hits: Hits) -> None:
+        """Take the same hits under other labels. `attach` must follow."""
+        before, self.labels = list(self.labels), {label: code for code, label in enumerate(hits.labels)}
+        codes = np.array([self.labels.setdefault(label, len(self.labels)) for label in before], int)
+        self.label[: self.n_hits], self.label[self.n_hits :] = hits.label, codes[self.label[self.n_hits :]]
+        sizes = (dict(zip(own.labels, np.bincount(own.label).tolist())) for own in (self.hits, hits))
+        changed = {label for label, _ in set.symmetric_difference(*(set(own.items()) for own in sizes))}
+        self._near = {call: near for call, near in self._near.items() if near[0].label not in changed}
+        self.hits, self._index.boxes, self._strata = hits, hits.boxes, {}
+        self._forget("_sample_of_all", "_by_cell")
 
-    def can_rename(self, names: list[str]) -> bool:
-        return len({*names, *list(self.labels)[len(self.hits.labels) :]}) == len(self.labels)
+    def count_by(self, night: bool) -> None:
+        """Make the occasions nights, or days."""
+        self.places.night = night
+        self.day[: self.n_hits] = self.places.days(self.hits.file, self.hits.start)
+        self.day[self.n_hits :] = self.places.days(self.file[self.n_hits :], self.start[self.n_hits :])
+        self._forget("_calendar", "_by_cell")
 
     def judgement(self, at: int) -> Judgement:
         """A call as it now stands, judged or not."""
@@ -179,22 +188,19 @@ class Calls:
                 spare = np.full(count + _SPARE - len(own), np.nan if name == "score" else 0, own.dtype)
                 setattr(self, name, np.r_[own, spare])
 
-    @cached_property
-    def _sample_edges(self) -> np.ndarray:
-        codes = self.hits.label[~np.isnan(self.hits.score)]
-        return np.r_[0, np.cumsum(np.bincount(codes, minlength=len(self.hits.labels)))]
+    def _forget(self, *cached: str) -> None:
+        for name in cached:
+            vars(self).pop(name, None)
 
     def _sample(self, label: str) -> np.ndarray:
-        code = self.labels.get(label, len(self.labels))
-        first, last = self._sample_edges[code : code + 2] if code < len(self.hits.labels) else (0, 0)
-        return self.hits.by_sample[first:last]
+        return self.hits.sample(self.labels.get(label, -1))
 
     @cached_property
     def _sample_of_all(self) -> np.ndarray:
         """The labels take turns."""
-        edges = self._sample_edges
-        turns = np.arange(edges[-1]) - np.repeat(edges[:-1], np.diff(edges))
-        return self.hits.by_sample[np.argsort(turns, kind="stable")]
+        samples = [self.hits.sample(code) for code in range(len(self.hits.labels) or 1)]
+        turns = np.concatenate([np.arange(len(own), dtype=np.int32) for own in samples])
+        return np.concatenate(samples)[np.argsort(turns, kind="stable")]
 
     def _passing(self, only: Filter) -> np.ndarray:
         kept = self.exists.copy()

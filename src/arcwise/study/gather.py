@@ -11,7 +11,7 @@ from arcwise.io.listing import Inputs
 from arcwise.signals.event import Event
 from arcwise.study.folder import is_review, review_folder, round_number, round_path
 from arcwise.study.study import Study
-from arcwise.study.tables import Table, joined, read_hits
+from arcwise.study.tables import Table, joined, read_hits, relabelled
 
 
 def gathered(hits: Inputs, recordings: Inputs, verdicts: Inputs, options: dict[str, Any]) -> Study:
@@ -22,7 +22,7 @@ def gathered(hits: Inputs, recordings: Inputs, verdicts: Inputs, options: dict[s
     else:
         study = Study(**options)
         options = study.list_recordings(recordings)
-        study.take(joined([_table(study, source, recordings, options) for source in sources]), _name(sources))
+        study.take(joined(_table(study, source, recordings, options) for source in sources), _name(sources))
     with study.changing():
         study.take_verdicts(verdicts)
     return study
@@ -60,9 +60,5 @@ def _table(study: Study, source: Inputs, recordings: Inputs, options: dict[str, 
         path = own.recordings.path_at(own.search.source if own.search else "")
         table = read_hits(path, **options)
         verdicts = [said.event(calls.places.paths[said.recording]) for said in calls.judgements.values()]
-    if any(own.label_now(label) != label for label in {event.label for event in table.events}):
-        raise InputError(
-            f"{source}: a label has been renamed since its search: search again, or survey it alone"
-        )
     study.has_faint_hits |= bool(round_number(path))
-    return replace(table, verdicts=verdicts)
+    return replace(relabelled(table, own.label_now), verdicts=verdicts)

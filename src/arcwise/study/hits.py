@@ -2,17 +2,19 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from arcwise.files import FilePath
-from arcwise.signals.event import Event
 from arcwise.study.actions import Judgement
+from arcwise.study.columns import NUMBERS, HitColumns
 from arcwise.study.database import Database
 from arcwise.study.pairing import Boxes
-from arcwise.study.sampling import draws_of, sample_order
+from arcwise.study.sampling import sample_order
 
 _TYPES = {
     **dict.fromkeys(["file", "label", "channel", "example", "by_time", "by_score", "by_sample"], "<i4"),
@@ -43,33 +45,28 @@ class Hits:
     extra_ends: np.ndarray
     by_time: np.ndarray
     by_score: np.ndarray
-    by_sample: np.ndarray  # The scored ones, label by label.
+    by_sample: np.ndarray  # The scored ones, label by label,
+    merged: frozenset[int] = frozenset()  # though each of these labels was then several.
 
     @classmethod
-    def of(cls, events: Sequence[Event], numbers: Mapping[FilePath, int]) -> "Hits":
+    def of(cls, rows: HitColumns, numbers: Mapping[FilePath, int]) -> "Hits":
         """A row that repeats another is dropped, as is the same hit in a copy of its recording."""
-        distinct: dict[object, Event] = {}
-        for e in events:
-            distinct.setdefault((numbers[e.path], e.start, e.end, e.label, e.low, e.high, e.channel), e)
-        events, labels, examples = list(distinct.values()), dict[str, int](), dict[str | None, int]()
-        extras = [json.dumps(dict(event.extra)).encode() if event.extra else b"" for event in events]
-        cells: dict[str, Any] = {
-            name: [getattr(event, name) for event in events]
-            for name in ("start", "end", "low", "high", "score")
-        } | {
-            "file": [numbers[event.path] for event in events],
-            "label": [labels.setdefault(event.label, len(labels)) for event in events],
-            "channel": [event.channel or 0 for event in events],
-            "example": [examples.setdefault(event.example, len(examples)) for event in events],
-            "draw": draws_of(events),
-            "extra": np.frombuffer(b"".join(extras), "u1"),
-            "extra_ends": np.cumsum(list(map(len, extras))),
+        own: dict[str, Any] = {
+            name: np.array(rows[name], _TYPES[name]) for name in (*NUMBERS, "channel", "draw")
         }
-        own = {name: np.array(column, _TYPES[name]) for name, column in cells.items()}
+        (paths, files), (labels, own["label"]) = rows.coded("path"), rows.coded("label")
+        own["file"] = np.array([numbers[path] for path in paths], "<i4")[files]
+        examples, own["example"] = rows.coded("example")
+        is_kept = _is_first([own[name] for name in Boxes._fields])
+        for name, column in own.items():
+            own[name] = column[is_kept]
+        extras = list(compress(rows["extra"], is_kept))
+        own["extra"] = np.frombuffer(b"".join(extras), "u1")
+        own["extra_ends"] = np.fromiter(map(len, extras), "<i8", len(extras)).cumsum()
         own["by_time"] = np.lexsort((own["start"], own["file"])).astype("<i4")
         own["by_score"] = np.argsort(-own["score"], kind="stable").astype("<i4")
         own["by_sample"] = _by_sample(own["label"], own["score"], own["draw"])
-        return cls(list(labels), list(examples), **own)
+        return cls(labels, examples, **own)
 
     @classmethod
     def stored(cls, database: Database, search: int) -> "Hits":
@@ -80,7 +77,7 @@ class Hits:
         return cls(**parts)
 
     def store(self, database: Database, search: int) -> None:
-        for name in (each.name for each in fields(self)):
+        for name in ("labels", "examples", *_TYPES):
             cells = getattr(self, name)
             database.put("hits", [(search, name, cells.tobytes() if name in _TYPES else json.dumps(cells))])
 
@@ -109,11 +106,40 @@ class Hits:
         if len(labels := list(dict.fromkeys(names))) == len(names):
             return replace(self, labels=labels)
         label = np.array(list(map(labels.index, names)), "<i4")[self.label]
-        return replace(self, labels=labels, label=label, by_sample=_by_sample(label, self.score, self.draw))
+        merged = frozenset(code for code, name in enumerate(labels) if names.count(name) > 1)
+        return replace(self, labels=labels, label=label, merged=merged)
+
+    def sample(self, code: int) -> np.ndarray:
+        """The scored hits of a label, in the order in which they are sampled."""
+        if code not in self._samples:
+            own = self.by_sample[self._sampled_labels == code]
+            self._samples[code] = _in_sample_order(own, self.score, self.draw) if code in self.merged else own
+        return self._samples[code]
+
+    @cached_property
+    def _samples(self) -> dict[int, np.ndarray]:
+        return {}
+
+    @cached_property
+    def _sampled_labels(self) -> np.ndarray:
+        return self.label[self.by_sample]
+
+
+def _is_first(columns: Sequence[np.ndarray]) -> np.ndarray:
+    """Whether each row differs from all before it. Bits are compared, so that NaN equals NaN."""
+    keys = [column.view(f"i{column.itemsize}") for column in columns]
+    order = np.lexsort(keys[::-1])
+    is_first = np.ones(len(order), bool)
+    is_first[order[1:]] = np.any([np.diff(key[order]) != 0 for key in keys], axis=0)
+    return is_first
 
 
 def _by_sample(labels: np.ndarray, scores: np.ndarray, draws: np.ndarray) -> np.ndarray:
     scored = np.flatnonzero(~np.isnan(scores))
     scored = scored[np.argsort(labels[scored], kind="stable")]
     groups = np.split(scored, np.flatnonzero(np.diff(labels[scored])) + 1)
-    return np.concatenate([own[sample_order(scores[own], draws[own])] for own in groups]).astype("<i4")
+    return np.concatenate([_in_sample_order(own, scores, draws) for own in groups]).astype("<i4")
+
+
+def _in_sample_order(own: np.ndarray, scores: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    return own[sample_order(scores[own], draws[own])]

@@ -48,7 +48,7 @@ class BoxIndex:
     """Boxes in the order of recording and time, so that a look-up is a bisection."""
 
     def __init__(self, boxes: Boxes, by_time: np.ndarray | None = None) -> None:
-        self._boxes = boxes
+        self.boxes = boxes
         self._order = np.lexsort((boxes.start, boxes.file)) if by_time is None else by_time
         self._keys = _keys(boxes.file[self._order], boxes.start[self._order])
 
@@ -63,7 +63,7 @@ class BoxIndex:
         counts = np.searchsorted(self._keys, _keys(asked.file, asked.end), "right") - firsts
         rows = np.repeat(np.arange(len(counts)), counts)
         found = self._order[np.arange(len(rows)) + (firsts - np.cumsum(counts) + counts)[rows]]
-        one, other = asked.take(rows), self._boxes.take(found)
+        one, other = asked.take(rows), self.boxes.take(found)
         shared = np.minimum(one.end, other.end) - np.maximum(one.start, other.start)
         union = np.maximum(np.maximum(one.end, other.end) - np.minimum(one.start, other.start), 1e-12)
         is_near = (shared > LEAST_OVERLAP * union) | ((other.start == other.end) & (shared == 0))

@@ -297,5 +297,7 @@ def _without_collecting() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()
+        gc.unfreeze()  # They are now among the oldest, so no action has to wait while they are promoted.
         if was_enabled:
             gc.enable()

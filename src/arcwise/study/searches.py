@@ -55,7 +55,7 @@ class Searched:
 
     @cached_property
     def about(self) -> dict[str, Any]:
-        """The fields of its `Table` but the events, with recordings by number, and which were ``planned``."""
+        """The fields of its `Table` but the rows, with recordings by number, and which were ``planned``."""
         return json.loads(self.database.rows("SELECT about FROM searches WHERE id = ?", self.id)[0][0])
 
     def records(self) -> list[Record]:
@@ -83,8 +83,8 @@ def store_search(
     for record in table.records:
         noted |= {path: Content(clock=clock) for path, clock in record.clocks.items()} | record.contents
     planned, examples = list(noted), [one for record in table.records for one in record.examples.values()]
-    others = [*(event.path for event in [*table.events, *table.verdicts, *examples]), *table.thinned]
-    paths: list[Any] = list(dict.fromkeys([*planned, *others, *(table.covered or ())]))
+    others = [*dict.fromkeys(table.rows["path"]), *(event.path for event in [*table.verdicts, *examples])]
+    paths: list[Any] = list(dict.fromkeys([*planned, *others, *table.thinned, *(table.covered or ())]))
     numbers = dict(zip(paths, recordings.add(paths, noted)))
     copies = recordings.copies(planned)
     light = [
@@ -107,7 +107,7 @@ def store_search(
         "searches", [(None, source, stamp, time, is_stopped, change, json.dumps(about, default=int))]
     )
     (search,) = Searched.find(database, recordings, source)
-    Hits.of(table.events, numbers).store(database, search.id)
+    Hits.of(table.rows, numbers).store(database, search.id)
     for record in table.records:
         rows = (
             (numbers[str(path)], start, end, json.dumps(labels)) for path, start, end, labels in record.effort

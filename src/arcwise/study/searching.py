@@ -12,6 +12,7 @@ from arcwise.io.listing import Inputs
 from arcwise.signals.event import Event
 from arcwise.study.actions import SEARCH, TABLE
 from arcwise.study.calls import ACCEPTED, UNJUDGED, Calls
+from arcwise.study.columns import HitColumns
 from arcwise.study.folder import round_path
 from arcwise.study.hits import Hits
 from arcwise.study.study import MARKS, Study
@@ -40,11 +41,11 @@ def search_again(
         with error_context(study.recordings.path_at(study.search.source)):
             encoder = encoder_at_hand(record.encoder)
     numbers: dict[Any, int] = dict(zip(paths, study.given))
-    found, due = list[Event](), 0.0
+    found, due = HitColumns(), 0.0
 
     def arrived(hits: list[Event], share: float) -> object:
         nonlocal due
-        found.extend(map(named, hits))
+        found.add(list(map(named, hits)))
         if hits and (began := time.monotonic()) >= due:
             study.arriving = Hits.of(found, numbers)
             due = began + max(2 * (time.monotonic() - began) / _SHARE_SHOWING, _LEAST_PAUSE)

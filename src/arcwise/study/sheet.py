@@ -118,7 +118,7 @@ class Writer:
         self._added: Sequence[str] = ()
 
     def text(self, log: Log, paths: Sequence[str], added: Sequence[str], study: str) -> str:
-        if paths is not self._paths or added != self._added:
+        if paths != self._paths or added != self._added:
             self._lines, self._paths, self._added = {}, paths, added
         for call, said in log.standing.items():
             if call not in self._lines or self._lines[call][0] is not said:

@@ -1,7 +1,7 @@
 """A study's database with its log in memory, kept in step with other programs and with ``verdicts.csv``."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -88,7 +88,7 @@ class Store:
         self._read_actions()
         return change
 
-    def read_sheet(self, hits: Hits) -> None:
+    def read_sheet(self, hits: Callable[[], Hits]) -> None:
         """Take in any edits to the table. One that this study did not write is kept as a backup."""
         if not self._is_sheet_new():
             return
@@ -98,7 +98,7 @@ class Store:
             is_own = rows.study == self.database.setting("name") and rows.version <= len(self.log.actions)
             source = f"{VERDICTS_NAME} {rows.version if is_own else digest[:12]}"
             edits = sheet.edits_in(rows if is_own else rows._replace(version=0), self.log, source)
-            self._take_edits(edits, source, hits)
+            self._take_edits(edits, source, hits())
             added = rows.added if is_own else [*self.database.setting("columns", []), *rows.added]
             self.database.set(sheet=digest, columns=list(dict.fromkeys(added)))
             if (edits.clashing or not is_own) and self.database.is_stored:

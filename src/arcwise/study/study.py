@@ -20,6 +20,7 @@ from arcwise.signals.event import Event
 from arcwise.study import searches, tables
 from arcwise.study.actions import SENT, TABLE, Judgement
 from arcwise.study.calls import Calls
+from arcwise.study.columns import HitColumns
 from arcwise.study.edited import anchored, has_columns
 from arcwise.study.folder import VERDICTS_NAME, is_sound, round_number, round_path
 from arcwise.study.hits import Hits
@@ -30,7 +31,7 @@ from arcwise.study.settings import Settings, changed_settings, stored_settings
 from arcwise.study.sheet import FOUND_COLUMNS, read_rows
 from arcwise.study.store import LISTENER, Store
 
-NO_HITS = Hits.of([], {})
+NO_HITS = Hits.of(HitColumns(), {})
 EARLIER = "came with the page"  # In place of a listener, in the rows that a page only hands back.
 MARKS = " as marks"  # After a table's name, for its rows with no score once they are learnt from.
 
@@ -47,7 +48,7 @@ class Study:
     are_named : bool
         Whether those were named, or are in a search's record, as against being all that a table mentions.
     generation : int
-        It goes up whenever the positions of the calls change.
+        It goes up whenever the positions of the calls change, or the lists that they are in.
     revision : int
         It goes up with any change.
     """
@@ -68,7 +69,7 @@ class Study:
         self._known_search: int | None = None
         self._layout: object = None
         self._attached: object = None
-        self._names: list[str] | None = None
+        self._names: list[str] = []
         self._calls: Calls
 
     def open(self, source: FilePath, recordings: Inputs = (), *, original: bool = False) -> None:
@@ -109,7 +110,7 @@ class Study:
             with self.store.writing():
                 if is_outermost and self._last_search() != self._known_search:
                     self.choose_search()
-                self.store.read_sheet(self.hits())
+                self.store.read_sheet(self.hits)
                 yield self._up_to_date()
             if is_outermost:
                 self.store.write_sheet(self._up_to_date().places.paths)
@@ -270,10 +271,10 @@ class Study:
         rows = [Judgement.of(event, numbers[event.path]) for event in table.verdicts]
         self.take_rows(rows, source, TABLE, source, search.hits)
         if log.said_by(source + MARKS):
-            marks = tables.as_marks(
-                event for event in table.events if event.score is None and not event.verdict
-            )
-            rows = [Judgement.of(event, numbers[event.path]) for event in marks]
+            unscored = np.flatnonzero(np.isnan(search.hits.score)).tolist()
+            judged = {row._replace(verdict=None) for row in rows}
+            marks = (row for row in map(search.hits.judgement, unscored) if row not in judged)
+            rows = [row._replace(verdict="POS") for row in marks]
             self.take_rows(rows, source + MARKS, TABLE, source, search.hits)
         return search
 
@@ -282,23 +283,17 @@ class Study:
 
     def _up_to_date(self) -> Calls:
         log, settings = self.store.log, self.settings
-        names = (
-            list(map(self.label_now, self.search.hits.labels))
-            if self.search and self.arriving is None
-            else None
-        )
-        places = settings.sites, settings.timezone, settings.night, self.given, self.recordings.n_moves
-        layout = self.search, self.arriving, log, places
-        is_renamed = layout == self._layout and names != self._names
-        if (
-            is_renamed
-            and names
-            and len(names) == len(self._calls.hits.labels)
-            and self._calls.can_rename(names)
-        ):
-            self._calls.rename(names)
-        elif is_renamed or layout != self._layout:
+        labels = self.search.hits.labels if self.search and self.arriving is None else []
+        names = list(map(self.label_now, labels))
+        places = settings.sites, settings.timezone, self.given, self.recordings.n_moves
+        if (layout := (self.search, self.arriving, log, places)) != self._layout:
             self._calls, self._layout = self.calls(settings), layout
+            self.generation += 1
+        elif names != self._names:
+            self._calls.rename(self.hits())
+            self.generation += len(set(names)) != len(set(self._names))
+        if settings.night != self._calls.places.night:
+            self._calls.count_by(settings.night)
             self.generation += 1
         self._names = names
         if (state := (self.generation, len(log.actions), settings)) != self._attached:

@@ -1,6 +1,5 @@
 """From hits and verdicts to thresholds, detection histories and effort: all that ``arcwise survey`` does."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta, tzinfo
@@ -23,7 +22,7 @@ from arcwise.study.listeners import Agreement, agreements, report_verdicts
 from arcwise.study.searches import Searched, Stretch
 from arcwise.study.study import Study
 from arcwise.study.tally import Tally, choose_threshold, count_label
-from arcwise.workflows.record import Record
+from arcwise.workflows.record import Record, with_labels
 from arcwise.workflows.search import THRESHOLD
 from arcwise.workflows.sites import Sites, natural
 from arcwise.workflows.summary import Effort
@@ -322,15 +321,10 @@ def _whole_records(
         for clock in [places.clocks[at]]
     }
     covered = [Effort(places.paths[file], start, end, labels) for file, start, end, labels, _ in stretches]
-    records = []
-    for record in search.records():
-        counts: Counter[str] = Counter()
-        for label, count in record.counts.items():
-            counts[study.label_now(label)] += count
-        records.append(
-            replace(record, labels=list(counts), counts=dict(counts), clocks=clocks, effort=covered)
-        )
-    return records
+    return [
+        replace(with_labels(each, study.label_now), clocks=clocks, effort=covered)
+        for each in search.records()
+    ]
 
 
 def _doubts(search: Searched, calls: Calls) -> dict[int, str]:

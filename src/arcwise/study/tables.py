@@ -3,12 +3,13 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, takewhile
+from itertools import chain, compress, repeat, takewhile
 from pathlib import Path
-from statistics import median
 from typing import Any
+
+import numpy as np
 
 from arcwise.errors import InputError, attempt, notify, skipping_errors, warn
 from arcwise.files import AUDIO_SUFFIXES, FilePath, files_in, is_file, loosely, names_in, real_path
@@ -23,12 +24,13 @@ from arcwise.io.listing import (
     named_paths,
 )
 from arcwise.io.options import ReadOptions
-from arcwise.io.tables import Locator, read_table
+from arcwise.io.tables import Locator, read_parts
 from arcwise.progress import first_of
 from arcwise.signals.event import Event
+from arcwise.study.columns import HitColumns
 from arcwise.study.edited import anchored, renamed
 from arcwise.study.folder import is_review, round_number
-from arcwise.workflows.record import Record, read_record, record_path, relocated, tallies_of
+from arcwise.workflows.record import Record, read_record, record_path, relocated, tallies_of, with_labels
 
 _ENDINGS = re.compile(r"\.[^\d].*")  # A SoundTrap's names have a dot, and then its time.
 _ROUNDING = 0.005  # Of a score that a spreadsheet has saved as it showed it.
@@ -38,7 +40,7 @@ _ROUNDING = 0.005  # Of a score that a spreadsheet has saved as it showed it.
 class Table:
     """The hits of one or more searches, and what is known of where those looked."""
 
-    events: list[Event]
+    rows: HitColumns
     verdicts: list[Event] = field(default_factory=list)  # The marks and verdicts that came with them.
     records: list[Record] = field(default_factory=list)
     presumed: dict[str, float] = field(default_factory=dict)  # Labels that have no record, and their low Hz.
@@ -47,23 +49,30 @@ class Table:
 
 
 def table_of(events: Iterable[Event], record: Record | None = None, marks: Sequence[Event] = ()) -> Table:
-    events, lows = list(map(named, events)), defaultdict(list)
-    for event in () if record else events:
-        lows[event.label].append(event.low or 0)
-    presumed = {label: median(own) for label, own in lows.items() if label not in ("NEG", "UNK")}
-    verdicts = [*as_marks(marks), *(event for event in events if event.verdict)]
-    return Table(events, verdicts, [record] if record else [], presumed)
+    return _table(*_gathered([list(events)]), record, marks)
 
 
-def joined(tables: Sequence[Table]) -> Table:
-    def every(name: str) -> list[Any]:
-        return list(chain.from_iterable(getattr(table, name) for table in tables))
+def joined(tables: Iterable[Table]) -> Table:
+    """Each is let go once it is taken in, since there may be one for every recording of a season."""
+    whole, covered = Table(HitColumns()), list[str]()
+    is_bounded = True
+    for table in tables:
+        whole.rows.join(table.rows)
+        for name in "verdicts", "records", "thinned":
+            getattr(whole, name).extend(getattr(table, name))
+        if not table.records:
+            whole.presumed.update(table.presumed)
+            covered += table.covered or ()
+            is_bounded &= table.covered is not None
+    return replace(whole, covered=covered if is_bounded else None)
 
-    bare = [table for table in tables if not table.records]
-    presumed = {label: low for table in bare for label, low in table.presumed.items()}
-    is_bounded = all(table.covered is not None for table in bare)
-    covered = [path for table in bare for path in table.covered or ()] if is_bounded else None
-    return Table(every("events"), every("verdicts"), every("records"), presumed, covered, every("thinned"))
+
+def relabelled(table: Table, label_now: Callable[[str], str]) -> Table:
+    """Its hits and effort with their labels as they are called now. Its rows are changed in place."""
+    names = {label: label_now(label) for label in set(table.rows["label"])}
+    table.rows.columns["label"] = [names[label] for label in table.rows["label"]]
+    presumed = {label_now(label): low for label, low in table.presumed.items()}
+    return replace(table, presumed=presumed, records=[with_labels(each, label_now) for each in table.records])
 
 
 def read_hits(source: Inputs, **options: Any) -> Table:
@@ -73,10 +82,10 @@ def read_hits(source: Inputs, **options: Any) -> Table:
         return table_of(list_events(source, **options), record, record.marks if record else ())
     if Path(source).is_dir():
         return _read_folder(source, options)
-    events, record = _read_with_record(source, options)
-    record, thinned = _checked(record, events, source) if record else (None, [])
+    rows, judged, record = _read_with_record(source, options)
+    record, thinned = _checked(record, rows, source) if record else (None, [])
     marks = record.marks if record and not round_number(source) else []  # A review has its own.
-    return replace(table_of(events, record, marks), thinned=thinned)
+    return replace(_table(rows, judged, record, marks), thinned=thinned)
 
 
 def leading_hits(paths: Sequence[str], **options: Any) -> list[str]:
@@ -133,30 +142,58 @@ def as_marks(events: Iterable[Event]) -> list[Event]:
     return [replace(named(event), verdict=event.verdict or "POS") for event in events]
 
 
+def _gathered(parts: Iterable[Sequence[Event]]) -> tuple[HitColumns, list[Event]]:
+    """Also gives those that have a verdict."""
+    rows, judged = HitColumns(), list[Event]()
+    for part in parts:
+        rows.add(events := list(map(named, part)))
+        judged += (event for event in events if event.verdict)
+    return rows, judged
+
+
+def _table(rows: HitColumns, judged: list[Event], record: Record | None, marks: Sequence[Event]) -> Table:
+    if record:
+        return Table(rows, [*as_marks(marks), *judged], [record])
+    (labels, codes), lows = rows.coded("label"), np.nan_to_num(rows["low"])
+    groups = np.split(lows[np.argsort(codes)], np.cumsum(np.bincount(codes))[:-1])
+    presumed = {
+        label: float(np.median(own)) for label, own in zip(labels, groups) if label not in ("NEG", "UNK")
+    }
+    return Table(rows, [*as_marks(marks), *judged], [], presumed)
+
+
 def _read_folder(folder: FilePath, options: dict[str, Any]) -> Table:
     """Where each recording has its own table, one that has none was not searched."""
     if names_in(folder, AUDIO_SUFFIXES) and not names_in(folder, TABLE_SUFFIXES):
         raise InputError(f"{folder}: is a folder in which no review has searched; name a table of hits")
-    by_stem = defaultdict(list)
+    by_stem, are_own = defaultdict(list), []
     for path in options.get("among", ()):
         by_stem[_stem(path)].append(path)
-    tables, has_own = [], False
+
+    def read(file: Path) -> Table:
+        own = options | {"among": by_stem[_stem(file)]} if _stem(file) in by_stem else options
+        table = read_hits(file, **own)
+        paths = list(set(map(str, table.rows["path"])))
+        are_own.append(_stem(file) in by_stem or _stem(file) in map(_stem, paths))
+        if are_own[-1] and not paths:
+            found = attempt(Locator(file, ReadOptions(**own)).paths, [""])
+            paths = [] if isinstance(found, InputError) else found
+        return replace(table, covered=paths)
+
+    whole = joined(map(read, _tables_in(folder, options)))
+    if not are_own:
+        raise InputError(f"{folder}: holds no table of hits")
+    return whole if any(are_own) else replace(whole, covered=None)
+
+
+def _tables_in(folder: FilePath, options: dict[str, Any]) -> Iterator[Path]:
     for file in files_in(folder, TABLE_SUFFIXES):
         if any(parent.suffix == ".review" for parent in file.parents):
             continue
-        if not leading_tables([str(file)], options.get("encoding"), options.get("columns") or {}):
+        if leading_tables([str(file)], options.get("encoding"), options.get("columns") or {}):
+            yield file
+        else:
             notify(file, "is not a table of hits, and is passed over")
-            continue
-        own = options | {"among": by_stem[_stem(file)]} if _stem(file) in by_stem else options
-        table = read_hits(file, **own)
-        paths = list({str(event.path) for event in table.events})
-        if _stem(file) in {*by_stem, *map(_stem, paths)}:
-            found = paths or attempt(Locator(file, ReadOptions(**own)).paths, [""])
-            paths, has_own = [] if isinstance(found, InputError) else found, True
-        tables.append(replace(table, covered=paths))
-    if not tables:
-        raise InputError(f"{folder}: holds no table of hits")
-    return joined(tables) if has_own else replace(joined(tables), covered=None)
 
 
 def _stem(path: FilePath) -> str:
@@ -164,25 +201,30 @@ def _stem(path: FilePath) -> str:
     return _ENDINGS.sub("", loosely(Path(path).stem))
 
 
-def _read_with_record(table: FilePath, options: dict[str, Any]) -> tuple[list[Event], Record | None]:
+def _read_with_record(
+    table: FilePath, options: dict[str, Any]
+) -> tuple[HitColumns, list[Event], Record | None]:
     record, moved = read_record(table)
     among = [*options.get("among", ()), *(record.clocks if record else ())]
-    events = anchored(read_table(table, **options | {"among": list(dict.fromkeys(among))}), table)
+    parts = read_parts(table, **options | {"among": list(dict.fromkeys(among))})
+    parts = (anchored(events, table) for events in parts)
+    if record and not options.get("audio"):
+        parts = (renamed(own, {path: moved(str(path)) for path in {e.path for e in own}}) for own in parts)
+    rows, judged = _gathered(parts)
     if record is None:
-        return events, None
-    if not options.get("audio"):
-        events = renamed(events, {path: moved(str(path)) for path in {event.path for event in events}})
+        return rows, judged, None
     # The record's recordings are looked for just as the table's are.
     paths = [*record.clocks, *(str(event.path) for event in [*record.marks, *record.examples.values()])]
     paths = [path for path in dict.fromkeys(paths) if options.get("audio") or not is_file(path)]
     found = dict(zip(paths, Locator(table, ReadOptions(**options)).paths(paths)))
-    return events, relocated(record, lambda path: found.get(path, path))
+    return rows, judged, relocated(record, lambda path: found.get(path, path))
 
 
-def _checked(record: Record, events: Sequence[Event], table: FilePath) -> tuple[Record | None, list[str]]:
+def _checked(record: Record, rows: HitColumns, table: FilePath) -> tuple[Record | None, list[str]]:
     """The record, unless the table holds hits that its search did not find; and where hits have gone."""
-    has_scores = any(event.score is not None for event in events)
-    found = tallies_of(events if has_scores else (replace(event, score=0) for event in events))
+    is_scored = ~np.isnan(rows["score"])
+    has_scores, scored = is_scored.any(), compress(zip(rows["path"], rows["score"]), is_scored)
+    found = tallies_of(scored if has_scores else zip(rows["path"], repeat(0)))
     found = {real_path(path): tally for path, tally in found.items()}
     if has_scores and not set(map(real_path, record.clocks)).issuperset(found):
         notify(record_path(table), "is about other recordings than the table beside it, and is passed over")

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, tzinfo
@@ -85,11 +86,13 @@ def record_path(table: FilePath) -> Path:
     return Path(f"{real_path(table)}.search.json")
 
 
-def tallies_of(hits: Iterable[Event]) -> dict[str, Tally]:
+def tallies_of(scores: Iterable[tuple[FilePath, float | None]]) -> dict[str, Tally]:
+    """From each hit's recording and score."""
     tallies: dict[str, Tally] = {}
-    for hit in (hit for hit in hits if hit.score is not None):
-        count, total = tallies.get(str(hit.path), (0, 0))
-        tallies[str(hit.path)] = count + 1, total + (hit.score or 0)
+    for path, score in scores:
+        if score is not None:
+            count, total = tallies.get(str(path), (0, 0))
+            tallies[str(path)] = count + 1, total + score
     return tallies
 
 
@@ -126,7 +129,10 @@ def write_record(table: FilePath, record: Record, hits: Iterable[Event]) -> None
     """Paths are kept whole, with the folder of the table, so that a reader can tell if both have moved."""
     found = {path: attempt(content_of, path) for path in dict.fromkeys(str(e.path) for e in record.effort)}
     contents = {path: content for path, content in found.items() if isinstance(content, Content)}
-    record = relocated(replace(record, contents=contents, tallies=tallies_of(hits)), os.path.abspath)
+    record = relocated(
+        replace(record, contents=contents, tallies=tallies_of((hit.path, hit.score) for hit in hits)),
+        os.path.abspath,
+    )
     with text_output(path := record_path(table), "find") as file:
         file.write(json.dumps({"folder": str(path.parent), **record_fields(record)}, indent=1, default=int))
 
@@ -170,6 +176,15 @@ def relocated(record: Record, place: Callable[[str], str]) -> Record:
         contents={place(path): content for path, content in record.contents.items()},
         tallies=record.tallies and {place(path): tally for path, tally in record.tallies.items()},
     )
+
+
+def with_labels(record: Record, name: Callable[[str], str]) -> Record:
+    """With the labels that it sought passed through a function. Those with one name become one."""
+    counts = Counter[str]()
+    for label, count in record.counts.items():
+        counts[name(label)] += count
+    effort = [each._replace(labels=tuple(map(name, each.labels))) for each in record.effort]
+    return replace(record, labels=list(counts), counts=dict(counts), effort=effort)
 
 
 def _joined(effort: Iterable[Effort]) -> list[Effort]:

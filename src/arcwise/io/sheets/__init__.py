@@ -4,7 +4,7 @@ from arcwise.io.sheets._layout import frame_sheet, is_frame, parse_sheet, read_s
 from arcwise.io.sheets._names import ROLE_OF, ROLES, split_name
 from arcwise.io.sheets._numbers import is_number
 from arcwise.io.sheets._sheet import Sheet
-from arcwise.io.sheets._text import read_text
+from arcwise.io.sheets._text import read_text, read_text_in_parts
 
 __all__ = [
     "ROLES",
@@ -16,5 +16,6 @@ __all__ = [
     "parse_sheet",
     "read_sheet",
     "read_text",
+    "read_text_in_parts",
     "split_name",
 ]

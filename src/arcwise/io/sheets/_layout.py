@@ -3,7 +3,8 @@
 import csv
 import re
 from collections.abc import Iterator
-from itertools import islice, repeat
+from itertools import islice, repeat, takewhile
+from operator import not_
 from typing import Any
 
 from arcwise.errors import InputError
@@ -78,14 +79,14 @@ def _choose_separator(lines: list[str], path: FilePath) -> str:
 
 def _rows(lines: list[str], separator: str, path: FilePath, quoting: int) -> Iterator[Row]:
     def closing() -> Iterator[str]:
-        yield from (line + "\n" for line in lines)
+        yield from (line + "\n" for line in islice(lines, skipped, None))
         yield "\0"  # Comes out as a row of its own unless a quote is still open.
 
     reader = csv.reader(closing(), delimiter=separator, skipinitialspace=True, quoting=quoting)  # type: ignore[arg-type]
-    line = 1
+    line = 1 + (skipped := len(list(takewhile(not_, lines))))
     try:
         for cells in reader:
-            last = reader.line_num
+            last = skipped + reader.line_num
             # Two stray quotes would swallow the rows between them.
             if last > line and (last > len(lines) or any("\n" in cell and "\t" in cell for cell in cells)):
                 raise InputError(f"{path}, line {line}: a quote is opened and never closed")

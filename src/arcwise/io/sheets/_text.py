@@ -2,7 +2,9 @@
 
 import codecs
 import locale
+import re
 import unicodedata
+from collections.abc import Iterator
 from contextlib import suppress
 
 from arcwise.errors import InputError
@@ -12,6 +14,7 @@ MAX_ROWS = 5_000_000
 MAX_BYTES = 2 << 30
 TOO_LARGE = "split the table, or save a long waveform as a WAV file"
 
+_PART = 1 << 22  # Bytes of a long table that are parsed at a time.
 _MARKS = {
     **dict.fromkeys([codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE], "utf-32"),
     **dict.fromkeys([codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE], "utf-16"),
@@ -23,7 +26,30 @@ def read_text(path: FilePath, encoding: str | None = None) -> str:
 
     It is Unicode, or else in ``encoding``, which defaults to this computer's own code page.
     """
+    return _decoded(_read_within_limits(path), path, encoding)
+
+
+def read_text_in_parts(path: FilePath, encoding: str | None, headings: bytes) -> Iterator[str]:
+    """`read_text`, in parts if it is long and starts with these headings.
+
+    Each part has the header, after enough empty lines that its rows keep their numbers.
+    """
     data = _read_within_limits(path)
+    header = re.match(rb"%b[^\r\n]*\r?\n" % re.escape(headings), data) if len(data) > _PART else None
+    if header is None:
+        data, text = bytearray(), _decoded(data, path, encoding)
+        yield text
+        return
+    start, skipped = header.end(), 0
+    while start < len(data):
+        end = data.find(b"\n", start + _PART) + 1 or len(data)
+        if data.count(b'"', start, end) % 2:  # A cell goes on past that line.
+            end = len(data)
+        yield "\n" * skipped + _decoded(header[0] + data[start:end], path, encoding)
+        start, skipped = end, skipped + data.count(b"\n", start, end)
+
+
+def _decoded(data: bytes | bytearray, path: FilePath, encoding: str | None) -> str:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path}: is a workbook or an archive, not a text table: save it as CSV")
     marked = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8")
@@ -41,14 +67,14 @@ def read_text(path: FilePath, encoding: str | None = None) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def _read_within_limits(path: FilePath) -> bytes:
-    pieces, lines = [], 0
+def _read_within_limits(path: FilePath) -> bytearray:
+    data, lines = bytearray(), 0
     with open_binary(path) as file:
         while piece := file.read(1 << 20):
-            pieces.append(piece)
+            data += piece
             lines += piece.count(b"\n") or piece.count(b"\r")
             if lines > MAX_ROWS + 1:  # The header is not a row.
                 raise InputError(f"{path}: has more than the limit of {MAX_ROWS:,} rows: {TOO_LARGE}")
-            if len(pieces) > MAX_BYTES >> 20:
+            if len(data) > MAX_BYTES:
                 raise InputError(f"{path}: is over the limit of {MAX_BYTES >> 30} GiB: {TOO_LARGE}")
-    return b"".join(pieces)
+    return data

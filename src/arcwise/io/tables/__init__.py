@@ -3,7 +3,7 @@
 from arcwise.io.tables._extra import Columns, extra_columns, extra_rows, renamed_beside
 from arcwise.io.tables._locate import Locator
 from arcwise.io.tables._paths import written_paths
-from arcwise.io.tables._read import is_textgrid, read_table, sheet_events, textgrid_events
+from arcwise.io.tables._read import is_textgrid, read_parts, read_table, sheet_events, textgrid_events
 from arcwise.io.tables._roles import (
     has_spans,
     labels_of,
@@ -27,6 +27,7 @@ __all__ = [
     "is_textgrid",
     "labels_of",
     "listing_whole_files",
+    "read_parts",
     "read_table",
     "renamed_beside",
     "settled",

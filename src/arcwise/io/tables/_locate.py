@@ -28,6 +28,7 @@ class Locator:
     def __init__(self, table: FilePath, options: ReadOptions) -> None:
         self.table, self._among = Path(table), options.among
         self.audio = None if options.audio is None else Path(options.audio)
+        self._written: dict[str, str] = {}  # The first name that led to each file.
         self._listing = cache(lambda folder: _index(_audio_in(folder)))
 
     def paths(self, written: list[str]) -> list[str]:
@@ -36,9 +37,8 @@ class Locator:
         if self.audio is not None and self.audio.is_file() and len(names) == 1:
             return [str(self.audio)] * len(written)
         found = {name: str(self._named(name) if name else self._own()) for name in names}
-        sites: dict[str, str] = {}
         for name, file in found.items():
-            first = sites.setdefault(file, name)
+            first = self._written.setdefault(file, name)
             if first != name and len({_folders(first)[:1], _folders(name)[:1], ()}) == 3:
                 raise InputError(f"{self.table}: {first} and {name} cannot both be {file}: see --audio")
         return [found[name] for name in written]

@@ -2,9 +2,11 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,7 @@ from arcwise.audio.metadata import read_metadata
 from arcwise.errors import InputError
 from arcwise.files import FilePath
 from arcwise.io.options import ReadOptions
-from arcwise.io.sheets import Sheet, frame_sheet, parse_sheet, read_text
+from arcwise.io.sheets import Sheet, frame_sheet, parse_sheet, read_text, read_text_in_parts
 from arcwise.io.tables import _roles as roles
 from arcwise.io.tables._classes import with_classes
 from arcwise.io.tables._extra import extra_rows
@@ -26,6 +28,7 @@ from arcwise.signals.event import Event
 _STATED_INTERVALS = re.compile(r'"IntervalTier"\n.*\n.*\n.*\n[^\d\n]*(\d+)')
 _HELD = "path", "file offset", "folder id", "channel", "mixed", "verdict", "example", "view"
 _HIGHEST_INFRASOUND, _FEWEST_CYCLES = 20, 3  # Hz; and in an event, at the top of its band.
+_OWN = b"path,start_s,end_s,label,"
 _MOST_KILOHERTZ = 500  # A larger number is in Hz, whatever its program usually writes.
 
 
@@ -45,12 +48,20 @@ def read_table(path: FilePath, **options: Any) -> list[Event]:
         In the table's order, with times in seconds from the start of each file and frequencies in Hz.
         Rows marked NEG or UNK are included, and say so in ``verdict``. The audio need not exist.
     """
+    return list(chain.from_iterable(read_parts(path, **options)))
+
+
+def read_parts(path: FilePath, **options: Any) -> Iterator[list[Event]]:
+    """`read_table` in parts, if the table is long and its headings alone say what its columns are."""
     given = ReadOptions(**options)
-    text, locator = read_text(path, given.encoding), Locator(path, given)
-    if is_textgrid(text):
-        return textgrid_events(text, locator)
-    sheet = roles.with_header(parse_sheet(text, path), surely=False)
-    return sheet_events(roles.settled(sheet, given.columns), locator)
+    locator, is_chosen = Locator(path, given), given.audio or given.columns
+    texts = [read_text(path, given.encoding)] if is_chosen else read_text_in_parts(path, given.encoding, _OWN)
+    for text in texts:
+        if is_textgrid(text):
+            yield textgrid_events(text, locator)
+        else:
+            sheet = roles.with_header(parse_sheet(text, path), surely=False)
+            yield sheet_events(roles.settled(sheet, given.columns), locator)
 
 
 def frame_events(frame: Any) -> list[Event]:
