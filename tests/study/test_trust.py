@@ -189,12 +189,13 @@ def test_undo_does_not_double_a_call_that_another_tab_has_judged(hits):
     assert len(one.accepted()) == 1
 
 
-def test_a_label_that_is_changed_in_a_spreadsheet_rejects_the_hit_under_its_own(hits):
-    (review := Review("hits.csv")).judge(hits[0], "POS")
+@pytest.mark.parametrize(("verdict", "own"), [("POS", "NEG"), ("NEG", "NEG"), ("UNK", "UNK")])
+def test_a_label_that_is_changed_in_a_spreadsheet_leaves_the_hit_judged_under_its_own(hits, verdict, own):
+    (review := Review("hits.csv")).judge(hits[0], verdict)
     edited = TABLE.read_text().replace(hits[0].label, "owl")
     for _ in range(2):
         TABLE.write_text(edited)
-        assert brief(review.verdicts()) == judged((hits[0], "NEG"), (replace(hits[0], label="owl"), "POS"))
+        assert brief(review.verdicts()) == judged((hits[0], own), (replace(hits[0], label="owl"), verdict))
 
 
 def test_an_edit_that_clashes_with_a_later_verdict_is_reported_and_kept(hits):

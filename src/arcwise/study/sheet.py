@@ -78,26 +78,31 @@ def edits_in(rows: Rows, log: Log, source: str) -> Edits:
         if any(_differs(name, now, then) and _differs(name, now, row) for name in own):
             edits.clashing.append(row)
         elif own := {name: cell for name, cell in own.items() if _differs(name, now, row)}:
-            edits.changed.extend(_edited(now, now._replace(**own), log, numbers))
+            _edit(edits, now, now._replace(**own), log, numbers)
     for call, then in base.items():
         if log.standing.get(call) == then:
             edits.changed.append(then._replace(verdict=None))
     return edits
 
 
-def _edited(now: Judgement, wanted: Judgement, log: Log, numbers: "count[int]") -> list[Judgement]:
-    """A hit with new bounds is still that hit, and one with a new label is rejected under its own."""
-    if wanted.label != now.label and now.score is not None and wanted.verdict == "POS":
-        call = now.instead if now.instead in log.standing else next(numbers)
-        mark = wanted._replace(call=call, score=None, instead=None)
-        said = [now._replace(verdict="NEG", instead=call), mark]
-        return [each for each in said if each != log.standing.get(each.call)]
+def _edit(edits: Edits, now: Judgement, wanted: Judgement, log: Log, numbers: "count[int]") -> None:
+    """A hit with new bounds is still that hit, and one with a new label is no longer a call of its own."""
+    if wanted.label != now.label and now.score is not None and wanted.verdict:
+        mark = wanted._replace(score=None, instead=None)
+        if wanted.verdict == "POS":
+            call = now.instead if now.instead in log.standing else next(numbers)
+            said = [now._replace(verdict="NEG", instead=call), mark._replace(call=call)]
+        else:
+            said = [now._replace(verdict=wanted.verdict)]
+            edits.new.append(mark)
+        edits.changed.extend(each for each in said if each != log.standing.get(each.call))
+        return
     if _differs("start", now, wanted) or _differs("end", now, wanted):
         first, last = now.found or (now.start, now.end)
         wanted = wanted._replace(found_start=first, found_end=last)
     if wanted.end < wanted.start or (wanted.high is not None and wanted.high < (wanted.low or 0)):
         raise InputError("a call's bounds were changed both here and in the review: move the file away")
-    return [wanted]
+    edits.changed.append(wanted)
 
 
 def _differs(name: str, one: Judgement, other: Judgement) -> bool:
