@@ -198,6 +198,46 @@ def test_a_label_that_is_changed_in_a_spreadsheet_leaves_the_hit_judged_under_it
         assert brief(review.verdicts()) == judged((hits[0], own), (replace(hits[0], label="owl"), verdict))
 
 
+def test_every_row_can_be_deleted_in_a_spreadsheet_and_brought_back(hits):
+    (review := Review("hits.csv")).judge(hits[0], "NEG")
+    TABLE.write_text(TABLE.read_text().splitlines()[0])
+    assert not review.verdicts()
+    review.undo()
+    assert brief(review.verdicts()) == judged((hits[0], "NEG"))
+
+
+@pytest.mark.parametrize("job", [Review, survey])
+def test_a_review_whose_table_was_renamed_is_pointed_out(hits, job):
+    Review("hits.csv").judge(hits[0], "NEG")
+    Path("hits.csv").rename("may.csv")
+    with pytest.warns(InputWarning, match=r"hits\.review: its verdicts are not used"):
+        job("may.csv", "sites")
+    assert not job("may.csv", "sites", verdicts=TABLE).problems
+
+
+def test_a_moved_recording_is_found_though_it_is_named_in_two_ways(hits):
+    Path("old").mkdir()
+    Path("old/hits.csv").write_text(f"path,start_s,end_s,label\n/gone/{QUARRY},1,2,owl\n")
+    (found,) = read_table("old/hits.csv", among=[QUARRY, Path(QUARRY).absolute()])
+    assert Path(found.path).samefile(QUARRY)
+
+
+def test_other_sound_under_the_name_of_a_recording_is_pointed_out(hits):
+    Review("hits.csv", "sites")
+    soundfile.write(QUARRY, soundfile.read(QUARRY)[0][::-1], soundfile.info(QUARRY).samplerate)
+    with pytest.warns(InputWarning, match="its sound has changed"):
+        Review("hits.csv", "sites")
+
+
+def test_a_review_can_be_renamed_after_its_folder(hits):
+    Review("sites").mark(replace(hits[0], score=None))
+    Path("sites").rename("spring")
+    with pytest.warns(InputWarning, match=r"rename this folder to spring\.review"):
+        shutil.rmtree(Review("spring").folder)
+    Path("sites.review").rename("spring.review")
+    assert [Path(call.path).exists() for call in Review("spring").accepted()] == [True]
+
+
 def test_an_edit_that_clashes_with_a_later_verdict_is_reported_and_kept(hits):
     (review := Review("hits.csv")).judge(hits[0], "POS")
     edited = TABLE.read_text().replace("POS", "UNK")

@@ -46,9 +46,10 @@ class EditedTable:
         sheet = read_sheet(self.path, self.options.encoding)
         usual = {split_name(name): name for name in self._own}
         sheet = replace(sheet, header=[usual.get(split_name(name), name) for name in sheet.header])
-        if len(sheet) and any(sheet.header.count(name) != 1 for name in _NEEDED):
+        is_own = all(sheet.header.count(name) == 1 for name in _NEEDED)
+        if len(sheet) and not is_own:
             raise InputError(f"{self.path}: needs the columns {', '.join(_NEEDED)}: mend it or move it away")
-        others = [at for at, name in enumerate(sheet.header) if name not in self._own and len(sheet)]
+        others = [at for at, name in enumerate(sheet.header) if name not in self._own and is_own]
         columns = dict(zip(sheet.header, sheet.cells))
 
         def only(names: list[str]) -> Sheet:

@@ -10,6 +10,7 @@ from arcwise.files import FilePath
 from arcwise.io.listing import Inputs
 from arcwise.signals.event import Event
 from arcwise.study.folder import is_review, review_folder, round_number, round_path
+from arcwise.study.orphans import report_orphans
 from arcwise.study.study import Study
 from arcwise.study.tables import Table, joined, read_hits, relabelled
 
@@ -25,6 +26,9 @@ def gathered(hits: Inputs, recordings: Inputs, verdicts: Inputs, options: dict[s
         study.take(joined(_table(study, source, recordings, options) for source in sources), _name(sources))
     with study.changing():
         study.take_verdicts(verdicts)
+    for source in sources:
+        if isinstance(source, str | PathLike):
+            report_orphans(source, study)
     return study
 
 

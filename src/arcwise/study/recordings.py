@@ -20,6 +20,7 @@ from arcwise.study.database import Database
 
 Stamp = tuple[int, int] | tuple[None, None]  # A file's size and time, if it is there.
 GONE = "no such file. Your work on it is kept: plug in its disk, or name the folder to which it has moved"
+_CHANGED = "its sound has changed. Its verdicts are kept: if it is another recording, put the first back"
 _ABSENT = None, None
 _PADDING = 0.2  # Seconds that a lossy encoder may add.
 
@@ -185,7 +186,9 @@ class Recordings:
             if same is None and gone[content.digest]:  # It was renamed, and its time with it.
                 same = gone[content.digest].pop(0)
             elif same is None and own is not None and own not in taken and self._is_edit(own, content):
-                same = own
+                same, old = own, self.contents[own]
+                if old.digest and content.digest not in (None, old.digest) and content.seconds <= old.seconds:
+                    warn(f"{self._spellings[key]}: {_CHANGED}")
             elif same is None and own is None:
                 same = known.original(key, content)
             number = len(self.contents) if same is None else same

@@ -23,6 +23,7 @@ from arcwise.study.calls import Filter
 from arcwise.study.edited import checked_label
 from arcwise.study.folder import review_folder
 from arcwise.study.listeners import Agreement, agreements, report_verdicts
+from arcwise.study.orphans import report_orphans
 from arcwise.study.precision import Precision
 from arcwise.study.recordings import GONE
 from arcwise.study.searching import search_again
@@ -123,6 +124,7 @@ class Review:
                     study.take_verdicts(verdicts)
             with study.changing() as calls:
                 report_verdicts(study.store.log, calls)
+                report_orphans(source, study)
                 for at in (at for at in study.given if not study.recordings.is_present(at)):
                     warn(f"{calls.places.paths[at]}: {GONE}")
 

@@ -13,7 +13,7 @@ from operator import eq
 from pathlib import Path, PurePosixPath
 
 from arcwise.errors import InputError, notify
-from arcwise.files import AUDIO_SUFFIXES, FilePath, files_in, is_file, loosely
+from arcwise.files import AUDIO_SUFFIXES, FilePath, files_in, is_file, loosely, real_path
 from arcwise.io.options import ReadOptions
 
 _TABLE_ENDING = re.compile(r"(?i)[ _-](labels?|annotations?|selections?|marks)$")
@@ -102,7 +102,7 @@ class Locator:
     def _only(self, matches: list[Path], what: str) -> Path | None:
         """The one match. A file beside the table beats any below it, and a WAV beats its own MP3."""
         matches = [file for file in matches if file.parent == self.table.parent] or matches
-        if len({file.parent for file in matches}) > 1:
+        if len(matches) > 1 and len({real_path(file.parent) for file in matches}) > 1:
             raise InputError(
                 f"{self.table}: {what} could be {matches[0]} or {matches[-1]}: say which with --audio"
             )
