@@ -12,7 +12,7 @@ MODULES = "arcwise", *(f"arcwise.geometry.{name}" for name in GEOMETRIES)
 RESULTS = {
     "io.dataset": "Entry",
     "io.recordings": "Recording",
-    "io.sections": "Section",
+    "detection.sections": "Section",
     "models.comparing.clusters": "Clusters",
     "models.comparing.distances": "Comparison Matrix",
     "models.comparing.yardstick": "Yardstick",

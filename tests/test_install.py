@@ -14,7 +14,7 @@ from numba.core import caching
 
 import arcwise
 from arcwise.compute.jit import kernel
-from arcwise.workflows import workers
+from arcwise.detection import workers
 
 PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 SOURCES = {file: file.read_text(encoding="utf-8") for file in Path(arcwise.__file__).parent.rglob("*.py")}

@@ -9,8 +9,8 @@ import pytest
 
 import arcwise
 
-PACKAGES = ["cli", "app", "report", "study", "workflows", "models", "learning", "views", "io", "signals"]
-PACKAGES += ["audio", "nn", "geometry", "compute"]
+PACKAGES = ["cli", "app", "report", "study", "workflows", "models", "detection", "learning", "views", "io"]
+PACKAGES += ["signals", "audio", "nn", "geometry", "compute"]
 LAYERS = [*PACKAGES, "progress", "outputs", "ledger", "files", "errors", "version"]
 ROOT = Path(arcwise.__file__).parent
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from arcwise import InputError, Sound
 from arcwise.compute.threads import thread_map
+from arcwise.detection.spans import non_max_suppression
 from arcwise.models.finder._detector import among_neighbours
 from arcwise.models.finder._matcher import EVIDENCE, Candidates
 from arcwise.models.finder._search import listen
-from arcwise.models.finder._suppression import best_of_one_label
 from benchmarks.accuracy.field_tasks import STARTS, Task, draw, field_tasks, marks_of, seconds_of
 from tuning.crowds import crowd_tasks, in_noise
 from tuning.scenes import made_up_task
@@ -86,7 +86,7 @@ def in_bouts(passes, networks):
 def best_of(spans, log_odds):
     """Which candidates remain once a label's detectors have competed."""
     order = np.argsort(spans[:, 0], kind="stable")
-    return order[best_of_one_label(np.array([*spans[order].T, log_odds[order]]))]
+    return order[non_max_suppression(spans[order], log_odds[order])]
 
 
 def further_tasks(data):

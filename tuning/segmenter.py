@@ -18,11 +18,11 @@ from scipy.special import expit
 
 from arcwise import Event, Sound
 from arcwise.compute.threads import thread_map
+from arcwise.detection.spans import overlaps
 from arcwise.learning.network import Network
 from arcwise.models.segmenter._candidates import Candidates
 from arcwise.models.segmenter._segmenter import FITTED, Segmenter
 from arcwise.models.segmenter._selection import in_context, units_among
-from arcwise.signals.overlap import overlaps
 from benchmarks.accuracy.field_tasks import spans_of
 from benchmarks.accuracy.songs import Song, songs
 from tuning.perceptron import fit_perceptron

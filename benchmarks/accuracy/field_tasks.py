@@ -11,8 +11,8 @@ import numpy as np
 import soundfile
 
 from arcwise import Event, Finder, Sound
+from arcwise.detection.spans import overlaps
 from arcwise.files import AUDIO_SUFFIXES, files_in
-from arcwise.signals.overlap import overlaps
 
 STARTS = "same", "marks", "clips", "whole"
 LEAST_OVERLAP = 0.3  # Intersection over union.

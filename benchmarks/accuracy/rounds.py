@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from arcwise import Event, read_table, score_hits, write_table
-from arcwise.signals.overlap import EventIndex
+from arcwise.detection.events import EventIndex
 from arcwise.study.review import Review
 from benchmarks.timing import DATA
 

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.metrics import adjusted_mutual_info_score
 
 from arcwise import Event
-from arcwise.signals.overlap import overlaps
+from arcwise.detection.spans import overlaps
 from benchmarks.accuracy.field_tasks import marks_of, spans_of
 
 TAUGHT = 3  # The recordings whose marks a transcriber learns from.

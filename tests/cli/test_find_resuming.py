@@ -18,7 +18,7 @@ JOURNAL = Path(".hits.txt.resume")
 KILLED = """
 import os, signal
 from arcwise.cli import main
-from arcwise.workflows.journal import Journal
+from arcwise.detection.journal import Journal
 put, done = Journal.put, []
 def put_then_die(*arguments):
     done.append(put(*arguments))

@@ -60,7 +60,7 @@ def test_a_reviewed_sample_gives_no_precision():
 
 def test_a_scheduler_with_no_workers_or_older_ones_says_so(monkeypatch):
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr("arcwise.workflows.workers._PATIENCE", 0.2)
+    monkeypatch.setattr("arcwise.detection.workers._PATIENCE", 0.2)
     marks()
     options = {
         "host": "127.0.0.1",

@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import average_precision_score
 
 from arcwise import Event, score_hits
-from arcwise.signals.overlap import overruled
+from arcwise.detection.events import overruled
 
 
 def event(start, score=None, *, label="wren", path="a.wav", length=1, **more):

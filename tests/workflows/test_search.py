@@ -5,10 +5,10 @@ import pytest
 
 import arcwise
 from arcwise import Event, InputWarning
+from arcwise.detection.loop import run
+from arcwise.detection.workers import threads
 from arcwise.io.recordings import Recording
 from arcwise.workflows.search import select
-from arcwise.workflows.sections import run
-from arcwise.workflows.workers import threads
 from tests.field import write_survey
 
 

@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import copy_context
 from numbers import Integral
 from typing import Any, TypeVar
@@ -44,6 +45,16 @@ def batches(tasks: Iterable[Task], share: Callable[[Task], float]) -> Iterator[l
         yield batch
 
 
+@contextmanager
+def pool_of(workers: int) -> Iterator[ThreadPoolExecutor]:
+    """Its threads start no more of their own, and work that has not begun is dropped when the block ends."""
+    pool = ThreadPoolExecutor(workers, initializer=setattr, initargs=(_this_thread, "pooled", True))
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
 def thread_imap(
     function: Callable[[Task], Result], tasks: Iterable[Task], n_jobs: int | None = None
 ) -> Iterator[Result]:
@@ -55,17 +66,14 @@ def thread_imap(
     if workers <= 1 or hasattr(_this_thread, "pooled"):
         yield from map(function, tasks)
         return
-    pool = ThreadPoolExecutor(workers, initializer=setattr, initargs=(_this_thread, "pooled", True))
     pending: deque[Future[Result]] = deque()
-    try:
+    with pool_of(workers) as pool:
         for task in tasks:
             pending.append(pool.submit(copy_context().run, function, task))
             if len(pending) > 2 * workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def thread_map(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arcwise.signals.overlap import LEAST_OVERLAP
+from arcwise.detection.spans import LEAST_OVERLAP, coincide
 from arcwise.study.actions import Judgement
 
 SAME = 1e-3  # A smaller mismatch is the rounding of a table.
@@ -64,9 +64,8 @@ class BoxIndex:
         rows = np.repeat(np.arange(len(counts)), counts)
         found = self._order[np.arange(len(rows)) + (firsts - np.cumsum(counts) + counts)[rows]]
         one, other = asked.take(rows), self.boxes.take(found)
-        shared = np.minimum(one.end, other.end) - np.maximum(one.start, other.start)
         union = np.maximum(np.maximum(one.end, other.end) - np.minimum(one.start, other.start), 1e-12)
-        is_near = (shared > LEAST_OVERLAP * union) | ((other.start == other.end) & (shared == 0))
+        is_near = coincide(np.c_[one.start, one.end], np.c_[other.start, other.end])
         is_near &= (one.label == other.label) & ~(one.low > other.high) & ~(other.low > one.high)
         is_near &= (one.channel == other.channel) | (one.channel == 0) | (other.channel == 0)
         mismatch = (abs(one.start - other.start) + abs(one.end - other.end)) / union

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from arcwise.detection import loop, workers
+from arcwise.detection.journal import journal_for
 from arcwise.errors import InputError
 from arcwise.files import FilePath
 from arcwise.io.listing import Inputs, list_recordings
@@ -11,8 +13,6 @@ from arcwise.io.options import with_output
 from arcwise.outputs import refuse_overwriting
 from arcwise.progress import counted, duration_in_words, progress
 from arcwise.signals.event import Event
-from arcwise.workflows import sections, workers
-from arcwise.workflows.journal import journal_for
 from arcwise.workflows.tables import table_writer
 
 
@@ -30,7 +30,7 @@ class Marked:
 
 
 def mark_units(
-    job: sections.Job,
+    job: loop.Job,
     recordings: Inputs,
     *,
     output: FilePath | None = None,
@@ -58,7 +58,7 @@ def mark_units(
         workers.cluster(scheduler) if scheduler else workers.threads(n_jobs) as pool,
         progress("Listening", sum(each.duration for each in listed) / 3600, unit="hours") as advance,
     ):
-        for done in sections.run(job, listed, pool, kept):
+        for done in loop.run(job, listed, pool, kept):
             events += done.events
             heard[done.recording.path], hours = True, hours + (done.end - done.start) / 3600
             advance((done.end - done.start) / 3600)

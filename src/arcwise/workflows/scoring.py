@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from arcwise.detection.events import EventIndex
 from arcwise.errors import InputError
 from arcwise.files import real_path
 from arcwise.io.listing import Inputs, list_events
 from arcwise.progress import counted
 from arcwise.signals.event import Event
-from arcwise.signals.overlap import EventIndex
 
 _NAMELESS = {"", "event", "POS", "Q"}  # What the one label of a table is called when nobody has named it.
 

@@ -9,22 +9,22 @@ from typing import Any
 
 from arcwise.audio.clock import clock_at, start_times
 from arcwise.compute.checks import number, whole_number
+from arcwise.detection import loop, workers
+from arcwise.detection.journal import journal_for
+from arcwise.detection.sections import Section
 from arcwise.errors import InputError, collecting_problems, notify
 from arcwise.files import FilePath, is_file, real_path
 from arcwise.io.dataset import Dataset
 from arcwise.io.listing import Inputs, list_events, list_recordings, named_paths
 from arcwise.io.options import with_output
 from arcwise.io.recordings import Recording
-from arcwise.io.sections import Section
 from arcwise.models.finder import Finder
 from arcwise.outputs import refuse_overwriting
 from arcwise.progress import counted, duration_in_words, showing_progress
 from arcwise.progress import progress as progress_bar
 from arcwise.signals.event import Event, tables_of
-from arcwise.workflows import sections, workers
 from arcwise.workflows.clips import is_clip_in, refuse_cutting_over, write_clips
 from arcwise.workflows.examples import chosen_labels, is_fitted, make_finder
-from arcwise.workflows.journal import journal_for
 from arcwise.workflows.record import Record, make_record, write_record
 from arcwise.workflows.scoring import HitScores, check_shares_a_label, score_hits
 from arcwise.workflows.sites import Sites
@@ -222,7 +222,7 @@ def search(
         ):
             best: dict[Any, Event] = {}
             is_stopped = False
-            for done in (work := sections.run(job, listed, pool, kept)):
+            for done in (work := loop.run(job, listed, pool, kept)):
                 path, hours = done.recording.path, (done.end - done.start) / 3600
                 timed = [
                     replace(e, clock=clock_at(clocks[path], e.start)) if clocks[path] else e

@@ -5,7 +5,7 @@ import pytest
 
 import arcwise
 from arcwise import Finder, Sound
-from arcwise.io import sections
+from arcwise.detection import sections
 from arcwise.signals.synthesis import recording
 from arcwise.views.encoder import LOGITS, Encoder
 from tests.encoders import exported

@@ -9,9 +9,8 @@ import pytest
 import soundfile
 
 from arcwise import Finder, Sound, search
-from arcwise.io import sections as _sections
+from arcwise.detection import sections as _sections
 from arcwise.models.finder import _detector
-from arcwise.models.finder._suppression import non_max_suppression
 from arcwise.signals.synthesis import calls, recording
 
 
@@ -90,26 +89,6 @@ def test_memory_does_not_grow_with_the_recording(survey, tmp_path, monkeypatch):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.2 * peaks[0]
-
-
-def test_rivals_are_removed_as_by_the_plain_rule(rng):
-    starts = np.sort(rng.uniform(0, 50, 200))
-    ends, scores, labels = starts + rng.uniform(0.2, 3, 200), rng.random(200), rng.integers(3, size=200)
-    competing = np.array([[1, 1, 0], [1, 1, 0], [0, 0, 1]], bool)
-
-    def rivals(a, b):
-        shared = min(ends[a], ends[b]) - max(starts[a], starts[b])
-        if labels[a] == labels[b]:
-            return shared > 0.4 * min(ends[a] - starts[a], ends[b] - starts[b])
-        return competing[labels[a], labels[b]] and shared > 0.5 * np.ptp([*starts[[a, b]], *ends[[a, b]]])
-
-    kept = []
-    for one in np.argsort(-scores):
-        if not any(rivals(one, other) for other in kept):
-            kept.append(one)
-    assert np.flatnonzero(
-        non_max_suppression(np.array([starts, ends, scores]), labels, competing)
-    ).tolist() == sorted(kept)
 
 
 @pytest.mark.usefixtures("brief_sections")

@@ -8,10 +8,10 @@ import soundfile
 from scipy.signal import lfilter
 
 from arcwise import InputError, InputWarning, Sound, segment
-from arcwise.io import sections
+from arcwise.detection import sections
+from arcwise.detection.spans import overlaps
 from arcwise.io.recordings import Recording
 from arcwise.models.segmenter import Segmenter
-from arcwise.signals.overlap import overlaps
 from arcwise.signals.synthesis import recording
 from benchmarks.accuracy.field_tasks import spans_of
 from benchmarks.accuracy.songs import songs

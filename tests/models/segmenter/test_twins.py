@@ -1,15 +1,12 @@
 """The segmenter's kernels beside their slow and obvious twins."""
 
-from itertools import combinations, pairwise
-
 import numpy as np
 import pytest
-from scipy.ndimage import find_objects, label
 
+from arcwise.detection.spans import best_set, overlaps
 from arcwise.models.segmenter import _settings as settings
-from arcwise.models.segmenter._candidates import _SHAPE, _component_tree, _envelopes, _shapes
-from arcwise.models.segmenter._selection import CONTEXT, _fuse, _neighbours, _rivals, best_set
-from arcwise.signals.overlap import overlaps
+from arcwise.models.segmenter._candidates import _envelopes
+from arcwise.models.segmenter._selection import CONTEXT, _fuse, _neighbours, _rivals
 
 
 def random_spans(rng, count, over):
@@ -24,45 +21,6 @@ def test_envelopes_are_means_over_the_bands(rng):
     expected = ratios.mean(axis=1), np.average(ratios, 1, weights), (ratios**0.25).mean(axis=1) ** 4
     np.testing.assert_allclose(curves, expected, rtol=1e-5)
     np.testing.assert_allclose(sums[:, 1:], np.cumsum([ratios, ratios**0.25 - 0.9], axis=1), atol=1e-5)
-
-
-def test_the_component_tree_holds_each_distinct_stretch_over_each_threshold(rng):
-    envelope = np.exp(np.convolve(rng.normal(0.2, 1, 400), np.hanning(12), "same")).astype(np.float32)
-    total = _component_tree(envelope, 0.1, nodes := np.empty((999, 4)))
-    expected, made = [], np.full(400, np.inf)
-    for level in 1 + 0.1 * settings.LADDER ** np.arange(40):
-        for (span,) in find_objects(label(envelope > level)[0]):
-            length, is_prominent = (
-                span.stop - span.start,
-                envelope[span].max() >= level * (1 + 0.1 * settings.PROMINENCE),
-            )
-            if is_prominent and settings.SHORTEST <= length <= min(
-                settings.LONGEST, made[span.start] / settings.ALIKE
-            ):
-                expected.append([span.start, span.stop])
-                made[span] = length
-    assert sorted(nodes[:total, :2].tolist()) == sorted(expected)
-    assert _component_tree(envelope, 0.1, np.empty((2, 4))) == total > 20
-
-
-def test_shapes_agree_with_slices(rng):
-    curve = rng.random(100).astype(np.float32)
-    _shapes(curve[None], np.array([40]), np.array([50]), shapes := np.empty((1, 1, len(_SHAPE)), np.float32))
-    own, sides = curve[40:50], (curve[39::-1], curve[50:])
-    top, scale = own.argmax(), own.max() + 0.1
-    valley = max((np.maximum.accumulate(half) - half).max(initial=0) for half in (own[:top], own[:top:-1]))
-    gaps = [min(edge, side[:4].min()) for edge, side in zip(own[[0, -1]], sides)]
-    shares = [own.mean(), valley, own[0], own[-1], *gaps, *(side[:6].mean() for side in sides)]
-    around, skew = max(side[:20].max() for side in sides), np.mean(own * np.linspace(-0.45, 0.45, 10))
-    expected = [own.max() ** 0.5, *np.divide(shares, scale), np.log((around + 0.1) / scale), skew / scale]
-    np.testing.assert_allclose(shapes[0, 0], expected, atol=1e-5)
-
-
-def test_the_best_set_beats_every_other(rng):
-    (starts, ends), gains = random_spans(rng, 11, 10), rng.normal(0.3, 0.5, 11)
-    every = (some for size in range(1, 12) for some in combinations(range(11), size))
-    disjoint = [some for some in every if all(ends[a] <= starts[b] for a, b in pairwise(some))]
-    assert tuple(best_set(np.c_[starts, ends], gains)) == max(disjoint, key=lambda some: gains[[*some]].sum())
 
 
 def test_rivals_agree_with_a_matrix_of_overlaps(rng):

@@ -1,6 +1,6 @@
 """Find a sound in long recordings from a few examples."""
 
-from arcwise.io.sections import Section
+from arcwise.detection.sections import Section
 from arcwise.models.finder._examples import Example
 from arcwise.models.finder._finder import Finder
 from arcwise.models.finder._training_rows import as_entry

@@ -3,6 +3,7 @@
 import numpy as np
 
 from arcwise.compute.jit import kernel
+from arcwise.detection.spans import overlap
 from arcwise.models.finder._settings import AUDIBLE, DIFFERENT, EDGE, FOLLOWED, VALLEY
 from arcwise.models.finder._templates import running_best
 
@@ -31,8 +32,8 @@ class EnergyBounds:
         sounds = np.unique(np.array([sounds[0], np.maximum(sounds[1], sounds[0] + 2)]), axis=1)
         bounded = np.c_[[[-2], [-1]], spans]
         near = np.searchsorted(bounded[0], sounds[0]) + np.c_[-2:2]
-        fit = _overlap(sounds, bounded[:, near.clip(0, spans.shape[1])]).max(axis=0)
-        return sounds[:, fit < DIFFERENT], np.r_[_overlap(spans, own), fit[fit < DIFFERENT]]
+        fit = overlap(sounds.T, bounded.T[near.clip(0, spans.shape[1])]).max(axis=0).clip(0)
+        return sounds[:, fit < DIFFERENT], np.r_[overlap(spans.T, own.T).clip(0), fit[fit < DIFFERENT]]
 
     def _envelope(self, levels: np.ndarray) -> np.ndarray:
         return np.convolve(np.einsum("ij,j->i", levels, self.weights), _SMOOTHING)[1:-1]
@@ -41,11 +42,6 @@ class EnergyBounds:
         found, frames = np.empty(spans.shape), spans.clip(0, len(envelope) - 1).round()
         _follow(envelope, np.ascontiguousarray(frames, np.intp), FOLLOWED * self._call, found)
         return found
-
-
-def _overlap(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    shared = np.minimum(one[1], other[1]) - np.maximum(one[0], other[0])
-    return shared.clip(0) / (np.maximum(one[1], other[1]) - np.minimum(one[0], other[0]))
 
 
 @kernel

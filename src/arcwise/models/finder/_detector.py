@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from arcwise.compute.sampling import evenly
+from arcwise.detection.foreground import Foreground
+from arcwise.detection.spans import are_one, non_max_suppression
 from arcwise.learning.network import Network, read_networks
 from arcwise.models.finder._band import box_of, choose_bands
 from arcwise.models.finder._bouts import bout_evidence
 from arcwise.models.finder._examples import Example
-from arcwise.models.finder._foreground import Foreground
 from arcwise.models.finder._matcher import EVIDENCE, Candidates, Matcher
 from arcwise.models.finder._opinion import Opinion
 from arcwise.models.finder._settings import (
@@ -25,7 +26,6 @@ from arcwise.models.finder._settings import (
     PRESENCE,
     SHRINKAGE,
 )
-from arcwise.models.finder._suppression import best_of_one_label
 from arcwise.models.finder._training_set import TrainingSet
 from arcwise.signals.event import Event
 from arcwise.signals.item import digest
@@ -133,7 +133,7 @@ def among_neighbours(
 ) -> tuple[Candidates, np.ndarray]:
     """The best of each overlapping few, and their evidence with that of the candidates around them."""
     log_odds = judges["alone"](found.evidence)
-    is_kept = best_of_one_label(np.array([*found.spans.T, _shrunk(log_odds, judges, found.evidence)]))
+    is_kept = non_max_suppression(found.spans, _shrunk(log_odds, judges, found.evidence))
     kept = found.take(is_kept)
     bouts = bout_evidence(
         kept.spans / call, log_odds[is_kept], kept.evidence[:, _LOUDNESS], kept.vectors, reach
@@ -170,4 +170,4 @@ def canonical(example: Example) -> tuple[float, bytes, str]:
 def _coincide(one: Event | None, other: Event) -> bool:
     if one is None or str(one.path) != str(other.path):
         return False
-    return 2 * (min(one.end, other.end) - max(one.start, other.start)) > max(one.duration, other.duration)
+    return are_one((one.start, one.end), (other.start, other.end))

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import dataclass
 from functools import partial
-from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
 from arcwise.compute.checks import number
-from arcwise.compute.threads import count_workers, thread_imap, thread_map
+from arcwise.compute.threads import thread_map
+from arcwise.detection.loop import events_in
+from arcwise.detection.sections import Section, cut
 from arcwise.errors import InputError, warn
 from arcwise.files import FilePath
 from arcwise.io.listing import Inputs, list_inputs
 from arcwise.io.recordings import Recording
-from arcwise.io.sections import Portion, Section, cut, portions, sections_in
 from arcwise.io.storage import save_model, state_digest
 from arcwise.models.finder._detector import Detector, Plan, networks
 from arcwise.models.finder._fitting import plans, read_marks, taught
@@ -112,17 +113,7 @@ class Finder(BaseEstimator):
         """
         self._check_fitted()
         number("threshold", threshold, minimum=0, maximum=1)
-        count_workers(self.n_jobs)
-        data = list_inputs(recordings)
-        listed = data.recordings(channel, strict=True)
-        work = (part for _, each in listed for part in portions(each, self.sections, is_alone=len(data) == 1))
-
-        def search(portion: Portion) -> list[Event]:
-            return [
-                hit for each in sections_in(portion, self.sections) for hit in self.search(each, threshold)
-            ]
-
-        return chain.from_iterable(thread_imap(search, work, self.n_jobs))
+        return events_in(_Job(self, threshold), list_inputs(recordings), channel, self.n_jobs, strict=True)
 
     def sections(self, recording: Inputs, *, channel: int | None = None) -> Iterator[Section]:
         """Cut a recording into units of work for `search`, on a grid that depends on nothing else.
@@ -242,3 +233,23 @@ class Finder(BaseEstimator):
     def _check_fitted(self) -> None:
         if not hasattr(self, "classes_"):
             raise InputError("this Finder has no examples yet: call fit first")
+
+
+@dataclass(frozen=True)
+class _Job:
+    finder: Finder
+    threshold: float
+
+    @property
+    def key(self) -> object:
+        return self.finder.digest_, self.threshold
+
+    @property
+    def labels(self) -> list[Any]:
+        return self.finder.classes_
+
+    def sections(self, recording: Recording) -> Iterator[Section]:
+        return self.finder.sections(recording)
+
+    def __call__(self, section: Section) -> list[Event]:
+        return self.finder.search(section, self.threshold)

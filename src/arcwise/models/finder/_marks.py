@@ -1,13 +1,14 @@
 """Read marks with the sound around them. That sound is used while fitting, and is not kept."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from arcwise.compute.checks import number, within_limit
+from arcwise.detection.spans import are_one, merged
 from arcwise.errors import InputError, attempt, error_context, skipping_errors
 from arcwise.files import real_path
 from arcwise.io.dataset import Entry
@@ -179,7 +180,7 @@ def usable(results: Sequence[Mark | InputError], strict: bool) -> list[Mark]:
     for mark in sorted(marks, key=_precedence):
         place, (start, end) = _place(mark)
         others = alike[place, mark.example.label, mark.example.positive]
-        if not any(2 * (min(end, b) - max(start, a)) > max(end - start, b - a) for a, b in others):
+        if not any(are_one((start, end), other) for other in others):
             others.append((start, end))
             kept.add(id(mark))
     names: Counter[str] = Counter()
@@ -194,17 +195,6 @@ def usable(results: Sequence[Mark | InputError], strict: bool) -> list[Mark]:
 def surroundings(length: float, count: int) -> float:
     """Seconds to learn from on each side of one of ``count`` calls."""
     return max((CONTEXT + 2) * length, min(SURROUNDINGS * length, LONGEST_SURROUNDINGS) / max(2 * count, 10))
-
-
-def merged(spans: Iterable[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
-    """The union of some spans, in order."""
-    union: list[tuple[Any, Any]] = []
-    for start, end in sorted(spans):
-        if union and start <= union[-1][1]:
-            union[-1] = union[-1][0], max(end, union[-1][1])
-        else:
-            union.append((start, end))
-    return union
 
 
 def check_counts(counts: Mapping[Any, int]) -> None:

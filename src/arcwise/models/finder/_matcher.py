@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from arcwise.compute.sampling import evenly
+from arcwise.detection.foreground import Foreground
+from arcwise.detection.spans import covered
 from arcwise.geometry.sweep import pack, similarities
 from arcwise.models.finder._bounds import EnergyBounds
 from arcwise.models.finder._context import Context
 from arcwise.models.finder._descriptors import MEASURES, Describer, Descriptors
-from arcwise.models.finder._foreground import Foreground
 from arcwise.models.finder._rescorer import Rescorer, joined
 from arcwise.models.finder._settings import (
     HARD_DECOYS,
@@ -20,7 +21,7 @@ from arcwise.models.finder._settings import (
     UNHEARD_LIMIT,
 )
 from arcwise.models.finder._templates import Templates
-from arcwise.models.finder._training_set import TrainingSet, covered
+from arcwise.models.finder._training_set import TrainingSet
 
 VIEWS = Descriptors._fields[:-1]
 EVIDENCE = (
@@ -123,7 +124,7 @@ def _negatives(data: TrainingSet, proposed: np.ndarray) -> tuple[np.ndarray, np.
     starts, ends = proposed[:2]
     # A counter-example much longer than a call says that none of the sounds within it is one.
     is_broad = np.diff(data.denied, axis=0)[0] > 2 * np.diff(data.calls, axis=0).max()
-    within = proposed[:2, covered(data.denied[:, is_broad], starts, ends) > 0.7]
+    within = proposed[:2, covered(np.c_[starts, ends], data.denied[:, is_broad].T) > 0.7]
     denied = np.c_[data.denied[:, ~is_broad], within[:, evenly(range(within.shape[1]), 2 * HARD_DECOYS)]]
     made_up = proposed[:, starts >= data.firsts[-1]]
     hardest = made_up[:2, np.argsort(-made_up[2:].sum(axis=0), kind="stable")[:HARD_DECOYS]]

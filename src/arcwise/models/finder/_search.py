@@ -8,11 +8,11 @@ import numpy as np
 from scipy.special import expit
 
 from arcwise.audio.channels import distinct_channels
-from arcwise.io.sections import Section
+from arcwise.detection.sections import Section
+from arcwise.detection.spans import non_max_suppression
 from arcwise.models.finder._detector import Detector
 from arcwise.models.finder._matcher import Candidates
 from arcwise.models.finder._settings import PARTIAL
-from arcwise.models.finder._suppression import non_max_suppression
 from arcwise.signals.event import Event
 from arcwise.signals.sound import Sound
 from arcwise.views.power import band_powers
@@ -77,7 +77,7 @@ def hits(detectors: Sequence[Detector], section: Section, threshold: float, best
     labels, competing = _competition(detectors)
     scores = expit(table[2]).round(6)
     is_own = (section.core.start <= table[0]) & (table[0] < section.core.stop)
-    is_own &= non_max_suppression(table[:3], labels[owners], competing)
+    is_own &= non_max_suppression(table[:2].T, table[2], labels[owners], competing)
     is_hit = is_own & (scores >= threshold)
     for label in np.unique(labels[owners[is_own]]) if best else ():
         is_hit[np.where(is_own & (labels[owners] == label), table[2], -np.inf).argmax()] = True

@@ -11,11 +11,6 @@ CHANCE_RISE = 0.3  # Bels, in a band of one degree of freedom.
 STEADY = 0.25  # The weight of a tone that fills a clip, and so may be no part of the call.
 ABOVE, BELOW = 4, 3  # How many times higher and lower than an unboxed call the search goes.
 
-# The foreground.
-BACKGROUND_SPAN = 10  # Calls' lengths.
-BACKGROUND_QUANTILE = 0.3
-MASKED = 1e-3  # Sound this far under a nearby peak counts for little: a fainter copy would lose it in noise.
-
 # What is learnt from the sound around the marks.
 SURROUNDINGS = 1000  # Calls' lengths, shared among a label's marks,
 LONGEST_SURROUNDINGS = 600.0  # or this many seconds.
@@ -33,8 +28,6 @@ PENALTY = 0.25  # For a step off the diagonal, where a frame that matches well g
 SHIFTED = 0.4  # The weight, in a template, of its example a band higher and a band lower.
 PROMISING = 0.03  # The least warped score of a candidate.
 PARTIAL = 0.7  # Of the shortest call: a briefer recording cannot hold one.
-SHARED = 0.4  # Two spans of one label are one event if this much of the shorter lies in the other;
-SHARED_ACROSS = 0.5  # of two labels, if they share a band and this much of their union.
 
 # Candidates from the sound's own energy.
 AUDIBLE = 0.5  # The least peak, as a level in the calls' bands.

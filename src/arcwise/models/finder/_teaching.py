@@ -13,12 +13,13 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from arcwise.compute.sampling import evenly
+from arcwise.detection.foreground import Foreground
+from arcwise.detection.spans import covered, merged
 from arcwise.models.finder._examples import Excerpt
-from arcwise.models.finder._foreground import Foreground
-from arcwise.models.finder._marks import Mark, merged, surroundings
+from arcwise.models.finder._marks import Mark, surroundings
 from arcwise.models.finder._settings import CONTEXT, HARD_NEGATIVES, TYPICAL_NEGATIVES
 from arcwise.models.finder._templates import Templates
-from arcwise.models.finder._training_set import TrainingSet, covered
+from arcwise.models.finder._training_set import TrainingSet
 from arcwise.views.power import band_powers
 
 _NEAR = 0.6  # Calls' lengths on each side of a sound that keep their detail.
@@ -49,7 +50,7 @@ def excerpts(
     for (whole, spans), offset in zip(searched, joined.firsts[len(own) :]):
         starts, ends, scores = proposed[0] - offset, proposed[1] - offset, proposed[2] + proposed[3]
         marked = np.array(list(spans.values())).T
-        is_free = (starts >= 0) & (ends < whole.shape[1]) & (covered(marked, starts, ends) < 0.3)
+        is_free = (starts >= 0) & (ends < whole.shape[1]) & (covered(np.c_[starts, ends], marked.T) < 0.3)
         owner = next(mark for mark in spans if sides[mark])
         # A hit or an automatic cut says nothing of the sounds before it.
         drawn = [

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from arcwise.compute.jit import kernel
+from arcwise.detection.spans import non_max_suppression
 from arcwise.geometry.sweep import pack, similarities, sweep
 from arcwise.learning.whitening import Whitening, with_changes
 from arcwise.models.finder._patches import patches, scaled
 from arcwise.models.finder._settings import PENALTY, SHIFTED, TEMPLATES
-from arcwise.models.finder._suppression import best_of_one_label
 
 
 class Frames(NamedTuple):
@@ -68,9 +68,7 @@ class Templates:
         found = np.array([peaks, peaks, mean[peaks], best[peaks]], float)
         _bound(sweeps, self._margins, peaks, play, found)
         found = found[:, np.argsort(found[0], kind="stable")]
-        return found[:, best_of_one_label(np.array([*found[:2], found[2] + found[3]]))], np.array(
-            [mean, best]
-        )
+        return found[:, non_max_suppression(found[:2].T, found[2] + found[3])], np.array([mean, best])
 
 
 def _representatives(alike: np.ndarray) -> list[int]:

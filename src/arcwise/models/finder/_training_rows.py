@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from arcwise.detection.events import overruled
 from arcwise.errors import InputError
 from arcwise.io.dataset import Dataset, Entry
 from arcwise.io.examples import training_set
 from arcwise.io.listing import Inputs
 from arcwise.models.finder._examples import Example
 from arcwise.signals.event import VERDICTS, Event
-from arcwise.signals.overlap import overruled
 
 
 def training_rows(examples: Inputs, labels: Iterable[Any] | None) -> tuple[list[Entry], list[Event], bool]:

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from arcwise.compute.sampling import evenly
+from arcwise.detection.foreground import Foreground
 from arcwise.models.finder._distractors import decoys, distractor_bank, glides
 from arcwise.models.finder._examples import Excerpt
-from arcwise.models.finder._foreground import Foreground
-from arcwise.models.finder._marks import merged
 from arcwise.models.finder._settings import CONTEXT
 
 _DISGUISED = 5  # How many calls lend their shape to decoys.
@@ -52,10 +51,3 @@ class TrainingSet:
         levels = np.hstack([real, *made_up, distractor_bank(bands, view.call)])
         heard = np.array([each.was_heard for each in unmarked], bool)
         return cls(levels, firsts, *np.hsplit(spans, np.cumsum([len(calls), len(denied)])), heard)  # type: ignore[call-arg]
-
-
-def covered(marks: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """The share of each span that lies within any of the marks."""
-    edges = np.ravel(merged(zip(*marks)) or [(0, 0)])
-    marked_by = np.cumsum(np.diff(edges, prepend=0) * (np.arange(len(edges)) % 2))
-    return (np.interp(ends, edges, marked_by) - np.interp(starts, edges, marked_by)) / (ends - starts)

@@ -13,12 +13,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from arcwise.compute.checks import number
 from arcwise.compute.threads import batches, chunks
+from arcwise.detection.loop import events_in
 from arcwise.errors import InputError
 from arcwise.files import FilePath
 from arcwise.geometry import warp
 from arcwise.io.examples import training_set
 from arcwise.io.items import ItemLike
-from arcwise.io.listing import Inputs, list_inputs
+from arcwise.io.listing import Inputs, list_inputs, list_recordings
 from arcwise.io.storage import Place, save_model
 from arcwise.learning.groups import group_codes
 from arcwise.learning.labels import coded, column
@@ -32,7 +33,7 @@ from arcwise.models.recognizer._results import Explanation, Neighbour, Verdicts,
 from arcwise.models.recognizer._space import Distances, Space
 from arcwise.models.recognizer._transcriber import Transcriber, learn_order
 from arcwise.models.recognizer._view_set import BATCH
-from arcwise.models.segmenter import Habits, Segmenter, events_in
+from arcwise.models.segmenter import Habits, Segmenter
 from arcwise.signals.event import Event
 from arcwise.signals.item import Item, comparable_check, kind_of
 from arcwise.signals.sound import Sound
@@ -234,7 +235,7 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
         channel : int, optional
             Counted from 1. By default a sound in any channel counts.
         """
-        return events_in(recordings, self.transcriber(), channel, self.n_jobs)
+        return events_in(self.transcriber(), list_recordings(recordings), channel, self.n_jobs)
 
     def taught(self) -> list[Taught]:
         # What its marks have taught so far of where units start and end, for `inherit`.

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
+from arcwise.detection.sections import Section
+from arcwise.detection.spans import kept_apart
 from arcwise.io.recordings import Recording
-from arcwise.io.sections import Section
 from arcwise.models.recognizer._settings import CLEAR_UNIT, FOLLOWING, ORDER_PRIOR, ORDER_WEIGHT, STRANGE_UNIT
-from arcwise.models.segmenter import Habits, Segmenter, as_events, kept_apart, starting_in, units_among
+from arcwise.models.segmenter import Habits, Segmenter, as_events, starting_in, units_among
 from arcwise.signals.event import Event
 from arcwise.signals.sound import Sound
 

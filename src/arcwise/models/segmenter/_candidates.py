@@ -1,29 +1,18 @@
 """Candidate units: the component tree of each layer's envelope, and what can be measured of each node."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from arcwise.compute.jit import kernel
+from arcwise.detection.components import SHAPE, Ladder, component_tree, shapes
 from arcwise.models.segmenter._layers import Layer
 from arcwise.models.segmenter._settings import ALIKE, LADDER, LONGEST, PROMINENCE, SHORTEST
 
 _CURVES = "whitened", "energy", "breadth"
-_SHAPE = (
-    "peak",
-    "mean",
-    "valley",
-    "start",
-    "end",
-    "gap before",
-    "gap after",
-    "before",
-    "after",
-    "around",
-    "skew",
-)
+_RUNGS = 64  # More than any recording's range needs.
 EVIDENCE = (
-    *(f"{curve} {measure}" for curve in _CURVES for measure in _SHAPE),
+    *(f"{curve} {measure}" for curve in _CURVES for measure in SHAPE),
     *("seconds", "pitch", "width", "frames", "pooling", "cycles", "significance", "stability", "growth"),
     *("height", "purity", "change", "novelty before", "novelty after", "slope"),
 )
@@ -48,20 +37,18 @@ def candidates(layer: Layer, rate: float) -> Candidates:
     curves, sums = np.empty((len(_CURVES), count), np.float32), np.empty((2, count + 1, bands))
     _envelopes(layer.ratios, layer.noise, layer.run, curves, sums)
     curves = _smoothed(curves)
-    nodes = np.empty((count, 4))
-    while (total := _component_tree(curves[0], layer.spread, nodes)) > len(nodes):
-        nodes = np.empty((total, 4))
-    nodes = nodes[:total]
-    firsts, stops = nodes[:, :2].T.astype(np.intp)
-    shapes = np.empty((total, len(_CURVES), len(_SHAPE)), np.float32)
-    _shapes(np.log10(np.maximum(curves, 0.5)), firsts, stops, shapes)
+    thresholds = 1 + layer.spread * LADDER ** np.arange(_RUNGS)
+    peaks = thresholds * (1 + PROMINENCE * min(layer.spread, 0.3))
+    nodes = component_tree(curves[0], Ladder(thresholds, peaks, SHORTEST, LONGEST, ALIKE))
+    total, (firsts, stops) = len(nodes), nodes[:, :2].T.astype(np.intp)
+    measured = shapes(np.log10(np.maximum(curves, 0.5)), firsts, stops)
     spectral, limits = _spectra(layer, sums, firsts, stops)
     seconds, frames = np.log((stops - firsts) * layer.step / rate), np.log(stops - firsts)
     pitch, level, width, height, *rest = spectral
-    significance = np.log(np.maximum(10 ** (shapes[:, 0, 0] ** 2) - 1, 1e-3) / layer.spread)
+    significance = np.log(np.maximum(10 ** (measured[:, 0, 0] ** 2) - 1, 1e-3) / layer.spread)
     columns = seconds, pitch, width, frames, np.full(total, np.log(layer.pooling)), seconds + pitch
     evidence = np.c_[
-        shapes.reshape(total, len(_CURVES) * len(_SHAPE)),
+        measured.reshape(total, len(_CURVES) * len(SHAPE)),
         np.transpose([*columns, significance, *np.log(nodes[:, 2:].T), height, *rest]),
     ]
     return Candidates(
@@ -137,71 +124,3 @@ def _envelopes(ratios: np.ndarray, noise: np.ndarray, run: int, curves: np.ndarr
             energy, background = energy + own[band] * weights[band], background + weights[band]
         curves[0, frame], curves[1, frame] = whitened / bands, energy / background
         curves[2, frame] = (breadth / bands) ** 4
-
-
-@kernel
-def _component_tree(envelope: np.ndarray, spread: float, nodes: np.ndarray) -> int:
-    """Each distinct stretch over a ladder of thresholds: its first and stop, for how many rungs it lasts, and
-    how much longer it was a rung lower. Returns their number, which may be more than ``nodes`` holds.
-    """
-    count, total = len(envelope), 0
-    # Depth first: (first, stop, the threshold's excess, the node that the stretch last made, and its length).
-    stack, depth = np.empty((count // 2 + 2, 5)), 1
-    stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3], stack[0, 4] = 0, count, spread, -1, np.inf
-    while depth:
-        depth -= 1
-        first, stop, excess = int(stack[depth, 0]), int(stack[depth, 1]), stack[depth, 2]
-        parent, made, at = int(stack[depth, 3]), stack[depth, 4], first
-        while at < stop:
-            start, peak = at, 0.0
-            while at < stop and envelope[at] > 1 + excess:
-                peak, at = max(peak, envelope[at]), at + 1
-            length, at = at - start, at + 1
-            if length < SHORTEST or peak < (1 + excess) * (1 + PROMINENCE * min(spread, 0.3)):
-                continue
-            node, own = parent, made
-            if length * ALIKE > made:
-                if node < len(nodes):
-                    nodes[node, 2] += 1
-            elif length <= LONGEST:
-                node, own, total = total, length, total + 1
-                if node < len(nodes):
-                    nodes[node, 0], nodes[node, 1] = start, start + length
-                    nodes[node, 2], nodes[node, 3] = 1, min((stop - first) / length, 10)
-            stack[depth, 0], stack[depth, 1], stack[depth, 2] = start, start + length, excess * LADDER
-            stack[depth, 3], stack[depth, 4] = node, own
-            depth += 1
-    return total
-
-
-@kernel
-def _shapes(curves: np.ndarray, firsts: np.ndarray, stops: np.ndarray, shapes: np.ndarray) -> None:
-    """How each curve runs in and around each span, mostly as shares of its peak."""
-    count = curves.shape[1]
-    for node in range(len(firsts)):
-        first, stop = firsts[node], stops[node]
-        length = stop - first
-        for kind in range(len(curves)):
-            curve, top, total, moment = curves[kind], first, 0.0, 0.0
-            for at in range(first, stop):
-                top = at if curve[at] > curve[top] else top
-                total, moment = total + curve[at], moment + curve[at] * ((at - first + 0.5) / length - 0.5)
-            peak, valley, around = curve[top], 0.0, 0.0
-            scale, row = max(peak, 0) + 0.1, shapes[node, kind]
-            for side in range(2):
-                edge, way = (first, 1) if side == 0 else (stop - 1, -1)
-                highest = curve[edge]
-                for at in range(edge, top, way):
-                    highest = max(highest, curve[at])
-                    valley = max(valley, highest - curve[at])
-                gap, beside = curve[edge], 0.0
-                for away in range(1, 2 * length + 1):
-                    at = edge - way * away
-                    value: Any = curve[at] if 0 <= at < count else np.float32(0)
-                    gap = min(gap, value) if away <= length // 5 + 2 else gap
-                    beside += value if away <= length // 2 + 1 else 0.0
-                    around = max(around, value)
-                row[3 + side], row[5 + side] = curve[edge] / scale, gap / scale
-                row[7 + side] = beside / (length // 2 + 1) / scale
-            row[0], row[1], row[2] = np.sqrt(max(peak, 0)), total / length / scale, valley / scale
-            row[9], row[10] = np.log((around + 0.1) / scale), moment / length / scale

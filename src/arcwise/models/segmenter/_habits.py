@@ -9,6 +9,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
 from arcwise.compute.sampling import evenly
+from arcwise.detection.spans import overlaps
 from arcwise.errors import InputError, collecting_problems, notify
 from arcwise.io.recordings import Recording
 from arcwise.io.storage import stored_array
@@ -18,7 +19,6 @@ from arcwise.models.segmenter._candidates import Candidates
 from arcwise.models.segmenter._segmenter import Segmenter, context_network
 from arcwise.models.segmenter._selection import units_among
 from arcwise.signals.event import Event
-from arcwise.signals.overlap import overlaps
 
 
 class Habits(NamedTuple):

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +11,11 @@ from scipy.special import expit
 
 from arcwise.audio.channels import distinct_channels
 from arcwise.compute.checks import number
-from arcwise.compute.threads import count_workers, thread_imap
-from arcwise.errors import InputError, attempt, skipping_errors
+from arcwise.detection.loop import events_in
+from arcwise.detection.sections import Section, cut
+from arcwise.errors import InputError
 from arcwise.io.listing import Inputs, list_recordings
 from arcwise.io.recordings import Recording
-from arcwise.io.sections import Section, cut
 from arcwise.learning.network import Network, read_networks
 from arcwise.models.segmenter._candidates import EVIDENCE, Candidates, candidates
 from arcwise.models.segmenter._layers import grid, layers, reach, resolutions
@@ -158,19 +157,4 @@ def segment(
     >>> len(list(segment(sound)))
     4
     """
-    return events_in(recordings, Segmenter(low, high, shortest, longest), channel, n_jobs)
-
-
-def events_in(recordings: Inputs, job: Any, channel: int | None, n_jobs: int | None) -> Iterator[Event]:
-    """All that a job finds in the recordings. One of several that cannot be read is reported."""
-    count_workers(n_jobs)
-
-    def sections() -> Iterator[Section | InputError]:
-        for _, recording in list_recordings(recordings).recordings(channel):
-            try:
-                yield from job.sections(recording)
-            except InputError as error:
-                yield error
-
-    found = thread_imap(partial(attempt, job), skipping_errors(sections()), n_jobs)
-    return (event for events in skipping_errors(found) for event in events)
+    return events_in(Segmenter(low, high, shortest, longest), list_recordings(recordings), channel, n_jobs)

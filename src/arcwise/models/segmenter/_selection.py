@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from arcwise.compute.jit import kernel
+from arcwise.detection.spans import best_set, kept_apart
 from arcwise.learning.network import Network
 from arcwise.models.segmenter._candidates import EVIDENCE, Candidates
 from arcwise.models.segmenter._settings import (
@@ -29,16 +30,6 @@ CONTEXT = (
 )
 
 
-def best_set(spans: np.ndarray, gains: np.ndarray) -> np.ndarray:
-    """Weighted interval scheduling: the disjoint spans with the greatest total gain, in time order."""
-    order = np.flatnonzero(gains > 0)
-    order = order[np.lexsort((spans[order, 0], spans[order, 1]))]
-    before = np.searchsorted(spans[order, 1], spans[order, 0], "right")
-    is_chosen = np.zeros(len(order), bool)
-    _schedule(before, gains[order].astype(float), is_chosen)
-    return order[is_chosen]
-
-
 def units_among(
     found: Candidates, evidence: np.ndarray, scores: np.ndarray, threshold: float = THRESHOLD
 ) -> tuple[Candidates, np.ndarray]:
@@ -55,12 +46,6 @@ def units_among(
     fused = units.spans.copy()
     _fuse(np.ascontiguousarray(found.spans), weights, nearby, fused)
     return units._replace(spans=kept_apart(fused, units.spans)), scores[chosen]
-
-
-def kept_apart(moved: np.ndarray, spans: np.ndarray) -> np.ndarray:
-    """Disjoint spans that were moved, each stopped half way to where its neighbour was."""
-    between = np.r_[-np.inf, (spans[:-1, 1] + spans[1:, 0]) / 2, np.inf]
-    return moved.clip(between[: len(spans), None], between[1 : len(spans) + 1, None])
 
 
 def in_context(found: Candidates, alone: Network) -> tuple[Candidates, np.ndarray]:
@@ -111,17 +96,6 @@ def _fuse(spans: np.ndarray, weights: np.ndarray, nearby: np.ndarray, units: np.
             if min(end, last) - max(start, first) > TWIN * (max(end, last) - min(start, first)):
                 starts, ends, total = starts + weight * first, ends + weight * last, total + weight
         units[unit, 0], units[unit, 1] = starts / total, ends / total
-
-
-@kernel
-def _schedule(before: np.ndarray, gains: np.ndarray, is_chosen: np.ndarray) -> None:
-    totals = np.zeros(len(gains) + 1)
-    for at in range(len(gains)):
-        totals[at + 1] = max(totals[at], totals[before[at]] + gains[at])
-    at = len(gains)
-    while at:
-        is_chosen[at - 1] = totals[at] > totals[at - 1]
-        at = before[at - 1] if is_chosen[at - 1] else at - 1
 
 
 @kernel

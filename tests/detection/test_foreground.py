@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from arcwise.models.finder._foreground import Foreground
-from arcwise.models.finder._settings import BACKGROUND_QUANTILE as QUANTILE
-from arcwise.models.finder._settings import MASKED
+from arcwise.detection.foreground import BACKGROUND_QUANTILE as QUANTILE
+from arcwise.detection.foreground import MASKED, Foreground
 from arcwise.views.background import BLOCKS, STRIDE, clip_background, quiet_level, running_background
 from arcwise.views.power import band_powers
 from arcwise.views.resolution import for_calls

@@ -6,10 +6,10 @@ from functools import cache
 
 import numpy as np
 
+from arcwise.detection.spans import coincide, overlap
 from arcwise.files import real_path
 from arcwise.signals.event import Event
 
-LEAST_OVERLAP = 0.3  # Intersection over union, in time.
 _NONE = np.empty((4, 0))
 
 
@@ -31,13 +31,12 @@ class EventIndex:
 
         A point coincides with whatever holds it.
         """
-        index, start, end = self._beside(event)
+        rows, span = self._beside(event), (event.start, event.end)
+        index, spans = rows[0], rows[1:].T
         if not len(index):
             return []
-        shared = np.minimum(end, event.end) - np.maximum(start, event.start)
-        overlap = shared / np.maximum(np.maximum(end, event.end) - np.minimum(start, event.start), 1e-12)
-        near = (overlap > LEAST_OVERLAP) | ((start == end) & (shared == 0))
-        return index[near][np.argsort(-overlap[near], kind="stable")].astype(int).tolist()
+        near = coincide(span, spans)
+        return index[near][np.argsort(-overlap(span, spans[near]), kind="stable")].astype(int).tolist()
 
     def touches(self, event: Event) -> bool:
         """Whether any coincides with it, or is a longer stretch that holds its middle."""
@@ -62,10 +61,3 @@ def overruled(events: Sequence[Event]) -> set[int]:
         for earlier in marks.coinciding(event)
         if earlier < index and (events[earlier].verdict or "POS") != event.verdict
     }
-
-
-def overlaps(spans: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """The intersection over union of each of ``(n, 2)`` spans with each of the others; negative if apart."""
-    (starts, ends), (firsts, lasts) = spans.T[..., None], others.T
-    shared = np.minimum(ends, lasts) - np.maximum(starts, firsts)
-    return shared / (np.maximum(ends, lasts) - np.minimum(starts, firsts))

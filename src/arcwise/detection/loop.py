@@ -6,13 +6,15 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from arcwise.errors import InputError, collecting_problems, warn
+from arcwise.compute.threads import count_workers, pool_of
+from arcwise.detection.journal import Journal, fingerprint
+from arcwise.detection.sections import Portion, Section, portions, sections_in
+from arcwise.detection.workers import Workers
+from arcwise.errors import InputError, collecting_problems, skipping_errors, warn
+from arcwise.io.dataset import Dataset
 from arcwise.io.recordings import Recording
-from arcwise.io.sections import Portion, Section, portions, sections_in
 from arcwise.signals.event import Event
 from arcwise.version import __version__
-from arcwise.workflows.journal import Journal, fingerprint
-from arcwise.workflows.workers import Workers
 
 
 class Job(Protocol):
@@ -48,7 +50,7 @@ class _Outcome(NamedTuple):
     rows: list[list[Any]]
     end: float  # How far the work got.
     problems: list[str]
-    failed: bool = False
+    failed: bool = False  # Whether the last problem ended the work.
 
 
 class _Task(NamedTuple):
@@ -61,12 +63,37 @@ class _Task(NamedTuple):
 def run(
     job: Job, recordings: Sequence[Recording], workers: Workers, journal: Journal | None
 ) -> Iterator[Done]:
-    """Yield what was found, in file and time order. What cannot be read is reported.
+    """Yield what was found, in file and time order. What cannot be read is reported."""
+    for result in _results(job, recordings, len(recordings) == 1, workers, journal):
+        if isinstance(result, InputError):
+            warn(result)
+        else:
+            yield result
 
-    Only a few sections are in hand at a time, so memory does not grow with the recordings.
-    """
-    pending: deque[_Task] = deque()
-    for task in _tasks(job, recordings, workers, journal):
+
+def events_in(
+    job: Job, data: Dataset, channel: int | None, n_jobs: int | None, *, strict: bool = False
+) -> Iterator[Event]:
+    """All that a job finds, on this machine. Unless ``strict``, one bad recording of several is reported."""
+    count = count_workers(n_jobs)
+
+    def results() -> Iterator[Done | InputError]:
+        recordings = (each for _, each in data.recordings(channel, strict=strict))
+        with pool_of(count) as pool:
+            for result in _results(job, recordings, len(data) == 1, Workers(pool, lambda: count), None):
+                if strict and isinstance(result, InputError):
+                    raise result
+                yield result
+
+    return (event for done in skipping_errors(results()) for event in done.events)
+
+
+def _results(
+    job: Job, recordings: Iterable[Recording], is_alone: bool, workers: Workers, journal: Journal | None
+) -> Iterator[Done | InputError]:
+    """Only a few sections are in hand at a time, so memory does not grow with the recordings."""
+    pending: deque[_Task | InputError] = deque()
+    for task in _tasks(job, recordings, is_alone, workers, journal):
         pending.append(task)
         if len(pending) > 2 * workers.count():
             yield from _collect(pending.popleft(), job, workers, journal)
@@ -75,8 +102,8 @@ def run(
 
 
 def _tasks(
-    job: Job, recordings: Sequence[Recording], workers: Workers, journal: Journal | None
-) -> Iterator[_Task]:
+    job: Job, recordings: Iterable[Recording], is_alone: bool, workers: Workers, journal: Journal | None
+) -> Iterator[_Task | InputError]:
     shared, settings = workers.share(job), journal and (__version__, job.key)
     for recording in recordings:
         try:
@@ -84,22 +111,24 @@ def _tasks(
             name = (
                 fingerprint(recording.path, settings, place) if journal and recording.held is None else None
             )
-            for portion in portions(workers.locate(recording), job.sections, is_alone=len(recordings) == 1):
+            for portion in portions(workers.locate(recording), job.sections, is_alone=is_alone):
                 key = name and f"{name}/{'whole' if isinstance(portion, Recording) else portion.index}"
                 done = journal and key and journal.get(key)
                 work = (
-                    _Outcome(*done) if done else workers.executor.submit(_work, shared, portion, __version__)
+                    _Outcome(*done)
+                    if done
+                    else workers.executor.submit(_work, shared, portion, __version__, workers.excused)
                 )
                 yield _Task(recording, _start(portion), key, work)
         except InputError as error:
-            warn(error)
+            yield error
 
 
 def _start(portion: Portion) -> float:
     return portion.offset if isinstance(portion, Recording) else portion.start
 
 
-def _work(job: Job, portion: Portion, version: str) -> _Outcome:
+def _work(job: Job, portion: Portion, version: str, excused: tuple[type[Exception], ...]) -> _Outcome:
     if version != __version__:  # A worker may join a cluster after the others were checked.
         raise InputError(
             f"a worker has arcwise {__version__}, but this is {version}: install one version on all"
@@ -112,7 +141,7 @@ def _work(job: Job, portion: Portion, version: str) -> _Outcome:
                 end = section.end
         except InputError as error:
             failures = [str(error)]
-        except Exception as error:  # It would recur on every resumption, and so hold up all the other files.
+        except excused as error:
             until = "" if isinstance(portion, Recording) else f" to {portion.end:g} s"
             failures = [f"{portion.path}: arcwise failed from {end:g} s{until} ({error!r})"]
     code = job.labels.index
@@ -120,7 +149,12 @@ def _work(job: Job, portion: Portion, version: str) -> _Outcome:
     return _Outcome(rows, end, [*problems, *failures], bool(failures))
 
 
-def _collect(task: _Task, job: Job, workers: Workers, journal: Journal | None) -> Iterator[Done]:
+def _collect(
+    task: _Task | InputError, job: Job, workers: Workers, journal: Journal | None
+) -> Iterator[Done | InputError]:
+    if isinstance(task, InputError):
+        yield task
+        return
     path, is_new = task.recording.path, isinstance(task.outcome, Future)
     try:
         outcome = task.outcome.result() if isinstance(task.outcome, Future) else task.outcome
@@ -129,7 +163,7 @@ def _collect(task: _Task, job: Job, workers: Workers, journal: Journal | None) -
             f"{path}: the cluster lost the work at {task.start:g} s ({type(error).__name__}); "
             "the same command resumes from here"
         ) from error
-    for problem in outcome.problems:
+    for problem in outcome.problems[: -1 if outcome.failed else None]:
         warn(problem)
     if not outcome.failed or outcome.end > task.start:
         if is_new and journal and task.key and not outcome.failed:
@@ -139,3 +173,5 @@ def _collect(task: _Task, job: Job, workers: Workers, journal: Journal | None) -
             for start, end, code, *rest, example in outcome.rows
         ]
         yield Done(task.recording, task.start, outcome.end, events, resumed=not is_new)
+    if outcome.failed:
+        yield InputError(outcome.problems[-1])

@@ -7,9 +7,12 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from arcwise.compute.jit import kernel
-from arcwise.models.finder._settings import BACKGROUND_QUANTILE, BACKGROUND_SPAN, MASKED
 from arcwise.views.background import BLOCKS, STRIDE, running_background
 from arcwise.views.resolution import Resolution
+
+BACKGROUND_SPAN = 10  # Calls' lengths.
+BACKGROUND_QUANTILE = 0.3
+MASKED = 1e-3  # Sound this far under a nearby peak counts for little: a fainter copy would lose it in noise.
 
 
 @dataclass(frozen=True)

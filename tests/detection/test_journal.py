@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from arcwise.workflows.journal import Journal, journal_for
+from arcwise.detection.journal import Journal, journal_for
 
 
 def test_a_journal_torn_at_any_byte_gives_whole_results_or_none():

@@ -1,7 +1,7 @@
 """Where a job's tasks run: on this machine's threads, or on a Dask cluster."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from arcwise.compute.threads import count_workers
+from arcwise.compute.threads import count_workers, pool_of
 from arcwise.errors import InputError, needing_extra
 from arcwise.io.recordings import Recording
 from arcwise.version import __version__
@@ -30,18 +30,16 @@ class Workers:
     share: Callable[[Any], Any] = _same  # A stand-in for an argument that every task takes.
     locate: Callable[[Recording], Recording] = _same  # The same under a name that a worker can open.
     lost: tuple[type[BaseException], ...] = ()  # What a task raises when no worker could finish it.
+    # Faults that are only reported: in a long run they would recur on every resumption, and hold up the rest.
+    excused: tuple[type[Exception], ...] = ()
 
 
 @contextmanager
 def threads(n_jobs: int | None = None) -> Iterator[Workers]:
     """This machine's cores."""
     count = count_workers(n_jobs)
-    pool = ThreadPoolExecutor(count)
-    try:
-        with threadpool_limits(1):
-            yield Workers(pool, lambda: count)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with threadpool_limits(1), pool_of(count) as pool:
+        yield Workers(pool, lambda: count, excused=(Exception,))
 
 
 @contextmanager
@@ -63,6 +61,7 @@ def cluster(address: str) -> Iterator[Workers]:
             share=lambda value: client.submit(_same, value, pure=False),
             locate=lambda recording: replace(recording, path=str(Path(recording.path).absolute())),
             lost=(KilledWorker, CancelledError),
+            excused=(Exception,),
         )
 
 

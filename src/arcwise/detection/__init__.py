@@ -1,0 +1,1 @@
+"""What finding, cutting and transcribing share."""
