@@ -131,7 +131,7 @@ def test_a_song_s_order_tells_a_syllable_from_its_double(tmp_path, rng):
 
 @pytest.mark.parametrize("label", ["x", "NEG"])
 def test_counter_examples_reject_a_near_miss(tmp_path, rng, label):
-    right, wrong = np.r_[tone(2000, 0.2), tone(3000, 0.1)], np.r_[tone(2000, 0.2), tone(3300, 0.1)]
+    right, wrong = np.r_[tone(2000, 0.2), tone(3000, 0.1)], np.r_[tone(2000, 0.2), tone(3175, 0.1)]
     marks = planted(tmp_path / "marks.wav", rng, [("x", right)] * 5)
     review = planted(tmp_path / "review.wav", rng, [(label, wrong)] * 3)
     truth = planted(tmp_path / "new.wav", rng, [("x", right), ("y", wrong)] * 3)[::2]
