@@ -35,9 +35,11 @@ def crowd_tasks(data, folder, seed):
             RATE,
             path,
         )
+    tasks = []
     for kind in range(min(3, len(kin))):
         marks, truth = ([e for e in events if (e.path, e.label) == (path, kind)] for path in paths)
-        yield Task("crowds", "marks" if kind else "clips", marks, paths[1:], truth, [])
+        tasks.append(Task("crowds", "marks" if kind else "clips", marks, paths[1:], truth, []))
+    return tasks
 
 
 def in_noise(data, folder, seed, task):

@@ -17,7 +17,7 @@ from sklearn.linear_model import LogisticRegression
 
 from arcwise import Sound
 from arcwise.compute.threads import thread_map
-from arcwise.models.finder._opinion import WEIGHTS
+from arcwise.models.finder._encoder import INPUTS, WEIGHTS
 from arcwise.models.finder._settings import UNHEARD, WORTH_HEARING
 from arcwise.views.encoder import open_encoder
 from benchmarks.accuracy.field_tasks import field_tasks, spans_of
@@ -27,6 +27,7 @@ from tuning.crowds import crowd_tasks
 WHISPER = "openai/whisper-base"
 WORD_SEEDS = range(0, 72, 6)  # The crowds that are of spoken words.
 ELSEWHERE = 0.3  # The weight of a candidate in another animal's recording, beside one in the animal's own.
+RIGHT = 2.0  # The weight of a right candidate. The default threshold is to suit the F-score.
 
 
 def heard(task, encoder):
@@ -57,7 +58,9 @@ def fit(searches, trust):
     )
     rows, outcomes = (np.concatenate(column) for column in list(zip(*searches))[1:3])
     is_known = ~np.isnan(rows[:, 1] + outcomes)
-    model = LogisticRegression(C=100).fit(rows[is_known], outcomes[is_known], weights[is_known])
+    model = LogisticRegression(C=100).fit(
+        rows[is_known], outcomes[is_known], (weights * RIGHT**outcomes)[is_known]
+    )
     return trust * np.r_[model.coef_[0], model.intercept_] + (1 - trust) * np.eye(rows.shape[1] + 1)[0]
 
 
@@ -89,7 +92,12 @@ def main():
         others = {name: fit([e for e in searches if e[0].source != name], trust) for name in sources}
         report(f"{kind}, with no encoder", [result(each, []) for each in searches])
         report(f"{kind}, each left out", [result(each, others[each[0].source]) for each in searches])
-    WEIGHTS.write_text(json.dumps({name: own.round(3).tolist() for name, own in fitted.items()}) + "\n")
+    weights = {name: own.round(3).tolist() for name, own in fitted.items()}
+    about = {
+        "script": "tuning/finder_opinion.py",
+        "data": sorted({each[0].source for each in birds + spoken}),
+    }
+    WEIGHTS.write_text(json.dumps(about | {"inputs": INPUTS, "weights": weights}) + "\n")
 
 
 if __name__ == "__main__":

@@ -1,139 +1,141 @@
-"""The searches that the finder's networks learn from, run once, with each candidate's evidence kept."""
+"""The searches that the finder's weights are fitted to, run once, with each candidate's evidence kept."""
 
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import lru_cache
 
 import numpy as np
 
 from arcwise import InputError, Sound
-from arcwise.compute.threads import thread_map
 from arcwise.detection.spans import non_max_suppression
-from arcwise.models.finder._detector import among_neighbours
-from arcwise.models.finder._matcher import EVIDENCE, Candidates
+from arcwise.models.finder._evidence import Candidates
+from arcwise.models.finder._odds import chosen
 from arcwise.models.finder._search import listen
 from benchmarks.accuracy.field_tasks import STARTS, Task, draw, field_tasks, marks_of, seconds_of
-from tuning.crowds import crowd_tasks, in_noise
-from tuning.scenes import made_up_task
 
-MADE_UP, CROWDS = 1000, 90
+OTHER_FRAMES = 20_000  # Of other animals' recordings, in each search.
+PIECES = 5
 
 
 @dataclass(frozen=True)
 class Pass:
-    """One detector's candidates in one recording."""
+    """One detector's candidates in one recording, with their spans and its bout in seconds."""
 
     candidates: Candidates
-    hop: float
-    call: int
     bout: float
 
 
 @dataclass(frozen=True)
 class Trial:
-    """A task, and by recording the passes of its detectors. Only a ``scored`` one enters the figures."""
+    """A task; by recording, the passes of its detectors; and the seconds that they heard of the others."""
 
     task: Task
     passes: dict
-    scored: bool
+    elsewhere: float
 
 
-@cache
+@lru_cache(maxsize=400)
 def _sound(path):
     return Sound.read(path)
 
 
-def run(task, scored=False):
+def run(task):
     try:
         finder = task.fit(n_jobs=1)
     except InputError:
-        return Trial(task, {}, scored)
+        return Trial(task, {}, 0)
+    others = _pieces(task.others, finder._detectors[0].plan.view, len(task.truth))
     passes = {}
-    for path in (*task.recordings, *task.others):
-        sound = _sound(path) if path.suffix == ".flac" else Sound.read(path)
+    for path, sound in ({path: _sound(path) for path in task.recordings} | others).items():
         detectors, passes[path] = finder._detectors_at(sound.rate), []
         for detector, found, _ in listen(detectors, sound.samples, sound.rate, 0, range(len(sound.samples))):
-            view, found = detector.plan.view, found._replace(vectors=found.vectors.astype(np.float16))
-            passes[path].append(
-                Pass(found, view.resolution.step(sound.rate) / sound.rate, view.call, detector.bout)
-            )
-    return Trial(task, passes, scored)
+            hop = detector.plan.view.resolution.step(sound.rate) / sound.rate
+            found = found._replace(spans=found.spans * hop, vectors=found.vectors.astype(np.float16))
+            passes[path].append(Pass(found, detector.bout * hop))
+    return Trial(task, passes, sum(sound.duration for sound in others.values()))
 
 
-def reviewed(trial):
-    """The task again, once the dozen likeliest candidates in two of its recordings have been judged."""
-    task, verdicts = trial.task, []
-    for path in [*task.recordings[:1], *(path for path in task.others[:1] if path.suffix == ".wav")]:
-        if passes := trial.passes.get(path):
-            spans = np.vstack([each.candidates.spans * each.hop for each in passes]).clip(0, seconds_of(path))
-            scores = np.concatenate(
-                [each.candidates.evidence[:, EVIDENCE.index("ridge score")] for each in passes]
-            )
-            best = sorted(best_of(spans, scores), key=lambda at: -scores[at])[:24:2]
-            for at, right in zip(best, task.outcomes(path, spans[best], scores[best])):
-                hit = replace(task.marks[0], path=path, start=spans[at, 0], end=spans[at, 1], score=0.5)
-                verdicts += [replace(hit, verdict="POS" if right else "NEG")] * (not np.isnan(right))
-    return run(replace(task, marks=task.marks + verdicts))
+def _pieces(paths, view, seed):
+    """Stretches from a few of some recordings, of which the longer are likelier."""
+    rng, pieces = np.random.default_rng([seed, round(1e6 * view.length)]), {}
+    seconds = max(OTHER_FRAMES * view.resolution.hop / PIECES, 30 * view.length)
+    weights = np.array([max(seconds_of(path) / seconds, 1) for path in paths])
+    for at in (
+        rng.choice(len(paths), min(PIECES, len(paths)), False, weights / weights.sum()) if paths else ()
+    ):
+        sound = _sound(paths[at])
+        first = rng.integers(max(len(sound.samples) - round(seconds * sound.rate), 1))
+        pieces[paths[at]] = sound.cut(first, first + round(seconds * sound.rate))
+    return pieces
 
 
-def in_bouts(passes, networks):
-    """The spans in seconds and the second stage's evidence, of the candidates that the first stage keeps."""
-    parts = [(among_neighbours(p.candidates, networks, p.call, p.bout), p.hop) for p in passes]
-    return np.vstack([kept.spans * hop for (kept, _), hop in parts]), np.vstack(
-        [part[0][1] for part in parts]
-    )
+def reviewed(task):
+    """The task's trial, once the two dozen likeliest candidates of its first recording have been judged."""
+    path, verdicts = task.recordings[0], []
+    if passes := run(replace(task, recordings=[path], others=())).passes.get(path):
+        spans = np.vstack([each.candidates.spans for each in passes]).clip(0, seconds_of(path))
+        scores = np.concatenate([each.candidates.evidence[:, :3].sum(axis=1) for each in passes])
+        best = sorted(best_of(spans, scores), key=lambda at: -scores[at])[:48:2]
+        for at, right in zip(best, task.outcomes(path, spans[best], scores[best])):
+            hit = replace(task.marks[0], path=path, start=spans[at, 0], end=spans[at, 1], score=0.5)
+            verdicts += [replace(hit, verdict="POS" if right else "NEG")] * (not np.isnan(right))
+    rest = [call for call in task.truth if call.path != path]
+    return run(replace(task, marks=task.marks + verdicts, recordings=task.recordings[1:], truth=rest))
+
+
+def all_trials(tasks, pool):
+    """And every third that can be, again with verdicts."""
+    judged = [task for task in tasks if task.start == "marks" and len({e.path for e in task.truth}) > 1]
+    return [*pool.map(run, tasks, chunksize=4), *pool.map(reviewed, judged[::3])]
+
+
+def hits_of(passes, weights):
+    """The spans of the candidates that each detector keeps, and all that is known of them."""
+    parts = [(each.candidates.spans, *chosen(each.candidates, each.bout, weights)) for each in passes]
+    spans = np.vstack([own[rows] for own, rows, _ in parts])
+    return spans, {name: np.concatenate([known[name] for *_, known in parts]) for name in parts[0][2]}
 
 
 def best_of(spans, log_odds):
-    """Which candidates remain once a label's detectors have competed."""
+    """Which remain once a label's detectors have competed."""
     order = np.argsort(spans[:, 0], kind="stable")
     return order[non_max_suppression(spans[order], log_odds[order])]
 
 
 def further_tasks(data):
     """The field sets from other marks, from other numbers of them, and with no boxes."""
-    rng = np.random.default_rng(0)
-    for seed, shots in enumerate((1, 2, 5, 5, 12), 1):
-        for task in field_tasks(data, STARTS[:3], shots, 2, seed):
+    for seed, shots in enumerate((1, 2, 5, 15), 1):
+        for task in field_tasks(data, STARTS[:3], shots, 1, seed):
             marks = task.marks if seed % 2 else [replace(mark, low=None, high=None) for mark in task.marks]
-            yield replace(task, marks=marks, others=tuple(rng.permutation(task.others)[:4]))
+            yield replace(task, marks=marks)
 
 
 def song_tasks(data):
     """Each common syllable of each song."""
-    for table in (data / "finch/annotations.csv", *sorted(data.glob("repertoires/*/labels.csv"))):
+    for table in _songs(data):
         doubtful = (marks := marks_of(table)).pop("UNK", [])
         for seed, calls in enumerate(calls for calls in marks.values() if len(calls) >= 15):
             for start in STARTS[:3]:
-                for task in draw("songs", start, calls, doubtful, 5, 1, seed):
-                    kept = list(dict.fromkeys([task.truth[0].path, *task.recordings]))[:5]
-                    yield replace(task, recordings=kept, truth=[e for e in task.truth if e.path in kept])
+                yield from map(_shortened, draw("songs", start, calls, doubtful, 5, 1, seed))
 
 
-def with_real_others(data, tasks):
-    """Each also searches a few recordings of real animals."""
-    rng = np.random.default_rng(1)
-    paths = sorted(
-        path for marker in data.glob("field/*/DISTRACTORS") for path in marker.parent.glob("*.flac")
-    )
-    return [replace(task, others=(*task.others, *rng.permutation(paths)[:4])) for task in tasks]
+def repertoire_tasks(data):
+    """All the syllables of a song under one label."""
+    for table in _songs(data):
+        doubtful = (marks := marks_of(table)).pop("UNK", [])
+        calls = sorted(
+            (call for own in marks.values() for call in own), key=lambda call: (call.path, call.start)
+        )
+        for start in STARTS[:3]:
+            for task in draw("repertoires", start, calls, doubtful, 5, 2, 0):
+                taught = [call for call in calls if any(call.path == mark.path for mark in task.marks)]
+                spread = task.marks if start == "same" else taught[:: -(-len(taught) // 5)]
+                yield _shortened(replace(task, marks=spread))
 
 
-def trials(data, made_up):
-    scored = thread_map(partial(run, scored=True), list(field_tasks(data)))
-    more = thread_map(run, [*further_tasks(data), *song_tasks(data), *made_up])
-    return (
-        scored
-        + more
-        + thread_map(reviewed, [each for each in more if each.task.start in ("same", "marks")][::3])
-    )
+def _songs(data):
+    return data / "finch/annotations.csv", *sorted(data.glob("repertoires/*/labels.csv"))
 
 
-def made_up_tasks(data, scratch):
-    scenes = thread_map(partial(made_up_task, data, scratch), range(MADE_UP))
-    return [*with_real_others(data, filter(None, scenes)), *crowded_tasks(data, scratch)]
-
-
-def crowded_tasks(data, scratch):
-    crowds = thread_map(lambda seed: list(crowd_tasks(data, scratch, seed)), range(CROWDS))
-    noisy = thread_map(lambda pair: in_noise(data, scratch, *pair), list(enumerate(song_tasks(data))))
-    return [*(task for own in crowds for task in own), *noisy]
+def _shortened(task):
+    kept = list(dict.fromkeys([task.truth[0].path, *task.recordings]))[:5]
+    return replace(task, recordings=kept, truth=[call for call in task.truth if call.path in kept])

@@ -7,9 +7,9 @@ from scipy.signal import fftconvolve, lfilter
 
 from arcwise import Event, Sound
 from benchmarks.accuracy.field_tasks import Task
-from tuning.species import RATE, clips, invent, real_species, unit, whistlers
+from tuning.species import RATE, clips, invent, real_species, unit, varied, whistlers
 
-SOURCES = "invented", "invented", "invented", "mixed", "mixed", "whistlers"
+SOURCES = "invented", "invented", "invented", "mixed", "mixed", "whistlers", "varied"
 FAINTEST = -1.0  # dB over the rest of the scene in its own band. A fainter call counts neither way.
 
 
@@ -120,6 +120,8 @@ def cast(rng, data, source):
     """The target and the other species, and whether real birds may sing in the background."""
     if source == "invented":
         return [*invent(rng), invent(rng)[0]], True
+    if source == "varied":
+        return [varied(rng), invent(rng)[0], invent(rng)[0]], True
     if source == "whistlers":
         return whistlers(rng), False
     kin = real_species(data)[family := rng.integers(5)]
@@ -159,7 +161,7 @@ def made_up_task(data, folder, seed):
     brief = [cut_out(call, folder / f"{seed}-call.wav", rng) for call in truth[:1]]
     searched += [call.path for call in brief]
     return (
-        Task(source, start, marks, searched, truth + brief, doubtful, (paths[-1],))
+        Task(source, start, marks, [*searched, paths[-1]], truth + brief, doubtful)
         if marks and truth
         else None
     )

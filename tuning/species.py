@@ -124,6 +124,16 @@ def invent(rng):
     return invented(types, *spreads), invented([look_alike(rng, types[0])], *spreads)
 
 
+def varied(rng):
+    """A species with many types of call, of about one band and length, which all share its label."""
+    seconds, centre = np.exp(rng.uniform(np.log([0.03, 500]), np.log([0.6, 5000])))
+    spreads = rng.uniform(0.3, 1.5) * np.array([0.6, 0.2])  # Octaves.
+    types = []
+    for longer, higher in 2 ** rng.normal(0, spreads, (rng.integers(3, 12), 2)):
+        types.append(invent_call(rng, seconds * longer, min(centre * higher, 6500))[: rng.choice([1, 1, 3])])
+    return invented(types, *rng.uniform(0.02, 0.12, 2))
+
+
 def whistlers(rng):
     """Four species with stereotyped calls of pure notes, which share one band and about one length."""
     seconds, centre = np.exp(rng.uniform(np.log([0.1, 700]), np.log([1.0, 4500])))

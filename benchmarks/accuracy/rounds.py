@@ -1,6 +1,6 @@
 """Average precision after each round of 20 verdicts, on real recordings.
 
-python -m benchmarks.accuracy.rounds [--data DIR] [--order teach|best] [SET...]
+python -m benchmarks.accuracy.rounds [--data DIR] [--order teach|best] [--left-out DIR] [SET...]
 
 A set's recordings are dealt into two halves, and each half is reviewed in turn: 5 calls are marked, and the
 set's own annotations give the verdicts. The other half is never judged or learnt from. In the reviewed half,
@@ -19,6 +19,7 @@ import numpy as np
 from arcwise import Event, read_table, score_hits, write_table
 from arcwise.detection.events import EventIndex
 from arcwise.study.review import Review
+from benchmarks.accuracy.search import weights_without
 from benchmarks.timing import DATA
 
 MARKS, ROUNDS, VERDICTS = 5, 3, 20
@@ -83,6 +84,7 @@ if __name__ == "__main__":
     parser.add_argument("sets", nargs="*")
     parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--order", choices=["teach", "best"], default="teach")
+    parser.add_argument("--left-out", type=Path, help="the folder of that name from tuning.finder")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     steps = [f"{half}, {n * VERDICTS}" for half in ("Reviewed", "Held out") for n in range(ROUNDS + 1)]
@@ -90,6 +92,7 @@ if __name__ == "__main__":
     means = []
     for folder in sorted(table.parent for table in arguments.data.glob("field/*/targets.csv")):
         if folder.name in (arguments.sets or [folder.name]) and (own := list(tasks(folder))):
-            means.append(np.mean([rounds(*task, arguments.order) for task in own], axis=0))
+            with weights_without(folder.name, arguments.left_out):
+                means.append(np.mean([rounds(*task, arguments.order) for task in own], axis=0))
             show(folder.name, means[-1])
     show("Mean", np.mean(means, axis=0))

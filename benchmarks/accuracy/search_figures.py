@@ -15,10 +15,11 @@ class Result(NamedTuple):
     task: Task
     scores: np.ndarray
     outcomes: np.ndarray
-    false: int  # Hits in the task's other recordings.
+    false: int  # Hits in the task's other recordings,
+    seconds: float | None = None  # or in this much of them.
 
     def figures(self):
-        hours = seconds_of(*self.task.others) / 3600
+        hours = (seconds_of(*self.task.others) if self.seconds is None else self.seconds) / 3600
         return *self.task.figures(self.scores, self.outcomes), self.false / hours if hours else np.nan
 
 

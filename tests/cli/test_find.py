@@ -205,3 +205,20 @@ def test_what_cannot_be_done_is_one_line(run, truth, words, cause):
     (line,) = run("find", *words.split(), status=2).stderr.splitlines()
     assert cause in line
     assert set(Path().rglob("*")) == before
+
+
+def test_a_label_has_the_same_hits_whether_or_not_it_is_chosen(run, truth):
+    every, one = (
+        found(run, "marks.txt", "recordings", *words)["hits"] for words in ([], ["--label", "trill"])
+    )
+    assert [hit for hit in every if hit["label"] == "trill"] == one != []
+
+
+def test_saved_finders_search_together(run, truth):
+    for label in "chirrup", "trill":
+        write_table([mark for mark in read_table("marks.txt") if mark.label == label], f"{label}.txt")
+        run("find", f"{label}.txt", "--save", f"{label}.arcwise")
+    hits = found(run, "chirrup.arcwise", "trill.arcwise", "recordings")["hits"]
+    assert [hit["label"] for hit in hits] == [
+        hit["label"] for hit in found(run, "marks.txt", "recordings")["hits"]
+    ]

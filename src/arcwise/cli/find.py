@@ -75,18 +75,17 @@ def find(
 
     EXAMPLES is a table of marked calls, a clip or a folder of clips, a folder with one subfolder a label, or
     a saved finder. A clip may be a whole unmarked recording: the sound that recurs in it is then learnt.
-    More tables may follow it, such as the verdicts from a review. A RECORDING is an audio
+    More finders and tables may follow it, such as the verdicts from a review. A RECORDING is an audio
     file, a folder, or a CSV waveform with a time column.
 
     If a search is stopped, the same command takes it up where it left off.
     """
-    from arcwise.io.listing import leading_tables
     from arcwise.io.output import write_rows
-    from arcwise.workflows.examples import automatic_examples, make_finder
+    from arcwise.workflows.examples import automatic_examples, leading_examples, make_finder
     from arcwise.workflows.search import search
     from arcwise.workflows.summary import Count
 
-    sources = [examples, *leading_tables(recordings, options["encoding"], options["columns"])]
+    sources = [examples, *leading_examples(recordings, options["encoding"], options["columns"])]
     if not (recordings := recordings[len(sources) - 1 :]):
         if not save:
             raise click.UsageError("Missing argument 'RECORDING...'.")

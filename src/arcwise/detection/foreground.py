@@ -11,8 +11,8 @@ from arcwise.views.background import BLOCKS, STRIDE, running_background
 from arcwise.views.resolution import Resolution
 
 BACKGROUND_SPAN = 10  # Calls' lengths.
-BACKGROUND_QUANTILE = 0.3
-MASKED = 1e-3  # Sound this far under a nearby peak counts for little: a fainter copy would lose it in noise.
+BACKGROUND_QUANTILE = 0.2
+MASKED = 1e-4  # Sound this far under a nearby peak counts for little: a fainter copy would lose it in noise.
 
 
 @dataclass(frozen=True)

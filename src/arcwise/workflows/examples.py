@@ -1,8 +1,9 @@
 """Labelled examples from any source, a saved model included, and a finder from several such sources."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from os import PathLike
 from pathlib import Path
 from statistics import median
@@ -12,7 +13,7 @@ from arcwise.errors import InputError, collecting_problems
 from arcwise.files import AUDIO_SUFFIXES, files_in, suffix
 from arcwise.io.dataset import Dataset, Entry
 from arcwise.io.examples import check_located, list_examples
-from arcwise.io.listing import TABLE_SUFFIXES, Inputs, list_inputs
+from arcwise.io.listing import TABLE_SUFFIXES, Inputs, leading_tables, list_inputs
 from arcwise.io.storage import is_model_file
 from arcwise.models.finder import Finder, as_entry
 from arcwise.models.loading import load
@@ -96,12 +97,14 @@ def make_finder(
             found = _bare_clips(source) if model is None else examples_of(model)
             entries += (found or list_examples(source, judged=True, **options)).entries
     check_located(Dataset(entries))
-    if labels:
-        known = [entry.label for entry in entries if entry.label not in (None, "NEG", "UNK")]
-        wanted = [*chosen_labels(known, labels), "NEG", None]
-        # The other labels' rows teach nothing, but stay among the finder's events.
-        entries = [entry if entry.label in wanted else replace(entry, verdict="UNK") for entry in entries]
+    # The other labels are learnt too, since they show what is not the wanted one.
+    chosen_labels([entry.label for entry in entries if entry.label not in (None, "NEG", "UNK")], labels)
     return Finder(encoder=encoder, n_jobs=n_jobs).fit(Dataset(entries))
+
+
+def leading_examples(files: Sequence[str], encoding: str | None, columns: Mapping[str, str]) -> list[str]:
+    """The saved models and tables of events with which some files begin."""
+    return list(takewhile(lambda file: is_fitted(file) or leading_tables([file], encoding, columns), files))
 
 
 def automatic_examples(finder: Finder) -> list[str]:

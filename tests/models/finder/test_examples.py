@@ -81,6 +81,16 @@ def test_hundreds_of_examples_do_no_harm(survey):
     assert [hit.start for hit in finder.find(survey.path)] == pytest.approx(starts, abs=0.05)
 
 
+@pytest.mark.parametrize("kept", [250, 200])
+def test_a_large_finder_takes_more_marks(survey, kept):
+    """Release 0.2.0 kept excerpts of 200 calls."""
+    old = Finder().fit(*calls(250, kinds=["rise"])).marks_
+    old[kept:] = [replace(example, excerpts=()) for example in old[kept:]]
+    finder = Finder().fit([*old, *survey.marks])
+    assert len(finder.examples_) == 265
+    assert [hit.label for hit in finder.find(survey.path)] == [event.label for event in survey.truth]
+
+
 def test_a_finder_clones():
     assert clone(Finder().set_params(n_jobs=2)).n_jobs == 2
 

@@ -163,6 +163,23 @@ def test_noise_other_calls_and_silence_give_no_hits(survey, rng):
     assert not list(survey.finder.find([Sound(np.full(80_000, level), 16000) for level in (0, 0.5)], 0))
 
 
+@pytest.mark.parametrize("other", ["trill", "chirrup"])
+def test_a_look_alike_of_a_stereotyped_call_is_no_hit(tmp_path, other):
+    finder = Finder().fit(recording(30, 5, 1, kinds=["warble"], snr=10, path=tmp_path / "a.wav")[1])
+    counts = [
+        len(list(finder.find(recording(60, 12, 4, kinds=[kind], snr=10)[0]))) for kind in ("warble", other)
+    ]
+    assert counts[0] == 12
+    assert counts[1] <= 2
+
+
+def test_a_hit_has_the_bounds_of_its_call_where_lengths_vary(tmp_path, rng):
+    lengths = [0.08, 0.3, 0.15, 0.5, 0.2, 0.05, 0.7, 0.12, 0.4]
+    events = planted(tmp_path / "a.wav", rng, [("x", tone(2500, seconds)) for seconds in lengths], gap=1)
+    found = [(hit.start, hit.end) for hit in Finder().fit(events[:5]).find(events[0].path)]
+    np.testing.assert_allclose(found, [(event.start, event.end) for event in events], atol=0.03)
+
+
 @pytest.mark.parametrize("count", [1, 100, 3000])
 def test_a_recording_shorter_than_the_examples_gives_no_hits(survey, count):
     first = round(survey.truth[0].start * 16000)

@@ -1,15 +1,18 @@
 """The finder's kernels beside their slow and obvious twins."""
 
-import numpy as np
-import pytest
-from scipy.ndimage import maximum_filter1d
-from scipy.special import expit
+import json
+from pathlib import Path
 
+import numpy as np
+from scipy.ndimage import maximum_filter1d
+
+from arcwise.compute.lanes import LANES
 from arcwise.learning.network import CLIP, Network
 from arcwise.models.finder import _settings as settings
-from arcwise.models.finder._bounds import _follow
-from arcwise.models.finder._bouts import BOUT_EVIDENCE, bout_evidence
-from arcwise.models.finder._templates import _bound, running_best
+from arcwise.models.finder._encoder import INPUTS, WEIGHTS
+from arcwise.models.finder._evidence import EVIDENCE
+from arcwise.models.finder._odds import FITTED, REGRESSIONS, _vote
+from arcwise.models.finder._propose import _bound, running_best
 
 
 def test_a_network_is_its_formula(rng):
@@ -32,52 +35,31 @@ def test_the_running_best_is_a_maximum_filter(rng):
     np.testing.assert_array_equal(running_best(values, 3), maximum_filter1d(values, 7))
 
 
-def test_bouts_agree_with_sums_over_each_neighbourhood(rng):
-    starts = np.sort(rng.uniform(0, 100, 60))
-    ends, odds, loudness = starts + rng.uniform(0.5, 1.5, 60), rng.normal(0, 2, 60), rng.random(60)
-    vectors = rng.normal(0, 0.3, (60, 21))
-    for one, row in enumerate(bout_evidence(np.c_[starts, ends], odds, loudness, vectors, 15)):
-        others = np.delete(np.arange(60), one)
-        near = others[np.abs(starts[others] - starts[one]) <= 15]
-        chances, alike, best = (
-            expit(odds[near]),
-            vectors[near] @ vectors[one],
-            np.sort(np.r_[odds[near], [-8] * 4]),
-        )
-        sure, weights = chances**2 / ((chances**2).sum() + 0.1), alike.clip(0) ** 4
-        close = chances / (1 + 3 * np.maximum(starts[one] - ends[near], starts[near] - ends[one]).clip(0))
-        expected = {
-            "own": odds[one],
-            **dict(zip(("best", "second", "fourth"), best[[-1, -2, -4]])),
-            "mass": np.log((chances**2).sum() + 0.1),
-            "rank": np.log(1 + (odds[near] > odds[one]).sum()),
-            "vote": weights @ chances / (weights.sum() + 0.05),
-            "crowd": np.log(weights.sum() + 0.05),
-            "twin": (alike * chances).max(initial=0),
-            "like sure": sure @ alike,
-            "like rest": (1 - chances) @ alike / ((1 - chances).sum() + 1),
-            "louder": sure @ (loudness[near] - loudness[one]),
-            "after": close[near < one].max(initial=0),
-            "before": close[near > one].max(initial=0),
-            "echo": (close * (loudness[near] - loudness[one]))[near < one].max(initial=0),
-            "length": sure @ ((ends - starts)[near] - (ends - starts)[one]),
-        }
-        assert dict(zip(BOUT_EVIDENCE, row)) == pytest.approx(
-            {f"bout {k}": v for k, v in expected.items()}, abs=1e-4
-        )
+def test_a_vote_is_a_weighted_mean_over_the_neighbourhood(rng):
+    starts, chances = np.sort(rng.uniform(0, 100, 60)), rng.random(60)
+    vectors = rng.normal(0, 0.3, (60, 2 * LANES)).astype(np.float32)
+    _vote(starts, chances, vectors, 15.0, votes := np.empty(60))
+    weights = (vectors @ vectors.T).clip(0) ** settings.VOTE_POWER * (np.abs(starts[:, None] - starts) <= 15)
+    np.fill_diagonal(weights, settings.OWN_VOTE)
+    np.testing.assert_allclose(votes, weights @ chances / weights.sum(axis=1), atol=1e-5)
 
 
-def test_a_sound_is_followed_to_its_edge_or_to_the_valley_before_the_next(rng):
-    envelope = np.convolve(rng.random(300) ** 6, np.hanning(9), "same").astype(np.float32)
-    spans, found = np.array([np.arange(0, 290, 7), np.arange(0, 290, 7) + 5]), np.empty((2, 42))
-    _follow(envelope, spans, 12, found)
-    for (first, last), bounds in zip(spans.T, found.T):
-        peak = first + envelope[first : last + 1].argmax()
-        for way, bound in zip((-1, 1), bounds):
-            side = envelope[peak::way][:13] / envelope[peak]
-            is_rising = side > np.minimum.accumulate(side) + settings.VALLEY
-            stop = np.r_[(is_rising | (side <= settings.EDGE))[:-1], True].argmax()
-            assert bound == peak + way * (side[:stop].argmin() if is_rising[stop] else stop)
+def test_the_fitted_weights_are_those_of_the_evidence():
+    about = json.loads(FITTED.read_text())
+    assert Path(about["script"]).name == "finder.py"
+    assert {name: tuple(own) for name, own in about["weights"].items()} == {
+        name: (*inputs, "constant") for name, inputs in REGRESSIONS.items()
+    }
+    derived = {"bounds", "rank", "vote", *(f"varied {name}" for name in REGRESSIONS["rank"])}
+    assert {"context", "mismatch", "rejected"}.union(*REGRESSIONS.values()) - derived == set(EVIDENCE)
+
+
+def test_an_encoder_s_weights_are_those_of_its_evidence():
+    about = json.loads(WEIGHTS.read_text())
+    assert about["inputs"] == INPUTS
+    assert {kind: len(own) for kind, own in about["weights"].items()} == {
+        k: len(v) for k, v in INPUTS.items()
+    }
 
 
 def test_bounds_are_a_weighted_mean_of_each_template_s_best_path(rng):

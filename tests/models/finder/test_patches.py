@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from arcwise.models.finder._patches import _add_slopes, outlines, patches, scaled, textures
+from arcwise.models.finder._patches import _add_slopes, patches, scaled, textures
 
 NONE = np.empty(0)
 
@@ -22,14 +22,13 @@ def test_slopes_agree_with_array_differences(rng):
     np.testing.assert_allclose(energies, squares.sum(axis=2).swapaxes(0, 1), rtol=1e-4)
 
 
-def test_a_texture_ignores_when_a_click_comes_and_an_outline_does_not():
+def test_a_texture_ignores_when_a_click_comes_and_a_patch_does_not():
     levels = np.zeros((32, 16))
     levels[[4, 27]] = 1
     starts, ends = np.array([0, 16]), np.array([15, 31])
     np.testing.assert_allclose(*textures(levels, starts, ends), atol=1e-6)
-    assert np.dot(*scaled(outlines(levels, starts, ends))) < 0.3
+    assert np.vdot(*scaled(patches(levels, starts, ends, 6))) < 0.3
 
 
 def test_no_spans_give_no_views():
-    for view in (outlines, textures):
-        assert len(scaled(view(np.ones((9, 8)), NONE, NONE))) == 0
+    assert len(scaled(textures(np.ones((9, 8)), NONE, NONE))) == 0

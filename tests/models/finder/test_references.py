@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
+from scipy.signal import chirp
 
 import arcwise
 from arcwise import Finder, Sound, score_hits
 from arcwise.signals.synthesis import call, recording
 from arcwise.workflows.examples import automatic_examples
+from benchmarks.accuracy.field_tasks import field_tasks
 
 
 @pytest.fixture(scope="module")
@@ -61,3 +63,32 @@ def test_a_call_of_several_notes_is_taken_whole(kind, tmp_path):
     _, truth = recording(20, 8, kinds=[kind], snr=15, path=tmp_path / "a.wav")
     taken = [example.duration for example in Finder().fit([truth[0].path], [kind]).examples_]
     assert np.median(taken) == pytest.approx(np.median([event.duration for event in truth]), rel=0.2)
+
+
+def song(seed, quiet):
+    """Forty quick notes of several kinds, with so many seconds of quiet before and after."""
+    rng = np.random.default_rng(seed)
+    times = [np.arange(0, seconds, 1 / 16000) for seconds in rng.uniform(0.04, 0.15, 40)]
+    notes = [
+        0.2 * chirp(each, start, each[-1], end)
+        for each, (start, end) in zip(times, rng.uniform(2e3, 7e3, (40, 2)))
+    ]
+    samples = np.concatenate([np.pad(note, (0, 400)) for note in notes])
+    padded = np.pad(samples, round(quiet * 16000))
+    return Sound(padded + rng.normal(0, 0.003, len(padded)), 16000), len(samples) / 16000
+
+
+@pytest.mark.parametrize(("quiet", "is_cut"), [(1, False), (5, True)])
+def test_a_long_song_is_taken_whole_from_a_clip_or_a_recording(quiet, is_cut):
+    sounds, lengths = zip(*(song(seed, quiet) for seed in range(3)))
+    examples = Finder().fit(sounds, ["song"] * 3).examples_
+    assert [example.automatic for example in examples] == [is_cut] * 3
+    np.testing.assert_allclose(
+        [example.duration for example in examples], lengths, atol=0 if is_cut else 2 * quiet, rtol=0.1
+    )
+
+
+def test_real_songs_are_found_from_clips(data):
+    task = next(task for task in field_tasks(data, ["clips"]) if task.source == "wren")
+    assert [example.automatic for example in task.fit().examples_] == [False] * 5
+    assert task.figures(*task.judged(list(task.fit().find(task.recordings, 0))))[0] > 0.6

@@ -3,6 +3,6 @@
 from arcwise.detection.sections import Section
 from arcwise.models.finder._examples import Example
 from arcwise.models.finder._finder import Finder
-from arcwise.models.finder._training_rows import as_entry
+from arcwise.models.finder._reading import as_entry
 
 __all__ = ["Example", "Finder", "Section", "as_entry"]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from arcwise.signals.event import Event
+from arcwise.signals.item import digest
 from arcwise.views.resolution import Resolution
 
 
@@ -17,7 +18,6 @@ class Excerpt:
     resolution: Resolution
     start: float  # In frames.
     end: float
-    was_heard: bool = False  # Whether it comes before a mark, whose maker then probably passed it over.
 
     def at(self, resolution: Resolution) -> "Excerpt":
         """Interpolated onto other bands and frames. Outside its own bands there is only background."""
@@ -72,8 +72,13 @@ class Example:
     automatic: bool = False
     occupied: tuple[float, float] | None = field(default=None, repr=False)  # Its band, if it has no box.
     excerpts: tuple[Excerpt, ...] = field(default=(), repr=False)  # Itself, for each detector that it serves.
-    unmarked: tuple[Excerpt, ...] = field(default=(), repr=False)  # Other sounds of its recording, unordered.
+    unmarked: tuple[Excerpt, ...] = field(default=(), repr=False)  # Sounds passed over before it, unordered.
     scene_classes: Any = field(default=None, repr=False)  # What a classifier heard around it.
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether someone chose it, as against a hit that they accepted or an automatic cut."""
+        return self.event is None or self.event.score is None
 
     def excerpt_at(self, resolution: Resolution) -> Excerpt:
         def mismatch(excerpt: Excerpt) -> float:
@@ -83,3 +88,9 @@ class Example:
             )
 
         return min(self.excerpts, key=mismatch).at(resolution)
+
+
+def canonical(example: Example) -> tuple[float, bytes, str]:
+    """An order of examples that owes nothing to the one in which they came."""
+    place = f"{example.event.start:.6f}" if example.event else ""
+    return round(example.duration, 7), digest(example.sound) if example.sound else b"", place

@@ -18,13 +18,15 @@ from arcwise.files import FilePath
 from arcwise.io.listing import Inputs, list_inputs
 from arcwise.io.recordings import Recording
 from arcwise.io.storage import save_model, state_digest
-from arcwise.models.finder._detector import Detector, Plan, networks
-from arcwise.models.finder._fitting import plans, read_marks, taught
+from arcwise.models.finder._detector import Detector
+from arcwise.models.finder._encoder import weights
 from arcwise.models.finder._marks import Mark
-from arcwise.models.finder._opinion import weights
+from arcwise.models.finder._odds import fitted
+from arcwise.models.finder._plan import Plan
+from arcwise.models.finder._reading import read_marks
 from arcwise.models.finder._search import hits, margin
 from arcwise.models.finder._storage import marks_of, state_of
-from arcwise.models.finder._training_rows import training_rows
+from arcwise.models.finder._teaching import taught
 from arcwise.signals.event import Event
 from arcwise.views.encoder import Encoder, EncoderChoice, open_encoder, reopen_encoder
 
@@ -33,7 +35,8 @@ class Finder(BaseEstimator):
     """Find sounds in long recordings, from a few examples of each.
 
     The examples are warped along each recording, inside their band and against its running background.
-    The peaks are then rescored against the sounds that lie around the examples.
+    Those peaks, and the sounds that stand out there, are then scored by what the examples, the verdicts and
+    the sounds that were passed over have taught.
 
     Parameters
     ----------
@@ -85,8 +88,7 @@ class Finder(BaseEstimator):
         Finder
             This finder.
         """
-        entries, events, strict = training_rows(examples, labels)
-        return self._learn(read_marks(entries, strict), events)
+        return self._learn(*read_marks(examples, labels))
 
     def find(
         self,
@@ -175,13 +177,7 @@ class Finder(BaseEstimator):
 
     @property
     def digest_(self) -> str:
-        return state_digest(
-            [
-                [each.fitted for each in networks().values()],
-                self._encoder and weights(),
-                self._state() | {"events": []},
-            ]
-        )
+        return state_digest([fitted(), self._encoder and weights(), self._state() | {"events": []}])
 
     @classmethod
     def _restore(cls, state: Mapping[str, Any], encoder: EncoderChoice | None = None) -> Self:
@@ -195,8 +191,8 @@ class Finder(BaseEstimator):
 
     def _learn(self, marks: Sequence[Mark], events: list[Event]) -> Self:
         self._encoder = None if self.encoder is None else open_encoder(self.encoder)
-        examples = taught(marks, self._encoder, self.n_jobs)
-        self._detectors = thread_map(partial(Detector, encoder=self._encoder), plans(examples), self.n_jobs)
+        examples, plans = taught(marks, self._encoder, self.n_jobs)
+        self._detectors = thread_map(partial(Detector, encoder=self._encoder), plans, self.n_jobs)
         self._slower: dict[float, list[Detector]] = {}
         self.marks_, self.events_ = examples, events
         self.examples_ = [each for each in examples if each.positive]
@@ -213,7 +209,7 @@ class Finder(BaseEstimator):
             self._slower[rate] = [
                 each
                 if each.plan.view.resolution.high <= rate / 2
-                else Detector(Plan(each.plan.calls, self.marks_, rate / 2), self._encoder)
+                else Detector(Plan.of(each.plan.calls, self.marks_, rate / 2), self._encoder)
                 for each in self._detectors
                 if np.dot(each.plan.band, [0.75, 0.25]) < rate / 2
             ]

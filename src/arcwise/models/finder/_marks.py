@@ -40,6 +40,11 @@ class Mark:
         return self.start + self.example.duration
 
 
+def saved_mark(example: Example) -> Mark:
+    """Release 0.2.0 kept no excerpt of a call past the 200th, so its sound then serves as a clip."""
+    return Mark(example) if example.excerpts else Mark(example, example.sound, is_clip=True)
+
+
 def make_mark(
     name: str, label: Any, scene: Sound, start: float, end: float, *, is_clip: bool = False, **more: Any
 ) -> Mark:

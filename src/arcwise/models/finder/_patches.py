@@ -1,4 +1,4 @@
-"""Stretches of a recording's frames brought to one size, in full detail or in outline."""
+"""Stretches of a recording's frames brought to one size, and their textures."""
 
 from functools import cache
 
@@ -7,8 +7,6 @@ import numpy as np
 from arcwise.compute.jit import kernel
 from arcwise.geometry.sweep import products, tiled
 
-OUTLINE = 6  # Frames.
-BEYOND = 0.3  # Of its length: how far an outline sees past each end.
 BLUR = 1.5  # Bands.
 
 
@@ -17,12 +15,6 @@ def patches(frames: np.ndarray, starts: np.ndarray, ends: np.ndarray, size: int)
     result = np.zeros((len(starts), size, frames.shape[1]), np.float32)
     _resample(np.ascontiguousarray(frames, np.float32), starts.astype(float), ends.astype(float), result)
     return result
-
-
-def outlines(levels: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """Roughly where each span has its energy: what another individual's call still has in common."""
-    beyond = BEYOND * (ends - starts)
-    return _blurred(patches(levels, starts - beyond, ends + beyond, OUTLINE))
 
 
 def textures(levels: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from arcwise.audio.channels import distinct_channels
 from arcwise.detection.sections import Section
 from arcwise.detection.spans import non_max_suppression
 from arcwise.models.finder._detector import Detector
-from arcwise.models.finder._matcher import Candidates
+from arcwise.models.finder._evidence import Candidates
 from arcwise.models.finder._settings import PARTIAL
 from arcwise.signals.event import Event
 from arcwise.signals.sound import Sound
@@ -55,7 +55,7 @@ def hits(detectors: Sequence[Detector], section: Section, threshold: float, best
     first, columns = section.wanted.start, []
     for samples in distinct_channels(section.frames):
         for detector, found, origin in listen(detectors, samples, rate, first, section.core):
-            if len(samples) < PARTIAL * detector.plan.shortest * rate:
+            if len(samples) < PARTIAL * detector.plan.calls[0].duration * rate:
                 found = found.take(np.empty(0, int))
             found, log_odds = detector.judge(found)
             spans = (origin + found.spans * detector.plan.view.resolution.step(rate)).round()
@@ -83,9 +83,9 @@ def hits(detectors: Sequence[Detector], section: Section, threshold: float, best
         is_hit[np.where(is_own & (labels[owners] == label), table[2], -np.inf).argmax()] = True
     events = []
     for start, end, _, nearest, owner, score in np.c_[table.T, scores][is_hit].tolist():
-        plan = detectors[int(owner)].plan
+        plan, calls = detectors[int(owner)].plan, detectors[int(owner)].calls
         place = section.path, offset + start / rate, offset + end / rate, plan.label, *plan.band
-        events.append(Event(*place, score, section.channel, example=plan.calls[int(nearest)].name))
+        events.append(Event(*place, score, section.channel, example=calls[int(nearest)].name))
     return events
 
 

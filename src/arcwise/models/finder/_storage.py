@@ -9,7 +9,7 @@ import numpy as np
 from arcwise.compute.checks import number, whole_number
 from arcwise.io.storage import Place, stored_array
 from arcwise.models.finder._examples import Example, Excerpt
-from arcwise.models.finder._marks import LONGEST_CALL, Mark, make_mark
+from arcwise.models.finder._marks import LONGEST_CALL, Mark, make_mark, saved_mark
 from arcwise.signals.event import Event
 from arcwise.signals.sound import Sound
 from arcwise.views.resolution import Resolution
@@ -31,7 +31,7 @@ def state_of(examples: Sequence[Example]) -> list[dict[str, Any]]:
 def marks_of(state: Mapping[str, Any]) -> list[Mark]:
     """Format 1 kept the sound around each example, which is then learnt from as if it had just been read."""
     if "scenes" not in state:
-        return [Mark(_example(**each)) for each in state["examples"]]
+        return [saved_mark(_example(**each)) for each in state["examples"]]
     return [_format_1(state["scenes"], **each) for each in state["marks"]]
 
 
@@ -42,14 +42,15 @@ def _format_1(scenes: Sequence[Sound], scene: int, start: float, end: float, **f
 
 
 def _flattened(excerpt: Excerpt) -> list[Any]:
-    return [excerpt.levels, astuple(excerpt.resolution), excerpt.start, excerpt.end, excerpt.was_heard]
+    """The last item says that a sound came before a mark. 0.2.0 kept others too, which teach nothing."""
+    return [excerpt.levels, astuple(excerpt.resolution), excerpt.start, excerpt.end, True]
 
 
 def _example(excerpts: list[Any], unmarked: list[Any], **fields: Any) -> Example:
     example = Example(
         **fields,
-        excerpts=tuple(_excerpt(*each) for each in excerpts),
-        unmarked=tuple(_excerpt(*each) for each in unmarked),
+        excerpts=tuple(_excerpt(*each) for *each, _ in excerpts),
+        unmarked=tuple(_excerpt(*each) for *each, was_heard in unmarked if was_heard),
     )
     number("an example's duration", example.duration, minimum=1 / example.rate, maximum=LONGEST_CALL)
     for limit in (example.rate, example.low, example.high, *(example.occupied or ())):
@@ -62,7 +63,7 @@ def _example(excerpts: list[Any], unmarked: list[Any], **fields: Any) -> Example
     return example
 
 
-def _excerpt(levels: Any, settings: tuple[Any, ...], start: float, end: float, was_heard: bool) -> Excerpt:
+def _excerpt(levels: Any, settings: tuple[Any, ...], start: float, end: float) -> Excerpt:
     resolution = Resolution(*settings)
     bands = whole_number("bands", resolution.bands, minimum=1, maximum=_MOST_BANDS)
     levels = stored_array(levels, np.float16, (bands, None))
@@ -70,4 +71,4 @@ def _excerpt(levels: Any, settings: tuple[Any, ...], start: float, end: float, w
         0 < resolution.hop * levels.shape[1] < 100 * LONGEST_CALL and -2 <= start < end <= levels.shape[1] + 2
     ):
         raise ValueError("an excerpt does not hold its span")
-    return Excerpt(levels, resolution, start, end, bool(was_heard))
+    return Excerpt(levels, resolution, start, end)

@@ -2,102 +2,170 @@
 
 The surroundings may be minutes long, and hold anyone's voice. What is kept of them is the coarse levels of
 some snippets, each about as long as a call, in no order: those most like the calls (hard-negative mining),
-and a sample of the rest.
+and a sample of the rest. Around each there is only how loud it was.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from arcwise.compute.sampling import evenly
+from arcwise.compute.threads import thread_map
 from arcwise.detection.foreground import Foreground
-from arcwise.detection.spans import covered, merged
-from arcwise.models.finder._examples import Excerpt
+from arcwise.detection.spans import covered, merged, non_max_suppression
+from arcwise.models.finder._band import box_of, occupied
+from arcwise.models.finder._encoder import scene_classes
+from arcwise.models.finder._examples import Example, Excerpt, canonical
+from arcwise.models.finder._layout import laid_out
 from arcwise.models.finder._marks import Mark, surroundings
-from arcwise.models.finder._settings import CONTEXT, HARD_NEGATIVES, TYPICAL_NEGATIVES
-from arcwise.models.finder._templates import Templates
-from arcwise.models.finder._training_set import TrainingSet
+from arcwise.models.finder._plan import Plan, call_types
+from arcwise.models.finder._propose import Proposer, band_weights, envelope_of
+from arcwise.models.finder._settings import CONTEXT, HARD_NEGATIVES, MOST_CALLS, TYPICAL_NEGATIVES
+from arcwise.views.encoder import Encoder
 from arcwise.views.power import band_powers
 
 _NEAR = 0.6  # Calls' lengths on each side of a sound that keep their detail.
 
 
-def excerpts(
-    view: Foreground, calls: Sequence[Mark], others: Sequence[Mark]
-) -> dict[Mark, tuple[Excerpt, list[Excerpt]]]:
-    """For each call and counter-example that has a scene: itself, and its share of unmarked sounds."""
-    side = surroundings(view.length, len(calls))
-    sides = dict.fromkeys(others, 0.0) | dict.fromkeys(calls, side)
-    stretches = list(_stretches(view, {mark: side for mark, side in sides.items() if mark.scene is not None}))
-    found: dict[Mark, tuple[Excerpt, list[Excerpt]]] = {
-        mark: (_cut(view, whole, *span, CONTEXT * bool(sides[mark])), [])
-        for whole, spans in stretches
-        for mark, span in spans.items()
-    }
-    searched = [
-        (whole, spans) for whole, spans in stretches if any(sides[m] and not m.is_clip for m in spans)
+class _Stretch(NamedTuple):
+    """The levels around some marks, and their spans in its frames."""
+
+    levels: np.ndarray
+    spans: dict[Mark, tuple[float, float]]
+
+
+def taught(
+    marks: Sequence[Mark], encoder: Encoder | None, n_jobs: int | None
+) -> tuple[list[Example], list[Plan]]:
+    """The marks' examples, with what they need of the sound around them, and a plan for each detector."""
+    mark_of, groups = _with_bands(marks)
+    plans = [Plan.of(group, list(mark_of)) for group in groups]
+
+    def cut(plan: Plan) -> dict[Mark, tuple[Excerpt, list[Excerpt]]]:
+        calls, denied = ([mark_of[each] for each in own] for own in (plan.calls, plan.denied))
+        kin = [
+            mark for mark in mark_of.values() if mark.example.positive and mark.example.label == plan.label
+        ]
+        return _excerpts(plan.view, calls, denied, kin)
+
+    kept: dict[Mark, dict[str, Any]] = defaultdict(lambda: {"excerpts": (), "unmarked": ()})
+    ordered = sorted(plans, key=lambda plan: canonical(plan.calls[0]))
+    for plan, found in zip(ordered, thread_map(cut, ordered, n_jobs)):
+        for mark, (excerpt, unmarked) in found.items():
+            # A call's excerpt for its own detector comes first, since only that one holds its context.
+            own, is_first = kept[mark], mark.example.label == plan.label
+            own["excerpts"] = (excerpt, *own["excerpts"]) if is_first else (*own["excerpts"], excerpt)
+            own["unmarked"] += tuple(unmarked)
+        listened = [mark_of[each] for each in evenly(plan.calls, MOST_CALLS)]
+        for mark, classes in scene_classes(encoder, listened).items():
+            kept[mark]["scene_classes"] = classes
+    new = {old: replace(old, **kept[mark]) if mark in kept else old for old, mark in mark_of.items()}
+    return list(new.values()), [
+        replace(plan, calls=[new[each] for each in plan.calls], denied=[new[each] for each in plan.denied])
+        for plan in plans
     ]
-    if not searched:
-        return found
-    own = [found[mark][0] if mark in found else mark.example.excerpt_at(view.resolution) for mark in calls]
-    joined = TrainingSet.of(view, own, [], [Excerpt(whole, view.resolution, 0, 0) for whole, _ in searched])
-    templates = Templates(joined.levels, joined.calls, view.call)
-    proposed, _ = templates.propose(templates.frames)
-    rows = []
-    for (whole, spans), offset in zip(searched, joined.firsts[len(own) :]):
-        starts, ends, scores = proposed[0] - offset, proposed[1] - offset, proposed[2] + proposed[3]
-        marked = np.array(list(spans.values())).T
-        is_free = (starts >= 0) & (ends < whole.shape[1]) & (covered(np.c_[starts, ends], marked.T) < 0.3)
-        owner = next(mark for mark in spans if sides[mark])
-        # A hit or an automatic cut says nothing of the sounds before it.
-        drawn = [
-            end for m, (_, end) in spans.items() if m.example.event is None or m.example.event.score is None
-        ]
-        rows += [
-            (*row, whole, owner, max(drawn, default=0))
-            for row in zip(scores[is_free], starts[is_free], ends[is_free])
-        ]
-    rows.sort(key=lambda row: -row[0])
-    for _, start, end, whole, owner, last in rows[:HARD_NEGATIVES] + evenly(
-        rows[HARD_NEGATIVES:], TYPICAL_NEGATIVES
+
+
+def _with_bands(marks: Sequence[Mark]) -> tuple[dict[Example, Mark], list[list[Example]]]:
+    """The marks and the types of call, with each new call that has no box given the band of its type."""
+    mark_of, new = {mark.example: mark for mark in marks}, dict[Example, Example]()
+    for group in (groups := call_types(list(mark_of))):
+        if bare := [call for call in group if not (box_of(call) or call.occupied)]:
+            band = occupied([mark_of[call] for call in bare])
+            new |= {call: replace(call, occupied=band) for call in bare}
+    marks = [replace(mark, example=new.get(mark.example, mark.example)) for mark in marks]
+    return {mark.example: mark for mark in marks}, [[new.get(call, call) for call in own] for own in groups]
+
+
+def _excerpts(
+    view: Foreground, calls: Sequence[Mark], denied: Sequence[Mark], kin: Sequence[Mark]
+) -> dict[Mark, tuple[Excerpt, list[Excerpt]]]:
+    """For each call and counter-example that has a scene: itself, and its share of unmarked sounds.
+
+    ``kin`` are all the calls of the label, of whatever type.
+    """
+    side, own = surroundings(view.length, len(calls)), {*calls, *denied}
+    sides = dict.fromkeys([*kin, *denied], 0.0) | {call: side for call in calls if call.example.is_drawn}
+    stretches = list(_stretches(view, {mark: side for mark, side in sides.items() if mark.scene}, own))
+    cuts = {
+        m: _cut(view, each.levels, *span) for each in stretches for m, span in each.spans.items() if m in own
+    }
+    shown = [cuts.get(m) or m.example.excerpt_at(view.resolution) for m in evenly(calls, MOST_CALLS)]
+    weights = band_weights(each.levels[:, int(each.start) : int(each.end) + 1] for each in shown)
+    found: dict[Mark, tuple[Excerpt, list[Excerpt]]] = {
+        mark: (_kept(view, cuts[mark], weights), []) for mark in denied if mark in cuts
+    }
+    found |= {mark: (_kept(view, cuts[mark]), []) for mark in calls if mark in cuts}
+    for owner, sound in _passed_over(
+        view, shown, stretches, [m for m in calls if sides[m] and not m.is_clip]
     ):
-        found[owner][1].append(replace(_cut(view, whole, start, end, 0), was_heard=bool(start < last)))
+        found[owner][1].append(_kept(view, sound, weights))
     return found
 
 
-def _stretches(
-    view: Foreground, sides: dict[Mark, float]
-) -> Iterator[tuple[np.ndarray, dict[Mark, tuple[float, float]]]]:
-    """The levels of each stretch of sound around some marks, and their spans in its frames."""
+def _passed_over(
+    view: Foreground, calls: Sequence[Excerpt], stretches: Sequence[_Stretch], drawn: Sequence[Mark]
+) -> list[tuple[Mark, Excerpt]]:
+    """Sounds that come before a mark, and so were probably heard and left unmarked; each with that mark."""
+    heard = []
+    for stretch, wanted in zip(stretches, [set(drawn)] * len(stretches)):
+        if ends := {mark: end for mark, (_, end) in stretch.spans.items() if mark in wanted}:
+            last = max(ends, key=ends.__getitem__)
+            heard.append(
+                (stretch, last, Excerpt(stretch.levels[:, : int(ends[last]) + 1], view.resolution, 0, 0))
+            )
+    if not heard:
+        return []
+    layout, rows = laid_out([*calls, *(whole for _, _, whole in heard)], view.call), []
+    found = Proposer(layout.levels, layout.spans[: len(calls)], view.call)(layout.levels)
+    is_best = non_max_suppression(found.spans, scores := found.warps.sum(axis=1))
+    for (stretch, owner, whole), offset in zip(heard, layout.spans[len(calls) :, 0]):
+        spans, marked = found.spans - offset, np.array(list(stretch.spans.values()))
+        is_free = is_best & (spans[:, 0] >= 0) & (spans[:, 1] < whole.levels.shape[1])
+        is_free[is_free] = covered(spans[is_free], marked) < 0.3
+        rows += [(score, owner, stretch.levels, span) for score, span in zip(scores[is_free], spans[is_free])]
+    rows.sort(key=lambda row: -row[0])
+    hard = HARD_NEGATIVES + len(calls)
+    chosen = rows[:hard] + evenly(rows[hard:], TYPICAL_NEGATIVES)
+    return [(owner, _cut(view, levels, *span)) for _, owner, levels, span in chosen]
+
+
+def _stretches(view: Foreground, sides: dict[Mark, float], wanted: set[Mark]) -> Iterator[_Stretch]:
+    """Each wanted mark has so many seconds before it, and on both sides enough to show its background."""
     scenes, least = defaultdict(list), view.reach * view.resolution.hop
     for mark in sides:
         scenes[mark.scene].append(mark)
     for scene, marks in scenes.items():
         assert scene is not None
-        wanted = ((max(m.start - max(sides[m], least), 0), m.end + max(sides[m], least)) for m in marks)
         step = view.resolution.step(scene.rate)
-        for start, end in merged(wanted):
+        around = ((max(m.start - max(sides[m], least), 0), m.end + least) for m in marks if m in wanted)
+        for start, end in merged(around):
             first = round(start * scene.rate)
             samples = scene.samples[first : round(end * scene.rate)]
             (heard,) = band_powers(samples, scene.rate, [view.resolution]).values()
-            inside = (mark for mark in marks if start <= mark.start < end)
-            yield (
-                view.levels(*heard),
-                {
-                    m: ((m.start * scene.rate - first) / step, (m.end * scene.rate - first) / step)
-                    for m in inside
-                },
-            )
+            spans = {
+                mark: ((mark.start * scene.rate - first) / step, (mark.end * scene.rate - first) / step)
+                for mark in marks
+                if start < mark.end and mark.start < end
+            }
+            yield _Stretch(view.levels(*heard), spans)
 
 
-def _cut(view: Foreground, levels: np.ndarray, start: float, end: float, context: int) -> Excerpt:
-    """A span with ``context`` calls' lengths on each side, blurred in time past recognising words."""
-    near = round(_NEAR * view.call) + 1
-    first = max(int(start) - max(context * view.call + 2, near), 0)
-    cut = levels[:, first : int(end) + max(context * view.call + 2, near) + 1]
-    is_near = np.abs(np.arange(cut.shape[1]) + first - (start + end) / 2) <= (end - start) / 2 + near
-    kept = np.where(is_near, cut, uniform_filter1d(cut, view.call // 3 | 1)) if context else cut
-    return Excerpt(kept.astype(np.float16), view.resolution, float(start - first), float(end - first))
+def _cut(view: Foreground, levels: np.ndarray, start: float, end: float) -> Excerpt:
+    """A span with its context."""
+    first, stop = max(int(start) - CONTEXT * view.call - 2, 0), int(end) + CONTEXT * view.call + 3
+    return Excerpt(levels[:, first:stop], view.resolution, float(start - first), float(end - first))
+
+
+def _kept(view: Foreground, excerpt: Excerpt, weights: np.ndarray | None = None) -> Excerpt:
+    """With its context blurred in time past recognising words; and given weights, only its envelope left."""
+    levels, near = excerpt.levels, round(_NEAR * view.call) + 1
+    context = uniform_filter1d(levels, view.call // 3 | 1)
+    frames = np.arange(levels.shape[1])
+    is_near = (excerpt.start - near <= frames) & (frames <= excerpt.end + near)
+    kept = np.where(is_near, levels, context if weights is None else envelope_of(context, weights))
+    return replace(excerpt, levels=kept.astype(np.float16))

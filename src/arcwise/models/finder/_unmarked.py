@@ -61,7 +61,9 @@ def as_reference(recording: Recording) -> Units | None:
     longest, pause = _longest_clip(np.median(lows)), (starts[1:] - ends[:-1]).max(initial=0)
     is_filled = 2 * (ends[-1] - starts[0]) > recording.duration and pause < longest / 5
     is_clip = recording.duration <= longest or (is_filled and (recording.duration < 2 * longest or not pause))
-    return None if is_clip else units
+    song = _main_run(units)
+    is_song = _are_songs([units], [song]) and 2 * _as_one(units, song).duration > recording.duration
+    return None if is_clip or is_song else units
 
 
 def _longest_clip(pitch: float) -> float:
@@ -73,6 +75,9 @@ def recurring(references: Sequence[Units]) -> list[list[Event]]:
 
     One whose kind hardly recurs, beside the best recording's, gives none.
     """
+    heard = [own for own in references if own.events]
+    if heard and _are_songs(heard, list(map(_main_run, heard))):
+        return [[_as_one(own, _main_run(own))] if own.events else [] for own in references]
     kinds = [_strongest_kind(own, references) for own in references]
     least = tuned.WEAKEST_KIND * max(support for _, support in kinds)
     chosen = [members if support >= least else members[:0] for members, support in kinds]
@@ -82,11 +87,42 @@ def recurring(references: Sequence[Units]) -> list[list[Event]]:
     return [[own.events[at] for at in members] for own, members in zip(references, chosen)]
 
 
+def _main_run(units: Units) -> np.ndarray:
+    """The positions of the most salient run of units that has no long pause."""
+    kept = np.flatnonzero(units.salience >= tuned.FAINTEST * np.quantile(units.salience, 0.9))
+    starts, ends, lows = np.array([(each.start, each.end, each.low) for each in units.events])[kept].T
+    breaks = starts[1:] - ends[:-1] > tuned.SONG_PAUSE * _longest_clip(np.median(lows))
+    return max(np.split(kept, np.flatnonzero(breaks) + 1), key=lambda run: units.salience[run].sum())
+
+
+def _are_songs(references: Sequence[Units], runs: Sequence[np.ndarray]) -> bool:
+    """Whether these are notes of several kinds in quick succession, as against series of calls."""
+    notes = [[own.events[at] for at in run] for own, run in zip(references, runs)]
+    if np.median(list(map(len, notes))) < tuned.SONG_NOTES:
+        return False
+    longest = _longest_clip(np.median([note.low or 0 for own in notes for note in own]))
+    gap = np.median([late.start - early.end for own in notes for early, late in pairwise(own)])
+    alike = [
+        np.average(_likeness(own.traits[run], own.traits[run]), weights=np.outer(*[own.salience[run]] * 2))
+        for own, run in zip(references, runs)
+    ]
+    is_brief = np.median([own[-1].end - own[0].start for own in notes]) < tuned.LONGEST_SONG * longest
+    return bool(is_brief and gap < tuned.SONG_GAP * longest and np.median(alike) < tuned.VARIED)
+
+
+def _as_one(units: Units, run: np.ndarray) -> Event:
+    return replace(units.events[run[0]], end=units.events[run[-1]].end)
+
+
+def _likeness(traits: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return np.exp(-cdist(traits, others, "sqeuclidean") / 4)
+
+
 def _strongest_kind(own: Units, references: Sequence[Units]) -> tuple[np.ndarray, float]:
     """The positions of its members, and its support: the salience of its like, in every recording."""
     if not own.events:
         return np.empty(0, int), 0.0
-    alike = [np.exp(-cdist(own.traits, each.traits, "sqeuclidean") / 4) for each in references]
+    alike = [_likeness(own.traits, each.traits) for each in references]
     supports = [
         np.sort(each * other.salience)[:, -tuned.RECURRENCES :].sum(axis=1)
         for each, other in zip(alike, references)

@@ -1,0 +1,101 @@
+"""From evidence to odds, by logistic regressions whose few weights ship with arcwise."""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from arcwise.compute.jit import kernel
+from arcwise.compute.lanes import LANES, fma, lane_sum, load, splat
+from arcwise.detection.spans import non_max_suppression
+from arcwise.models.finder import _settings as tuned
+from arcwise.models.finder._evidence import EDGES, EVIDENCE, Candidates
+
+FITTED = Path(__file__).with_name("_fitted.json")
+_RANKED = "mean warp", "best warp", "own ridge", "bounds"
+# The inputs of each regression, which may be the result of an earlier one.
+REGRESSIONS = {
+    "kind": ("mean warp", "best warp", "own ridge", "seconds", "shortfall"),
+    "bounds": (
+        *EDGES,
+        "cut ridge",
+        "longer",
+        "odd length",
+        "deeper valley",
+        "calls' valley",
+        "calls' spread",
+    ),
+    "rank": (*_RANKED, "varied", *(f"varied {name}" for name in _RANKED)),
+    "hit": ("rank", "vote", "shortfall"),
+}
+
+Columns = dict[str, np.ndarray]
+Weights = Mapping[str, Mapping[str, float]]
+
+
+@cache
+def fitted() -> dict[str, Any]:
+    return json.loads(FITTED.read_text(encoding="utf-8"))["weights"]
+
+
+def chosen(found: Candidates, reach: float, weights: Weights) -> tuple[np.ndarray, Columns]:
+    """The rows of the best of each overlapping few, and all that is known of them.
+
+    Calls come in bouts, and a false hit is mostly the luckiest of its kind. So each gets a vote: the mean
+    chance of the candidates that start within ``reach``, weighted by their likeness (Nadaraya-Watson).
+    """
+    known = dict(zip(EVIDENCE, found.evidence.T))
+    known["bounds"] = linear(weights["bounds"], known)
+    log_odds = linear(weights["kind"], known) + known["bounds"]
+    rows = np.flatnonzero((log_odds > tuned.HOPELESS) & non_max_suppression(found.spans, log_odds))
+    known = {name: column[rows] for name, column in known.items()}
+    vectors = np.pad(found.vectors[rows].astype(np.float32), [(0, 0), (0, -found.vectors.shape[1] % LANES)])
+    _vote(found.spans[rows, 0], expit(log_odds[rows]), vectors, float(reach), votes := np.empty(len(rows)))
+    # Where the calls vary, a whole clean sound counts for more, and a close likeness for less.
+    return rows, known | {"vote": votes} | {
+        f"varied {name}": known["varied"] * known[name] for name in _RANKED
+    }
+
+
+def ranks(known: Columns, weights: Weights) -> np.ndarray:
+    return linear(weights["rank"], known) + tuned.CONTEXT_WEIGHT * known["context"]
+
+
+def final_odds(known: Columns, weights: Weights) -> np.ndarray:
+    """A look-alike may yet be another animal's call, so it falls only to be doubted, and keeps its order."""
+    log_odds = linear(weights["hit"], known | {"rank": ranks(known, weights)})
+    log_odds += np.polyval(tuned.PRESENCE, known["seconds"])
+    against = tuned.MISMATCH_WEIGHT * known["mismatch"] + tuned.REJECTED_WEIGHT * known["rejected"]
+    doubted = np.minimum(log_odds, np.polyval(tuned.DOUBT, log_odds))
+    return np.maximum(log_odds - against, doubted)
+
+
+def linear(weights: Mapping[str, float], known: Columns) -> np.ndarray:
+    terms = (weight * known[name].astype(float) for name, weight in weights.items() if name != "constant")
+    return np.asarray(sum(terms)) + weights["constant"]
+
+
+@kernel
+def _vote(
+    starts: np.ndarray, chances: np.ndarray, vectors: np.ndarray, reach: float, votes: np.ndarray
+) -> None:
+    width, totals = vectors.shape[1], np.full(len(starts), tuned.OWN_VOTE)
+    votes[:] = tuned.OWN_VOTE * chances
+    for one in range(len(starts)):
+        for other in range(one + 1, len(starts)):
+            if starts[other] > starts[one] + reach:
+                break
+            product = splat(np.float32(0))
+            for at in range(0, width, LANES):
+                product = fma(load(vectors, one * width + at), load(vectors, other * width + at), product)
+            weight = max(np.float64(lane_sum(product)), 0.0) ** tuned.VOTE_POWER
+            votes[one], votes[other] = (
+                votes[one] + weight * chances[other],
+                votes[other] + weight * chances[one],
+            )
+            totals[one], totals[other] = totals[one] + weight, totals[other] + weight
+        votes[one] /= totals[one]

@@ -1,0 +1,100 @@
+"""What each detector looks at and learns from: a type of call, its band, and its counter-examples."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from arcwise.compute.sampling import evenly
+from arcwise.detection.foreground import Foreground
+from arcwise.detection.spans import are_one
+from arcwise.errors import InputError
+from arcwise.models.finder._band import Band, box_of, choose_bands
+from arcwise.models.finder._examples import Example, canonical
+from arcwise.models.finder._marks import check_counts
+from arcwise.models.finder._settings import LENGTH_GAP, LENGTH_RATIO, MOST_RIVALS
+from arcwise.signals.event import Event
+from arcwise.views.resolution import for_calls
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Its examples are in canonical order."""
+
+    calls: list[Example]
+    denied: list[Example]
+    band: Band
+    view: Foreground
+
+    @classmethod
+    def of(cls, calls: Sequence[Example], examples: Sequence[Example], ceiling: float = np.inf) -> "Plan":
+        """For one type of call among all the examples, at frequencies under ``ceiling``."""
+        calls = sorted(calls, key=canonical)
+        band, searched = choose_bands(calls, ceiling)
+        durations = [call.duration for call in calls]
+        length = float(np.median(durations))
+        view = Foreground(for_calls(*searched, length, band[0]), length, max(durations))
+        return cls(calls, _counter_examples(calls, examples, band, view), band, view)
+
+    @property
+    def label(self) -> Any:
+        return self.calls[0].label
+
+
+def call_types(examples: Sequence[Example]) -> list[list[Example]]:
+    """Each label's calls, in groups that one detector can serve."""
+    calls: dict[Any, list[Example]] = defaultdict(list)
+    for example in examples:
+        calls[example.label] += [example] * example.positive
+    check_counts({label: len(own) for label, own in calls.items()})
+    if not any(calls.values()):
+        raise InputError("there is no example to search for: mark at least one call")
+    return [group for own in calls.values() if own for group in _split(sorted(own, key=canonical))]
+
+
+def _split(calls: list[Example]) -> Iterator[list[Example]]:
+    """From the shortest. They are split until one hop and one band can serve each group."""
+    gaps = np.diff(np.log([call.duration for call in calls]))
+    has_gap = gaps.max(initial=0) > np.log(LENGTH_GAP)
+    if has_gap or calls[-1].duration > LENGTH_RATIO * calls[0].duration:
+        middle = sum(call.duration**2 < calls[0].duration * calls[-1].duration for call in calls)
+        cut = int(gaps.argmax()) + 1 if has_gap else middle
+        yield from _split(calls[:cut])
+        yield from _split(calls[cut:])
+        return
+    boxes = [box_of(call) or (0, np.inf) for call in calls]
+    for _, high in sorted(boxes, key=lambda box: box[1]):
+        above = [call for call, box in zip(calls, boxes) if box[0] > 2 * high]
+        if above and len(above) + sum(box[1] <= high for box in boxes) == len(calls):
+            yield from _split([call for call in calls if call not in above])
+            yield from _split(above)
+            return
+    yield calls
+
+
+def _counter_examples(
+    calls: Sequence[Example], examples: Sequence[Example], band: Band, view: Foreground
+) -> list[Example]:
+    """Those marked as such, for this label or for none, and other labels' calls of a like size."""
+    label, searched = calls[0].label, {each.label for each in examples if each.positive}
+    usable = sorted((each for each in examples if each.rate >= 2 * view.resolution.high), key=canonical)
+    denied = [each for each in usable if not each.positive and each.label not in searched - {label}]
+    rivals = [
+        each
+        for each in usable
+        if each.positive
+        and each.label != label
+        and view.length / 2 < each.duration < 2 * view.length
+        and (each.low or 0) < band[1]
+        and (each.high or np.inf) > band[0]
+    ]
+    rivals = evenly(rivals, MOST_RIVALS)
+    return denied + [each for each in rivals if not any(_coincide(each.event, call.event) for call in calls)]
+
+
+def _coincide(one: Event | None, other: Event | None) -> bool:
+    if one is None or other is None or str(one.path) != str(other.path):
+        return False
+    return are_one((one.start, one.end), (other.start, other.end))
