@@ -15,7 +15,7 @@ QEMU := NUMBA_CPU_NAME=neoverse-n1 NUMBA_CPU_FEATURES=+neon,+fp-armv8 \
 	qemu-aarch64-static -E LD_LIBRARY_PATH=$(ARM)/lib
 TWINS := tests/compute/test_{lanes,rows}.py tests/views/test_{contours,spectra}.py \
 	tests/geometry --ignore tests/geometry/test_tensors.py tests/models/*/test_twins.py \
-	tests/models/finder/test_{foreground,kernels,patches}.py tests/models/monitor/test_features.py \
+	tests/detection tests/models/finder/test_{kernels,patches}.py tests/models/monitor/test_features.py \
 	tests/models/recognizer/test_views.py
 WHEELS := $(BIN)/uv pip install --quiet --python-version 3.11 --only-binary :all: -r pyproject.toml
 
