@@ -217,13 +217,16 @@ def test_writing_keeps_values_beyond_one(tmp_path, samples):
     assert [path.name for path in tmp_path.iterdir()] == ["a.wav"]
 
 
-def test_m4a(samples, tmp_path):
-    with av.open(str(tmp_path / "memo.M4A"), "w", format="mp4") as container:
+@pytest.mark.parametrize("title", [b"cafe", b"caf\xe9"])
+def test_m4a(samples, tmp_path, title):
+    with av.open(str(path := tmp_path / "memo.M4A"), "w", format="mp4") as container:
+        container.metadata["title"] = "cafe"
         stream = container.add_stream("aac", RATE, layout="mono")
         frame = av.AudioFrame.from_ndarray(samples[None], "fltp", "mono")
         frame.sample_rate, frame.pts = RATE, 0
         container.mux(stream.encode(frame) + stream.encode(None))
-    (sound,) = as_items([Event(tmp_path / "memo.M4A", 4, 9)])
+    path.write_bytes(path.read_bytes().replace(b"cafe", title))
+    (sound,) = as_items([Event(path, 4, 9)])
     assert np.corrcoef(sound.samples, samples[4 * RATE : 9 * RATE])[0, 1] > 0.98
 
 

@@ -20,7 +20,7 @@ def open_ffmpeg(path: FilePath, *, is_cut: bool = False, states_length: bool = T
     with ExitStack() as stack:
         raw = stack.enter_context(open_binary(path))
         try:
-            container = stack.enter_context(av.open(raw, "r", options=_OPTIONS, metadata_errors="ignore"))
+            container = stack.enter_context(av.open(raw, "r", options=_OPTIONS))
             stream = container.streams.audio[0]
             rate, layout = stream.rate, stream.layout
             to_float = av.AudioResampler("flt", layout, rate, frame_size=CHUNK)
