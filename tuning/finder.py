@@ -45,7 +45,7 @@ ABLATIONS = {
     "the templates' scores": ("warp",),
     "the user's own ridge": ("own ridge",),
     "the weights for varied calls": ("varied", *(name for name in REGRESSIONS["rank"] if "varied" in name)),
-    "how far a sound falls short of the calls": ("shortfall"),
+    "how far a sound falls short of the calls": ("shortfall",),
     "the vote": ("vote",),
     "all but the templates' scores": ("ridge", "vote", "bounds", "varied", "shortfall"),
 }
@@ -158,14 +158,14 @@ def result(trial, weights):
     return Result(task, np.concatenate(scores), np.concatenate(outcomes), false, trial.elsewhere)
 
 
-def main(arguments=None):
+def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, required=True, help="the folder of data sets")
     parser.add_argument("--ablate", action="store_true", help="also leave out each kind of evidence in turn")
     parser.add_argument("--scenes", type=int, default=280, help="how many made-up searches to learn from")
     parser.add_argument("--output", type=Path, default=FITTED)
     parser.add_argument("--left-out", type=Path, help="a folder for the weights that each set is left out of")
-    args = parser.parse_args(arguments)
+    args = parser.parse_args()
     warnings.simplefilter("ignore")
     with (
         tempfile.TemporaryDirectory() as scratch,
@@ -180,8 +180,8 @@ def main(arguments=None):
     report("Each set left out", [result(each, fits[each.task.source]) for each in trials[: len(scored)]])
     for name, weights in fits.items() if args.left_out else ():
         (args.left_out / f"{name}.json").write_text(json.dumps(weights))
+    made_up = [trial for trial in trials if trial.task.source in SHARES]
     for name, without in ABLATIONS.items() if args.ablate else ():
-        made_up = [trial for trial in trials if trial.task.source in SHARES]
         weights = fit(made_up, without=without)
         report(
             f"Fitted to no field set, without {name}",
