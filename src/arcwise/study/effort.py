@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from arcwise.detection.spans import merged
 from arcwise.errors import InputError, attempt, notify, warn
 from arcwise.io.content import Span
 from arcwise.io.recordings import open_source
@@ -86,7 +87,7 @@ def coverage(stretches: Iterable[Stretch], places: Places) -> Coverage:
             found.dead.update(cell[:2] for cell, _ in _parts(places, file, start, end))
     for file, spans in by_file.items():
         by_day: dict[Day, float] = defaultdict(float)
-        for cell, seconds in (part for span in _united(spans) for part in _parts(places, file, *span)):
+        for cell, seconds in (part for span in merged(spans) for part in _parts(places, file, *span)):
             found.seconds[cell] = found.seconds.get(cell, 0) + seconds
             by_day[cell[:2]] += seconds
         least = min(
@@ -161,12 +162,3 @@ def _parts(places: Places, file: int, start: float, end: float) -> Iterator[tupl
         (cell_at(places, file, clock), seconds)
         for clock, seconds in (parts if origin else [(None, end - start)])
     )
-
-
-def _united(spans: Iterable[Span]) -> list[Span]:
-    united: list[Span] = []
-    for start, end in sorted(spans):
-        if united and start <= united[-1][1]:
-            start, end = united[-1][0], max(end, united.pop()[1])
-        united.append((start, end))
-    return united

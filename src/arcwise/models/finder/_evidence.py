@@ -86,10 +86,7 @@ class Matcher:
         alike, measures = self._likeness(described), described["measures"]
         longer, deeper = ((measures - self._usual) / self._spread).T[[_LENGTH, _VALLEY]]
         own, rejected = self._own(alike), _rejected(alike["picture"], self._kinds)
-        # A faint call matches poorly, so only a clear sound is held to the calls' own standard.
-        bels = measures[:, _PEAK] ** 2 - self._usual[_PEAK] ** 2
-        is_held = np.interp(bels, tuned.FAINTER, [0, self._has_standard])
-        mismatch = is_held * self.propose.templates.mismatch(found.whitened, found.spans)
+        mismatch = self._mismatch(found, measures)
         evidence = [
             *(*found.warps.T, own, self._cut(alike)),
             self._context(found, found.spans) if self._context else np.zeros(len(measures)),
@@ -102,6 +99,13 @@ class Matcher:
         return Candidates(
             found.spans, np.array(evidence, np.float32).T, joined(described, tuned.BOUT_VIEWS), nearest
         )
+
+    def _mismatch(self, found: Proposals, measures: np.ndarray) -> np.ndarray:
+        """A faint call matches poorly, so only a clear sound is held to the calls' own standard."""
+        if not self._has_standard:
+            return np.zeros(len(measures))
+        is_clear = np.interp(measures[:, _PEAK] ** 2 - self._usual[_PEAK] ** 2, tuned.FAINTER, [0, 1])
+        return is_clear * self.propose.templates.mismatch(found.whitened, found.spans)
 
 
 class Ridge:

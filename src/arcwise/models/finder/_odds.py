@@ -70,7 +70,7 @@ def final_odds(known: Columns, weights: Weights) -> np.ndarray:
     log_odds = linear(weights["hit"], known | {"rank": ranks(known, weights)})
     log_odds += np.polyval(tuned.PRESENCE, known["seconds"])
     against = tuned.MISMATCH_WEIGHT * known["mismatch"] + tuned.REJECTED_WEIGHT * known["rejected"]
-    doubted = np.minimum(log_odds, np.polyval(tuned.DOUBT, log_odds))
+    doubted = np.minimum(log_odds, np.polyval(tuned.LOOK_ALIKE, log_odds))
     return np.maximum(log_odds - against, doubted)
 
 

@@ -29,9 +29,8 @@ class Plan:
     view: Foreground
 
     @classmethod
-    def of(cls, calls: Sequence[Example], examples: Sequence[Example], ceiling: float = np.inf) -> "Plan":
-        """For one type of call among all the examples, at frequencies under ``ceiling``."""
-        calls = sorted(calls, key=canonical)
+    def of(cls, calls: list[Example], examples: Sequence[Example], ceiling: float = np.inf) -> "Plan":
+        """For one of the `call_types` among all the examples, at frequencies under ``ceiling``."""
         band, searched = choose_bands(calls, ceiling)
         durations = [call.duration for call in calls]
         length = float(np.median(durations))
@@ -44,7 +43,7 @@ class Plan:
 
 
 def call_types(examples: Sequence[Example]) -> list[list[Example]]:
-    """Each label's calls, in groups that one detector can serve."""
+    """Each label's calls, in canonical order, in groups that one detector can serve."""
     calls: dict[Any, list[Example]] = defaultdict(list)
     for example in examples:
         calls[example.label] += [example] * example.positive

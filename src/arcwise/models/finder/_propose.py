@@ -39,22 +39,14 @@ class Proposer:
         peaks = np.maximum(thresholds + tuned.PROMINENCE, thresholds / tuned.TIP)
         shortest = max(2, min(lengths.min() / 2, tuned.SHORTEST * call))
         self._ladder = Ladder(thresholds, peaks, shortest, self.longest, tuned.ALIKE)
-        # People draw wider than a sound's energy, each by their own habit.
-        sounds = np.r_[self._sounds(envelope_of(levels, self.weights)), [[-1 - call, -1]]]
-        shared = overlaps(calls, sounds)
-        is_met = shared.max(axis=1) > tuned.TOUCHING
-        own = sounds[shared.argmax(axis=1)][is_met] if is_met.any() else calls
-        self._margins = np.median((calls[is_met] if is_met.any() else calls) - own, axis=0)
-        self._margins, self._length = self._margins.clip(-call / 2, call / 2), np.median(np.diff(own))
+        self._margins, self._length = _margins(calls, self._sounds(envelope_of(levels, self.weights)), call)
 
     def __call__(self, levels: np.ndarray) -> Proposals:
         """Silence is never proposed."""
-        (bands, count), scene, envelope = (
-            levels.shape,
-            with_changes(levels),
-            envelope_of(levels, self.weights),
-        )
-        fits, warps, scores = self.templates(whitened := self.templates.whitening(scene), count)
+        bands, count = levels.shape
+        scene, envelope = with_changes(levels), envelope_of(levels, self.weights)
+        whitened = self.templates.whitening(scene)
+        fits, warps, scores = self.templates(whitened, count)
         sounding = np.r_[0, np.cumsum(levels.max(axis=0) > 0)]
         first, last = sounding[(fits + np.arange(2)).clip(0, count).astype(int)].T
         is_promising = (warps.mean(axis=1) > tuned.PROMISING) & (last > first)
@@ -65,11 +57,20 @@ class Proposer:
         sounds = sounds[overlap(sounds, np.r_[[[-2, -1]], fits][near]).max(axis=0) <= tuned.DIFFERENT]
         warps = np.r_[warps, scores.T[sounds.mean(axis=1).clip(0, count - 1).astype(int)]]
         order = np.argsort((spans := np.r_[fits, sounds])[:, 0], kind="stable")
-        rows = (np.ascontiguousarray(each.T) for each in (levels, scene[:bands, :count]))
-        return Proposals(spans[order], warps[order], next(rows), next(rows), envelope, whitened)
+        rows, centred = (np.ascontiguousarray(each.T) for each in (levels, scene[:bands, :count]))
+        return Proposals(spans[order], warps[order], rows, centred, envelope, whitened)
 
     def _sounds(self, envelope: np.ndarray) -> np.ndarray:
         return component_tree(envelope, self._ladder)[:, :2] - 0.5
+
+
+def _margins(calls: np.ndarray, sounds: np.ndarray, call: int) -> tuple[np.ndarray, float]:
+    """How much wider than a sound's energy these calls were drawn, and that energy's usual length."""
+    shared = overlaps(calls, sounds)
+    if not (is_met := (shared > tuned.TOUCHING).any(axis=1)).any():
+        return np.zeros(2), float(np.median(np.diff(calls)))
+    own = sounds[shared[is_met].argmax(axis=1)]
+    return np.median(calls[is_met] - own, axis=0).clip(-call / 2, call / 2), float(np.median(np.diff(own)))
 
 
 def band_weights(calls: Iterable[np.ndarray]) -> np.ndarray:

@@ -51,7 +51,7 @@ VARIED_LENGTHS = 0.2, 0.45  # The spread of the calls' log lengths, from all ali
 # Calls are stereotyped as their mean warped score with each other rises through this range. A sound that
 # scores under them by more than the slack then loses log odds, unless its peak is so many bels fainter.
 STEREOTYPED, SLACK, MISMATCH_WEIGHT, FAINTER = (0.45, 0.65), 0.04, 22.0, (-1.0, -0.4)
-DOUBT = 0.05, -0.6  # The least that such a sound falls to: a slope in its log odds, and a constant.
+LOOK_ALIKE = 0.05, -0.6  # The least that such a sound falls to: a slope in its log odds, and a constant.
 REJECTED_WEIGHT = 6.0  # Of the log of how much nearer a sound is to a counter-example than to any call.
 CONTEXT_CHANCE, CONTEXT_TRUSTED = 1.5, 3.0  # Standard deviations of the calls' agreement on their context.
 CONTEXT_WEIGHT, MOST_CONTEXT = 0.4, 10.0  # Of its log likelihood ratio, so that context alone makes no hit.

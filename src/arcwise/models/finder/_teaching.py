@@ -100,20 +100,19 @@ def _excerpts(
         mark: (_kept(view, cuts[mark], weights), []) for mark in denied if mark in cuts
     }
     found |= {mark: (_kept(view, cuts[mark]), []) for mark in calls if mark in cuts}
-    for owner, sound in _passed_over(
-        view, shown, stretches, [m for m in calls if sides[m] and not m.is_clip]
-    ):
+    drawn = {mark for mark in calls if sides[mark] and not mark.is_clip}
+    for owner, sound in _passed_over(view, shown, stretches, drawn):
         found[owner][1].append(_kept(view, sound, weights))
     return found
 
 
 def _passed_over(
-    view: Foreground, calls: Sequence[Excerpt], stretches: Sequence[_Stretch], drawn: Sequence[Mark]
+    view: Foreground, calls: Sequence[Excerpt], stretches: Sequence[_Stretch], drawn: set[Mark]
 ) -> list[tuple[Mark, Excerpt]]:
     """Sounds that come before a mark, and so were probably heard and left unmarked; each with that mark."""
     heard = []
-    for stretch, wanted in zip(stretches, [set(drawn)] * len(stretches)):
-        if ends := {mark: end for mark, (_, end) in stretch.spans.items() if mark in wanted}:
+    for stretch in stretches:
+        if ends := {mark: end for mark, (_, end) in stretch.spans.items() if mark in drawn}:
             last = max(ends, key=ends.__getitem__)
             heard.append(
                 (stretch, last, Excerpt(stretch.levels[:, : int(ends[last]) + 1], view.resolution, 0, 0))

@@ -60,10 +60,11 @@ def as_reference(recording: Recording) -> Units | None:
     starts, ends, lows = np.array([(each.start, each.end, each.low) for each in units.events])[is_clear].T
     longest, pause = _longest_clip(np.median(lows)), (starts[1:] - ends[:-1]).max(initial=0)
     is_filled = 2 * (ends[-1] - starts[0]) > recording.duration and pause < longest / 5
-    is_clip = recording.duration <= longest or (is_filled and (recording.duration < 2 * longest or not pause))
+    if recording.duration <= longest or (is_filled and (recording.duration < 2 * longest or not pause)):
+        return None
     song = _main_run(units)
-    is_song = _are_songs([units], [song]) and 2 * _as_one(units, song).duration > recording.duration
-    return None if is_clip or is_song else units
+    is_song = 2 * _as_one(units, song).duration > recording.duration and _are_songs([units], [song])
+    return None if is_song else units
 
 
 def _longest_clip(pitch: float) -> float:
@@ -75,9 +76,10 @@ def recurring(references: Sequence[Units]) -> list[list[Event]]:
 
     One whose kind hardly recurs, beside the best recording's, gives none.
     """
-    heard = [own for own in references if own.events]
-    if heard and _are_songs(heard, list(map(_main_run, heard))):
-        return [[_as_one(own, _main_run(own))] if own.events else [] for own in references]
+    heard = {at: own for at, own in enumerate(references) if own.events}
+    runs = {at: _main_run(own) for at, own in heard.items()}
+    if heard and _are_songs(list(heard.values()), list(runs.values())):
+        return [[_as_one(own, runs[at])] if own.events else [] for at, own in enumerate(references)]
     kinds = [_strongest_kind(own, references) for own in references]
     least = tuned.WEAKEST_KIND * max(support for _, support in kinds)
     chosen = [members if support >= least else members[:0] for members, support in kinds]
