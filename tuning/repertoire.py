@@ -3,7 +3,7 @@
 python -m tuning.repertoire --data DIR [--networks DIR]
 
 It prints the best settings, and each set's score under those that are best for the other sets. With the
-folder that `tuning.segmenter --keep` wrote, each set is also cut by networks that were not fitted on it.
+folder that `tuning.segmenter --left-out` wrote, each set is also cut by networks that were not fitted on it.
 """
 
 import argparse

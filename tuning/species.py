@@ -29,6 +29,7 @@ class Note:
     flutter: float  # Hz.
     peak: float  # When it is loudest, from 0 to 1.
     gain: float
+    attack: float = 1  # The share of the way to its peak in which it reaches full strength.
 
     def varied(self, rng, by):
         """``by`` is about the share by which its pitch may differ. Times differ three times as much."""
@@ -48,7 +49,8 @@ class Note:
         octaves = np.log2((np.fft.rfftfreq(len(time), 1 / RATE) + 1) / self.formant)
         spectrum = np.fft.rfft(rng.normal(size=len(time))) * np.exp(-0.5 * (octaves / self.breadth) ** 2)
         mixed = unit(tone) + self.noisiness * unit(np.fft.irfft(spectrum, len(time)))
-        envelope = np.interp(time, [0, self.peak, 1], [0, 1, 0]) ** (0.5 if self.peak > 0.1 else 2.5)
+        swell = np.minimum(np.interp(time, [0, self.peak, 1], [0, 1, 0]) / self.attack, 1)
+        envelope = swell ** (0.5 if self.peak > 0.1 else 2.5)
         beat = 1 + 0.9 * np.sin(2 * np.pi * self.flutter * time * self.seconds)
         return np.r_[self.gain * unit(mixed) * envelope * beat, np.zeros(round(self.gap * pace * RATE))]
 

@@ -2,7 +2,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from arcwise.detection.spans import best_set, covered, non_max_suppression, overlaps
+from arcwise.detection.spans import best_set, covered, kept_apart, nearly_among, non_max_suppression, overlaps
 
 
 def random_spans(rng, count, over):
@@ -45,3 +45,16 @@ def test_rivals_are_removed_as_by_the_plain_rule(rng):
     assert np.flatnonzero(
         non_max_suppression(np.c_[starts, ends], scores, labels, competing)
     ).tolist() == sorted(kept)
+
+
+def test_near_copies_are_those_that_a_matrix_of_overlaps_shows(rng):
+    spans, others = (np.cumsum(rng.uniform([0, 0.1], [30, 3], (count, 2)), axis=1) for count in (200, 150))
+    for least in 0.3, 0.8:
+        expected = overlaps(spans, others).max(axis=1) > least
+        np.testing.assert_array_equal(nearly_among(spans, others, least), expected)
+    assert not nearly_among(spans, others[:0], 0.5).any()
+
+
+def test_moved_spans_meet_half_way_unless_they_overlapped():
+    spans = np.array([[0.0, 1], [2, 6], [3, 4], [7, 8]])
+    assert kept_apart(np.add(spans, [-1, 1]), spans).tolist() == [[-1, 1.5], [1.5, 7], [2, 5], [6, 9]]

@@ -58,10 +58,21 @@ def covered(spans: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.diff(np.interp(spans, edges, covered_by))[:, 0] / np.diff(spans)[:, 0]
 
 
+def nearly_among(spans: np.ndarray, others: np.ndarray, least: float) -> np.ndarray:
+    """Which spans have an `overlap` above ``least`` with any of the others, without comparing every pair."""
+    others = others[np.argsort(others[:, 0], kind="stable")]
+    play = np.diff(spans) * (1 / least - 1)
+    firsts, stops = np.searchsorted(others[:, 0], spans[:, :1] + play * [-1, 1]).T
+    rows = np.repeat(np.arange(len(spans)), stops - firsts)
+    columns = np.arange(len(rows)) + (stops - np.cumsum(stops - firsts))[rows]
+    return np.bincount(rows[overlap(spans[rows], others[columns]) > least], minlength=len(spans)) > 0
+
+
 def kept_apart(moved: np.ndarray, spans: np.ndarray) -> np.ndarray:
-    """Disjoint spans that were moved, each stopped half way to where its neighbour was."""
-    between = np.r_[-np.inf, (spans[:-1, 1] + spans[1:, 0]) / 2, np.inf]
-    return moved.clip(between[: len(spans), None], between[1 : len(spans) + 1, None])
+    """Moved spans, each stopped half way to where its neighbour was, unless the two overlapped before."""
+    ends, starts = np.r_[-np.inf, spans[:, 1]], np.r_[spans[:, 0], np.finfo(float).max]
+    between = np.where(ends <= starts, (ends + starts) / 2, np.nan)
+    return np.fmin(np.fmax(moved, between[:-1, None]), between[1:, None])
 
 
 def best_set(spans: np.ndarray, gains: np.ndarray) -> np.ndarray:

@@ -31,4 +31,5 @@ class Network:
 
 @cache
 def read_networks(path: Path) -> dict[str, Network]:
-    return {name: Network(each) for name, each in json.loads(path.read_text(encoding="utf-8")).items()}
+    networks = json.loads(path.read_text(encoding="utf-8"))["networks"]
+    return {name: Network(each) for name, each in networks.items()}

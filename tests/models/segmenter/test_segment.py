@@ -1,17 +1,23 @@
 """What is marked, and what is not."""
 
+import json
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
 from scipy.signal import lfilter
+from scipy.signal.windows import tukey
 
 from arcwise import InputError, InputWarning, Sound, segment
 from arcwise.detection import sections
 from arcwise.detection.spans import overlaps
 from arcwise.io.recordings import Recording
-from arcwise.models.segmenter import Segmenter
+from arcwise.learning.network import read_networks
+from arcwise.models.segmenter import EVIDENCE, Segmenter
+from arcwise.models.segmenter._segmenter import FITTED
+from arcwise.models.segmenter._selection import CONTEXT
 from arcwise.signals.synthesis import recording
 from benchmarks.accuracy.field_tasks import spans_of
 from benchmarks.accuracy.songs import songs
@@ -61,6 +67,55 @@ def test_silence_and_hum_give_no_units(rng, count):
 def test_tones_between_digital_silences_are_units(rng):
     found = list(segment(beeps(rng, [(at, 0.3, 2000) for at in range(1, 11)], noise=0)))
     np.testing.assert_allclose(spans_of(found), [(at, at + 0.3) for at in range(1, 11)], atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("rate", "hertz", "length"), [(96_000, 22_000, 1), (250_000, 30_000, 2), (384_000, 50_000, 0.6)]
+)
+def test_long_ultrasonic_calls_stay_whole(rng, rate, hertz, length):
+    found = segment(beeps(rng, [(at, length, hertz) for at in (2, 7, 12)], 16, rate))
+    np.testing.assert_allclose(spans_of(found), [(at, at + length) for at in (2, 7, 12)], atol=0.05)
+
+
+@pytest.mark.parametrize("rate", [16000, 44100])
+@pytest.mark.parametrize(("long", "brief"), [(450, 5000), (1000, 6000), (6000, 700)])
+@pytest.mark.parametrize("delay", [0.3, 0.85])
+def test_sounds_in_bands_far_apart_are_different_units(rate, long, brief, delay):
+    notes = [(at, 1, long) for at in range(2, 26, 4)] + [(at + delay, 0.25, brief) for at in range(2, 26, 2)]
+    samples = np.random.default_rng(0).normal(0, 0.01, 28 * rate)
+    for at, length, hertz in notes:
+        time = np.arange(round(length * rate)) / rate
+        tone = np.sin(2 * np.pi * hertz * time * (1 + 0.05 * time / length))
+        samples[round(at * rate) :][: len(time)] += 0.1 * tukey(len(time), 0.2) * tone
+    found = list(segment(Sound(samples, rate)))
+    np.testing.assert_allclose(spans_of(found), [(at, at + n) for at, n, _ in sorted(notes)], atol=0.12)
+    assert all(
+        unit.low < 1.05 * hertz < unit.high < 3 * hertz for unit, (*_, hertz) in zip(found, sorted(notes))
+    )
+
+
+def test_overtones_far_apart_are_one_unit(rng):
+    sound = beeps(rng, [(at, 0.3, hertz) for at in range(1, 11) for hertz in (900, 4500)])
+    np.testing.assert_allclose(spans_of(segment(sound)), [(at, at + 0.3) for at in range(1, 11)], atol=0.03)
+
+
+@pytest.mark.parametrize(
+    ("rate", "pole", "gust"), [(16000, 0.98, 0.7), (44100, 0.99, 0.4), (22050, 0.9, 1.5)]
+)
+def test_gusts_of_wind_are_no_units(rng, rate, pole, gust):
+    time, knots = np.arange(120 * rate) / rate, np.arange(0, 122, gust)
+    wind = lfilter([0.002], [1, -pole], rng.normal(size=len(time)))
+    wind *= np.exp(1.2 * np.interp(time, knots, rng.normal(size=len(knots))))
+    assert len(list(segment(Sound(wind + rng.normal(0, 0.001, len(time)), rate)))) <= 2
+
+
+def test_the_fitted_file_names_the_evidence_that_the_code_gives():
+    about, networks = json.loads(FITTED.read_text()), read_networks(FITTED)
+    assert (Path(__file__).parents[3] / about["script"]).is_file()
+    assert about["data"]
+    for name, evidence in ("alone", EVIDENCE), ("in context", EVIDENCE + CONTEXT):
+        assert tuple(networks[name].fitted["evidence"]) == evidence
+        assert len(networks[name].fitted["hidden"]) == len(evidence)
 
 
 def test_options_narrow_the_band_or_the_length(rng):

@@ -15,10 +15,13 @@ from arcwise.io.recordings import Recording
 from arcwise.io.storage import stored_array
 from arcwise.learning.network import CLIP
 from arcwise.models.segmenter import _settings as tuned
-from arcwise.models.segmenter._candidates import Candidates
+from arcwise.models.segmenter._candidates import EVIDENCE, Candidates
 from arcwise.models.segmenter._segmenter import Segmenter, context_network
 from arcwise.models.segmenter._selection import units_among
 from arcwise.signals.event import Event
+
+# The evidence for which a model saved by 0.2.0 holds no weights.
+_SINCE_0_2 = "zoned", "beyond zone", "other bands", "roughness"
 
 
 class Habits(NamedTuple):
@@ -57,8 +60,10 @@ class Habits(NamedTuple):
 
     @classmethod
     def restore(cls, stored: Any) -> "Habits":
-        parts = zip(stored, cls.none(), strict=True)
-        return cls(*(stored_array(part, float, like.shape) for part, like in parts))
+        weights, margins = stored
+        if len(weights) == len(cls.none().weights) - len(_SINCE_0_2):
+            weights = np.insert(weights, EVIDENCE.index(_SINCE_0_2[0]), np.zeros(len(_SINCE_0_2)))
+        return cls(stored_array(weights, float, cls.none().weights.shape), stored_array(margins, float, (2,)))
 
     def log_odds(self, evidence: np.ndarray) -> np.ndarray:
         return context_network()(evidence) + np.einsum("ij,j->i", _inputs(evidence), self.weights)

@@ -1,6 +1,6 @@
 """A recording at several time scales, each as its power over the running background."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -26,11 +26,11 @@ class Layer:
     step: int
     pooling: int
     freedom: np.ndarray  # Independent samples of noise in a frame of each band.
+    finer_from: float  # Hz: the lowest pitch that a finer layer shows too. 0 if it shows them all.
 
-    @property
-    def spread(self) -> float:
-        """The standard deviation of the mean ratio in steady noise."""
-        return float(np.sqrt((1 / self.freedom).sum()) / len(self.freedom))
+    def spread(self, zone: slice) -> float:
+        """The standard deviation of the mean ratio of some bands, in steady noise."""
+        return float(np.sqrt((1 / self.freedom[zone]).sum()) / len(self.freedom[zone]))
 
 
 @lru_cache(maxsize=32)
@@ -52,12 +52,16 @@ def reach(resolution: Resolution, rate: float) -> int:
     return (BLOCKS + STRIDE) // 2 * grid(resolution, rate) // STRIDE
 
 
-def layers(samples: np.ndarray, rate: float, wanted: Iterable[Resolution]) -> Iterator[Layer]:
+def layers(
+    samples: np.ndarray, rate: float, wanted: Iterable[Resolution], every: Sequence[Resolution]
+) -> Iterator[Layer]:
+    """Those of the wanted resolutions, which are among ``every`` one that is used."""
     for resolution, (power, silent) in band_powers(samples, rate, wanted).items():
         if len(power) < 4 * tuned.MOMENT:
             continue
         transform, block = resolution.at(rate), _block(resolution, rate)
         freedom = resolution.freedom
+        finer_low = min((each.low for each in every if each.hop < resolution.hop), default=np.inf)
         noise = _background(power, silent, block, freedom)
         ratios = power / np.repeat(noise, block * STRIDE, axis=0)[: len(power)]
         ratios[silent] = np.maximum(ratios[silent], 1)
@@ -66,7 +70,8 @@ def layers(samples: np.ndarray, rate: float, wanted: Iterable[Resolution]) -> It
             if len(pooled := _means(ratios, pooling)) >= 4 * tuned.SHORTEST:
                 first, step = (pooling - 1) / 2 * transform.hop, pooling * transform.hop
                 run, own = block * STRIDE // pooling, freedom * max(pooling / 2, 0.7)
-                yield Layer(pooled, noise, run, resolution.edges, first, step, pooling, own)
+                finer_from = finer_low if pooling == 1 else 0
+                yield Layer(pooled, noise, run, resolution.edges, first, step, pooling, own, finer_from)
 
 
 def _block(resolution: Resolution, rate: float) -> int:

@@ -84,15 +84,9 @@ class Segmenter:
 
     def candidates(self, samples: np.ndarray, rate: float, wanted: Sequence[Resolution] = ()) -> Candidates:
         none = Candidates(np.empty((0, 2)), np.empty((0, 2)), np.empty(0), np.empty((0, len(EVIDENCE)), "f"))
-        found = Candidates.joined(
-            [
-                none,
-                *(
-                    candidates(layer, rate)
-                    for layer in layers(samples, rate, wanted or self._resolutions(rate))
-                ),
-            ]
-        )
+        every = self._resolutions(rate)
+        parts = [candidates(layer, rate) for layer in layers(samples, rate, wanted or every, every)]
+        found = Candidates.joined([none, *parts])
         seconds = np.diff(found.spans.clip(0, len(samples), out=found.spans))[:, 0] / rate
         is_resolved = found.evidence[:, EVIDENCE.index("frames")] >= np.log(RESOLVED if self.shortest else 1)
         return found.take(
@@ -147,8 +141,8 @@ def segment(
     Yields
     ------
     Event
-        In file and time order, and never overlapping. Each has its band, and as its score the probability
-        that it is one whole unit.
+        In file and time order. Two overlap only if their bands are far apart. Each has its band, and as its
+        score the probability that it is one whole unit.
 
     Examples
     --------

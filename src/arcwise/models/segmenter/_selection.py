@@ -1,13 +1,14 @@
-"""From candidates to units: what rivals and neighbours say of each, and the best disjoint set."""
+"""From candidates to units: what rivals and neighbours say of each, and the best set."""
 
 import numpy as np
 from scipy.special import expit
 
-from arcwise.compute.jit import kernel
+from arcwise.compute.jit import inlined, kernel
 from arcwise.detection.spans import best_set, kept_apart
 from arcwise.learning.network import Network
 from arcwise.models.segmenter._candidates import EVIDENCE, Candidates
 from arcwise.models.segmenter._settings import (
+    APART,
     LOUD_LEVEL,
     LOUD_PEAK,
     LOUD_SCORE,
@@ -16,13 +17,13 @@ from arcwise.models.segmenter._settings import (
     PROVISIONAL,
     SHORTLIST,
     THRESHOLD,
+    TOGETHER,
     TWIN,
 )
 
 _COMPARED = [EVIDENCE.index(name) for name in ("seconds", "pitch", "whitened peak", "width")]
-_TOLERANCES = np.array(
-    [0.3, 0.15, 1.0, 0.4, 0.2]
-)  # Within which two units are alike in each, and level third.
+# Within which two units are alike in each of those, and in level, which comes third.
+_TOLERANCES = np.array([0.3, 0.15, 1.0, 0.4, 0.2])
 CONTEXT = (
     *("own", "twin", "twins", "parts", "whole", "whole size", "clash", "mass", "gap", "alike", "most alike"),
     *("loudest", "longer", "higher", "louder", "clearer", "wider", "lengths"),
@@ -35,17 +36,28 @@ def units_among(
 ) -> tuple[Candidates, np.ndarray]:
     """The best set of the likely candidates, and their scores. A very loud sound between them is kept too.
 
-    Each one's bounds are a mean over its twins, in which the likelier and the finer count most.
+    The best disjoint set is taken, and then again of those that are left in other bands. Each one's bounds
+    are a mean over its twins, in which the likelier and the finer count most.
     """
     peaks, levels = evidence[:, EVIDENCE.index("whitened peak")] ** 2, evidence[:, -3]
     is_loud = (scores > LOUD_SCORE) & (peaks > LOUD_PEAK) & (levels > LOUD_LEVEL)
-    chosen = best_set(found.spans, np.maximum(scores - threshold, 1e-3 * scores * is_loud))
+    gains = np.maximum(scores - threshold, 1e-3 * scores * is_loud)
     weights = scores.astype(float) ** 4 * np.exp(2.0 * evidence[:, EVIDENCE.index("frames")])
-    units = found.take(chosen)
-    nearby = np.searchsorted(found.spans[:, 0], units.spans @ [[2, 0], [-1, 1]])
-    fused = units.spans.copy()
-    _fuse(np.ascontiguousarray(found.spans), weights, nearby, fused)
-    return units._replace(spans=kept_apart(fused, units.spans)), scores[chosen]
+    spans, bands = np.ascontiguousarray(found.spans), np.ascontiguousarray(found.bands)
+    units, fused = np.empty(0, np.intp), np.empty((0, 2))
+    while len(chosen := _best_disjoint(spans, gains)):
+        nearby = np.searchsorted(spans[:, 0], spans[chosen] @ [[2, 0], [-1, 1]])
+        _fuse(spans, bands, weights, chosen, nearby, moved := np.empty((len(chosen), 2)))
+        units, fused = np.r_[units, chosen], np.r_[fused, kept_apart(moved, spans[chosen])]
+        gains[scores <= max(threshold, THRESHOLD)] = 0
+        _exclude(spans, bands, chosen, np.searchsorted(spans[chosen, 1], spans[:, 0], "right"), gains)
+    order = np.argsort(fused[:, 0], kind="stable")
+    return found.take(units[order])._replace(spans=fused[order]), scores[units[order]]
+
+
+def _best_disjoint(spans: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    """A longer span gains more, or the parts of a call would outweigh it by their number."""
+    return best_set(spans, gains * np.sqrt(np.diff(spans)[:, 0]))
 
 
 def in_context(found: Candidates, alone: Network) -> tuple[Candidates, np.ndarray]:
@@ -60,8 +72,8 @@ def in_context(found: Candidates, alone: Network) -> tuple[Candidates, np.ndarra
     chances, (starts, ends) = expit(log_odds), np.ascontiguousarray(found.spans.T)
     context = np.zeros((len(order), len(CONTEXT)), np.float32)
     context[:, 0] = log_odds
-    _rivals(starts, ends, chances, context[:, 1:7])
-    units = best_set(found.spans, chances - PROVISIONAL)
+    _rivals(starts, ends, found.bands, chances, context[:, 1:7])
+    units = _best_disjoint(found.spans, chances**2 - PROVISIONAL**2)
     places = np.asarray(np.searchsorted(ends[units], starts, "right"))
     _neighbours(starts, ends, chances, traits, units, places, context)
     context[:, -3:] = _unlike_the_loud(starts, traits, units, chances[units])
@@ -87,23 +99,60 @@ def _unlike_the_loud(
     return own - usual[places]
 
 
-@kernel
-def _fuse(spans: np.ndarray, weights: np.ndarray, nearby: np.ndarray, units: np.ndarray) -> None:
-    for unit in range(len(units)):
-        start, end, starts, ends, total = units[unit, 0], units[unit, 1], 0.0, 0.0, 0.0
-        for other in range(nearby[unit, 0], nearby[unit, 1]):
-            first, last, weight = spans[other, 0], spans[other, 1], weights[other]
-            if min(end, last) - max(start, first) > TWIN * (max(end, last) - min(start, first)):
-                starts, ends, total = starts + weight * first, ends + weight * last, total + weight
-        units[unit, 0], units[unit, 1] = starts / total, ends / total
+@inlined
+def _are_apart(bands: np.ndarray, one: int, other: int) -> bool:
+    return bands[one, 0] > APART * bands[other, 1] or bands[other, 0] > APART * bands[one, 1]
+
+
+@inlined
+def _overlap(spans: np.ndarray, one: int, other: int) -> float:
+    shared = min(spans[one, 1], spans[other, 1]) - max(spans[one, 0], spans[other, 0])
+    return shared / (max(spans[one, 1], spans[other, 1]) - min(spans[one, 0], spans[other, 0]))
 
 
 @kernel
-def _rivals(starts: np.ndarray, ends: np.ndarray, chances: np.ndarray, rows: np.ndarray) -> None:
+def _fuse(
+    spans: np.ndarray,
+    bands: np.ndarray,
+    weights: np.ndarray,
+    units: np.ndarray,
+    nearby: np.ndarray,
+    fused: np.ndarray,
+) -> None:
+    for at, unit in enumerate(units):
+        start = end = total = 0.0
+        for other in range(nearby[at, 0], nearby[at, 1]):
+            if _overlap(spans, unit, other) > TWIN and not _are_apart(bands, unit, other):
+                start += weights[other] * spans[other, 0]
+                end += weights[other] * spans[other, 1]
+                total += weights[other]
+        fused[at, 0], fused[at, 1] = start / total, end / total
+
+
+@kernel
+def _exclude(
+    spans: np.ndarray, bands: np.ndarray, units: np.ndarray, firsts: np.ndarray, gains: np.ndarray
+) -> None:
+    """Clear the gain of each candidate that is part of one of the disjoint units, from its first one on."""
+    for one in range(len(spans)):
+        for unit in units[firsts[one] :]:
+            if spans[unit, 0] >= spans[one, 1]:
+                break
+            if not _are_apart(bands, one, unit) or _overlap(spans, one, unit) > TOGETHER:
+                gains[one] = 0
+
+
+@kernel
+def _rivals(
+    starts: np.ndarray, ends: np.ndarray, bands: np.ndarray, chances: np.ndarray, rows: np.ndarray
+) -> None:
     """The best of those that are nearly the same span, that lie inside it, hold it, and cross it."""
     for early in range(len(starts)):
-        late = early + 1
-        while late < len(starts) and starts[late] < ends[early]:
+        for late in range(early + 1, len(starts)):
+            if starts[late] >= ends[early]:
+                break
+            if _are_apart(bands, early, late):
+                continue
             shared = min(ends[early], ends[late]) - starts[late]
             for one, other in (early, late), (late, early):
                 own, its, chance = ends[one] - starts[one], ends[other] - starts[other], chances[other]
@@ -116,7 +165,6 @@ def _rivals(starts: np.ndarray, ends: np.ndarray, chances: np.ndarray, rows: np.
                         rows[one, 3], rows[one, 4] = chance, chance * np.log(its / own)
                 else:
                     rows[one, 5] = max(rows[one, 5], chance)
-            late += 1
 
 
 @kernel

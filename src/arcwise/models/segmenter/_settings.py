@@ -17,14 +17,23 @@ RANGE = 1e-7  # Of the loudest sound nearby: likewise.
 # Candidates: the stretches in which a layer's envelope stays over a threshold.
 LADDER = 2.0  # The ratio of one threshold's excess over the background to the last's.
 PROMINENCE = 3.0  # Standard deviations of noise by which a peak must pass its threshold.
-SHORTEST, LONGEST = 3, 300  # Frames.
+SHORTEST, LONGEST = 3, 400  # Frames.
 ALIKE = 1.12  # A stretch is a candidate of its own if the last one around its peak was this much longer.
+BLURRED = 12  # Frames. A briefer stretch is left to a finer layer, if there is one.
+STEP = 10  # How many times the background must rise or fall at once to be taken for a sound.
+MANY_CYCLES = 2000  # More say nothing of a sound.
+ZONES = 4
+SAME_SPAN = 0.8  # A zone's stretch adds nothing above this intersection over union with one of all the bands.
+SPECTRAL_GAP = 2.4  # The ratio of two pitches with nothing between, above which they are not one sound's.
+MIXED = 0.15  # A stretch holds two sounds if this share of its excess lies beyond such a gap.
 
 # Decisions.
 SHORTLIST = -4.0  # The log odds under which the first network drops a candidate.
 NEIGHBOURS = 10  # Units on each side that set the time scale and the level,
 NEIGHBOURHOOD = 1 << 19  # if they lie within this many samples.
-PROVISIONAL, THRESHOLD = 0.1, 0.5  # The least score of a unit, by the first network and by the second.
+PROVISIONAL, THRESHOLD = 0.45, 0.55  # The least score of a unit, by the first network and by the second.
+APART = 1.8  # Units may overlap if one's band starts so many times higher than the other's ends,
+TOGETHER = 0.7  # and their intersection over union is under this, as that of overtones is not.
 TWIN = 0.55  # The intersection over union of the candidates that set a unit's bounds with it.
 RESOLVED = (
     16  # Frames. With fewer, a brief sound may be blurred into passing for the shortest that is wanted.
