@@ -1,6 +1,6 @@
 """Fit the weights of an encoder's second opinion in a search, and score them with each source left out.
 
-python -m tuning.finder_opinion --data DIR --birdnet FILE
+python -m tuning.finder_opinion --data DIR --birdnet FILE [--output FILE]
 """
 
 import argparse
@@ -77,6 +77,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, required=True, help="the folder of data sets")
     parser.add_argument("--birdnet", required=True, help="BirdNET 2.4, as a .tflite or .onnx file")
+    parser.add_argument("--output", type=Path, default=WEIGHTS)
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     field, birdnet = list(field_tasks(args.data, ["marks", "clips"])), open_encoder(args.birdnet)
@@ -97,7 +98,7 @@ def main():
         "script": "tuning/finder_opinion.py",
         "data": sorted({each[0].source for each in birds + spoken}),
     }
-    WEIGHTS.write_text(json.dumps(about | {"inputs": INPUTS, "weights": weights}) + "\n")
+    args.output.write_text(json.dumps(about | {"inputs": INPUTS, "weights": weights}) + "\n")
 
 
 if __name__ == "__main__":

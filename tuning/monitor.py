@@ -1,6 +1,6 @@
 """Fit the monitor's numbers to machines with real faults, and write models/monitor/_fitted.py.
 
-python -m tuning.monitor [--data DIR]
+python -m tuning.monitor [--data DIR] [--output FILE]
 
 Three numbers turn the evidence of a change into a chance: a logistic law is fitted to the upper half of the
 evidence in unseen normal clips. They are also fitted with each kind of machine left out, and that kind is
@@ -61,7 +61,9 @@ def fit(cases):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, default=DATA)
-    tasks = read_tasks(parser.parse_args().data)
+    parser.add_argument("--output", type=Path, default=Path(_fitted.__file__))
+    args = parser.parse_args()
+    tasks = read_tasks(args.data)
     varied = {name: [each for task in tasks for each in vary(task)] for name, vary in VARIANTS.items()}
     cases = [(variant, task.kind, evidence(task)) for variant in FITTED_ON for task in varied[variant]]
 
@@ -80,7 +82,7 @@ def main():
     for variant, own in varied.items():
         show(variant, mean_by_kind(own, map(measure_unseen, own)))
     lines = [f"{name} = {number}  # {MEANINGS[name]}\n" for name, number in numbers.items()]
-    Path(_fitted.__file__).write_text("".join(['"""Written by ``tuning/monitor.py``."""\n\n', *lines]))
+    args.output.write_text("".join(['"""Written by ``tuning/monitor.py``."""\n\n', *lines]))
 
 
 if __name__ == "__main__":

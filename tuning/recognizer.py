@@ -1,6 +1,6 @@
 """Fit the recogniser's starting weights, limits and confidence, and write ``_fitted.json``.
 
-python -m tuning.recognizer --data DIR --birdnet FILE [--cache DIR] [--left-out DIR]
+python -m tuning.recognizer --data DIR --birdnet FILE [--output FILE] [--cache DIR] [--left-out DIR]
 
 With --left-out, a file is also written there for each set, fitted without it. The accuracy benchmarks take
 that folder. The cache holds the tasks' distances: empty it when a view changes.
@@ -69,13 +69,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--birdnet", required=True, help="BirdNET 2.4, as a .tflite or .onnx file")
+    parser.add_argument("--output", type=Path, default=FITTED_FILE)
     parser.add_argument("--cache", type=Path)
     parser.add_argument("--left-out", type=Path)
     arguments = parser.parse_args()
     for folder in filter(None, (arguments.cache, arguments.left_out)):
         folder.mkdir(parents=True, exist_ok=True)
     gathered = gather(arguments.data, arguments.birdnet, arguments.cache)
-    FITTED_FILE.write_text(fit(gathered), encoding="utf-8")
+    arguments.output.write_text(fit(gathered), encoding="utf-8")
     for names in dict.fromkeys(map(labelled.relatives, EVERY if arguments.left_out else ())):
         print(f"Fitting without {', '.join(names)}", flush=True)
         text = fit(gathered, names)
