@@ -22,6 +22,7 @@ WHISPER = "openai/whisper-base"
 # One example cannot say whether a word or its speaker is wanted, and each bat is in one recording.
 WEIGHED = [name for name in labelled.SOUNDS + labelled.FURTHER if name not in ("speakers", "bats")]
 EVERY = labelled.SCORED + labelled.FURTHER
+N_TASKS = {"built in": 100, "birdnet": 20, "whisper": 20, "other": 10}  # From each set, for each table.
 
 
 def gather(data, birdnet, cache):
@@ -38,16 +39,16 @@ def gather(data, birdnet, cache):
             if file:
                 file.write_bytes(pickle.dumps(made))
 
+    def one_shot(table, name, encoders):
+        return tasks.one_shot_tasks(data, name, encoders, N_TASKS[table])
+
     MEMORY.capacity = 4 << 30  # Enough for a whole set, so that no clip is encoded twice.
     plans = {
         "limits": (EVERY, lambda name: tasks.open_tasks(data, name)),
-        "built in": (WEIGHED, lambda name: tasks.one_shot_tasks(data, name, [None], 100)),
-        "birdnet": (WEIGHED, lambda name: tasks.one_shot_tasks(data, name, [birdnet], 20)),
-        "whisper": (WEIGHED, lambda name: tasks.one_shot_tasks(data, name, [WHISPER], 20)),
-        "other": (
-            WEIGHED,
-            lambda name: tasks.one_shot_tasks(data, name, tasks.stand_ins(birdnet, WHISPER), 10),
-        ),
+        "built in": (WEIGHED, lambda name: one_shot("built in", name, [None])),
+        "birdnet": (WEIGHED, lambda name: one_shot("birdnet", name, [birdnet])),
+        "whisper": (WEIGHED, lambda name: one_shot("whisper", name, [WHISPER])),
+        "other": (WEIGHED, lambda name: one_shot("other", name, tasks.stand_ins(birdnet, WHISPER))),
     }
     return {part: list(each_set(part, *plan)) for part, plan in plans.items()}
 
