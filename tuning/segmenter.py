@@ -139,6 +139,8 @@ def main():
         "--left-out", type=Path, help="a folder for the networks that each set is left out of"
     )
     args = parser.parse_args()
+    if args.left_out:
+        args.left_out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         trials = all_trials(args.data, Path(scratch), args.scenes)
     sources = list(dict.fromkeys(trial.source for trial in trials))
