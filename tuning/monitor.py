@@ -16,7 +16,7 @@ import numpy as np
 from scipy import optimize, stats
 
 from arcwise import Monitor
-from arcwise.models.monitor import _fitted
+from arcwise.models.monitor import _fitted, _settings
 from benchmarks.accuracy.machines import MEASURES, VARIANTS, mean_by_kind, measure, read_tasks, show
 from benchmarks.timing import DATA
 
@@ -58,6 +58,16 @@ def fit(cases):
     return {name: round(float(number), 2) for name, number in zip(MEANINGS, numbers)}
 
 
+def as_module(numbers, machines):
+    """The text of ``_fitted.py``, laid out as ruff would."""
+    lines = ['"""Written by ``tuning/monitor.py``."""', ""]
+    lines += [f"{name} = {number}  # {MEANINGS[name]}" for name, number in numbers.items()]
+    lines += ["", "# The views whose evidence was summed, and the machines that it came from."]
+    for title, names in ("VIEWS", _settings.VIEWS), ("DATA", machines):
+        lines += [f"{title} = [", *(f'    "{name}",' for name in names), "]"]
+    return "\n".join(lines) + "\n"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, default=DATA)
@@ -81,8 +91,7 @@ def main():
     show("each kind left out", MEASURES)
     for variant, own in varied.items():
         show(variant, mean_by_kind(own, map(measure_unseen, own)))
-    lines = [f"{name} = {number}  # {MEANINGS[name]}\n" for name, number in numbers.items()]
-    args.output.write_text("".join(['"""Written by ``tuning/monitor.py``."""\n\n', *lines]))
+    args.output.write_text(as_module(numbers, [task.name for task in tasks]))
 
 
 if __name__ == "__main__":

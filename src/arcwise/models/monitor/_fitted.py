@@ -3,3 +3,24 @@
 LOCATION = -2.24  # Of the logistic law of the evidence in unseen normal sound.
 SCALE = 0.62  # Of the same.
 SHIFT = 0.42  # Evidence added for each doubling of the span.
+
+# The views whose evidence was summed, and the machines that it came from.
+VIEWS = [
+    "level",
+    "spectrum",
+    "peaks",
+    "fluctuation",
+    "modulation",
+]
+DATA = [
+    "car-engine-01",
+    "drone-motor-m1",
+    "mimii-fan-00",
+    "mimii-fan-02",
+    "mimii-pump-00",
+    "mimii-pump-02",
+    "mimii-slider-00",
+    "mimii-slider-02",
+    "mimii-valve-00",
+    "mimii-valve-02",
+]
