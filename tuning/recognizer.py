@@ -11,6 +11,7 @@ import json
 import pickle
 from pathlib import Path
 
+from arcwise.models.recognizer._novelty import EVIDENCE
 from arcwise.models.recognizer._settings import FITTED, FITTED_FILE
 from arcwise.views.encoder._memory import MEMORY
 from benchmarks.accuracy import labelled
@@ -60,10 +61,10 @@ def fit(gathered, without=()):
             part, [task for task in gathered[part] if task.set not in without]
         )
     fit_limits([task for task in gathered["limits"] if task.set not in without], without)
-    return (
-        json.dumps(json.loads(json.dumps(FITTED), parse_float=lambda text: round(float(text), 3)), indent=1)
-        + "\n"
-    )
+    sets = {str(source) for own in gathered.values() for task in own for source in task.sources}
+    about = {"script": "tuning/recognizer.py", "data": sorted(sets - set(without)), "evidence": EVIDENCE}
+    rounded = json.loads(json.dumps(FITTED), parse_float=lambda text: round(float(text), 3))
+    return json.dumps(about | rounded, indent=1) + "\n"
 
 
 def main():

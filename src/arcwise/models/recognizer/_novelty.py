@@ -13,7 +13,14 @@ from scipy.special import expit, logit
 from arcwise.models.recognizer import _settings as settings
 from arcwise.models.recognizer._held_out import HeldOut
 
-NEAREST, CLAIM = range(2)  # The first columns of the evidence.
+# The columns of the evidence. A measure's weights are those of the first so many.
+EVIDENCE = (
+    "nearest example",
+    "best score",
+    *(f"nearest example in {view}" for view in settings.DECOY_VIEWS),
+    *(f"nearest decoy in {view}" for view in settings.DECOY_VIEWS),
+)
+NEAREST, CLAIM = range(2)
 
 
 def evidence(nearest: np.ndarray, scores: np.ndarray, by_view: np.ndarray, decoys: np.ndarray) -> np.ndarray:

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 FITTED_FILE = Path(__file__).with_name("_fitted.json")
-FITTED: dict[str, Any] = json.loads(FITTED_FILE.read_text(encoding="utf-8"))
+_FILED = json.loads(FITTED_FILE.read_text(encoding="utf-8"))
+# Only the numbers, since stored models are refitted whenever this changes.
+FITTED: dict[str, Any] = {part: _FILED[part] for part in ("weights", "novelty", "confidence")}
 
 # The spectrogram that the views of a sound share.
 BANDS, OUTLINE_BANDS = 96, 32
