@@ -166,6 +166,8 @@ def main():
     parser.add_argument("--output", type=Path, default=FITTED)
     parser.add_argument("--left-out", type=Path, help="a folder for the weights that each set is left out of")
     args = parser.parse_args()
+    if args.left_out:
+        args.left_out.mkdir(parents=True, exist_ok=True)
     warnings.simplefilter("ignore")
     with (
         tempfile.TemporaryDirectory() as scratch,

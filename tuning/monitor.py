@@ -1,6 +1,6 @@
 """Fit the monitor's numbers to machines with real faults, and write models/monitor/_fitted.py.
 
-python -m tuning.monitor [--data DIR] [--output FILE]
+python -m tuning.monitor [--data DIR] [--output FILE] [--machines NAME...]
 
 Three numbers turn the evidence of a change into a chance: a logistic law is fitted to the upper half of the
 evidence in unseen normal clips. They are also fitted with each kind of machine left out, and that kind is
@@ -72,8 +72,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--output", type=Path, default=Path(_fitted.__file__))
+    parser.add_argument(
+        "--machines", nargs="+", default=_fitted.DATA, help="by default, those of the last fit"
+    )
     args = parser.parse_args()
-    tasks = read_tasks(args.data)
+    tasks = read_tasks(args.data, args.machines)
     varied = {name: [each for task in tasks for each in vary(task)] for name, vary in VARIANTS.items()}
     cases = [(variant, task.kind, evidence(task)) for variant in FITTED_ON for task in varied[variant]]
 

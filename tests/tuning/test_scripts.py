@@ -98,7 +98,6 @@ def test_finder(tiny, run_script, monkeypatch):
     # One worker, however many cores there are. It is not forked, since other tests leave threads running.
     pool = partial(ProcessPoolExecutor, 1, multiprocessing.get_context("spawn"))
     monkeypatch.setattr(finder, "ProcessPoolExecutor", pool)
-    Path("fits").mkdir()
 
     printed = run_script(finder, "--scenes", 3, "--output", "fit.json", "--left-out", "fits", "--ablate")
 
@@ -140,7 +139,7 @@ def test_monitor(tiny, run_script):
     for name in machines:
         data_sets.machine(tiny / "machines" / name)
 
-    printed = run_script(monitor, "--output", "fit.py")
+    printed = run_script(monitor, "--output", "fit.py", "--machines", *machines)
 
     fitted, shipped = constants("fit.py"), constants(monitor_fitted.__file__)
     assert fitted.pop("DATA") == machines
