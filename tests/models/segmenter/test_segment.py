@@ -185,3 +185,11 @@ def test_real_recordings_are_cut_as_people_cut_them(data):
     scores = {name: sets[name].cut(list(segment(sets[name].recordings))) for name in measured}
     assert min(score for name, score in scores.items() if "finch" in name) > 0.97
     assert np.mean(list(scores.values())) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("name", "least"), [("adult-finches", 0.94), ("mouse-usv", 0.86), ("stone-curlew", 0.75)]
+)
+def test_dense_faint_and_varied_calls_are_cut_too(data, name, least):
+    song = next(song for song in songs(data) if song.name == name)
+    assert song.cut(list(segment(song.recordings))) > least

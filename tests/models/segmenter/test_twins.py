@@ -137,9 +137,15 @@ def test_neighbours_agree_with_weighted_means(rng):
         assert row[7:18] == pytest.approx(expected, abs=1e-4)
 
 
-def test_bounds_are_weighted_means_over_the_twins(rng):
+def test_bounds_are_weighted_means_over_the_twins_and_the_outermost_parts(rng):
     spans, weights = np.column_stack(random_spans(rng, 90, 20)), rng.random(90)
     bands, is_apart = random_bands(rng, 90)
-    _fuse(spans, bands, weights, np.arange(0, 90, 10), np.tile([0, 90], (9, 1)), fused := np.empty((9, 2)))
-    shares = (overlaps(spans[::10], spans) > settings.TWIN) * ~is_apart[::10] * weights
-    np.testing.assert_allclose(fused, shares @ spans / shares.sum(axis=1, keepdims=True))
+    blurs, fused = rng.random(90) * np.diff(spans)[:, 0], np.empty((9, 2))
+    _fuse(spans, bands, weights, blurs, np.arange(0, 90, 10), np.tile([0, 90], (9, 1)), fused)
+    shared = overlaps(spans[::10], spans)
+    for side, inward in (0, 1), (1, -1):
+        inside = inward * (spans[:, side] - spans[::10, side, None])
+        is_outermost = (shared > 0) & (inside >= 0) & (inside < blurs[::10, None])
+        assert (is_outermost & (shared <= settings.TWIN)).any()
+        shares = (is_outermost | (shared > settings.TWIN)) * ~is_apart[::10] * weights
+        np.testing.assert_allclose(fused[:, side], shares @ spans[:, side] / shares.sum(axis=1))

@@ -130,7 +130,7 @@ LEAST_SPREAD = 0.02  # Copies of one recording must not make everything else str
 FOLLOWING = 4.0  # The longest pause after which a unit still follows the last, in typical units.
 ORDER_PRIOR, ORDER_WEIGHT = 1.0, 1.0  # Transitions that chance counts as, and the power of their odds.
 STRANGE_UNIT = 0.9  # The chance of being of no class, from which a sound is dropped,
-CLEAR_UNIT = 0.75  # unless it is this likely to be a unit: it is then unknown.
+CLEAR_UNIT = 0.65  # unless it is this likely to be a unit: it is then unknown.
 
 # Decoys: made-up noises, hums, voices and knocks. Each pair is a range to draw from.
 DECOYS, DECOY_SAMPLES = 32, 1 << 17

@@ -9,6 +9,7 @@ from arcwise.learning.network import Network
 from arcwise.models.segmenter._candidates import EVIDENCE, Candidates
 from arcwise.models.segmenter._settings import (
     APART,
+    BLUR,
     LOUD_LEVEL,
     LOUD_PEAK,
     LOUD_SCORE,
@@ -37,17 +38,18 @@ def units_among(
     """The best set of the likely candidates, and their scores. A very loud sound between them is kept too.
 
     The best disjoint set is taken, and then again of those that are left in other bands. Each one's bounds
-    are a mean over its twins, in which the likelier and the finer count most.
+    are a mean over its twins and its outermost parts, in which the likelier and the finer count most.
     """
     peaks, levels = evidence[:, EVIDENCE.index("whitened peak")] ** 2, evidence[:, -3]
     is_loud = (scores > LOUD_SCORE) & (peaks > LOUD_PEAK) & (levels > LOUD_LEVEL)
     gains = np.maximum(scores - threshold, 1e-3 * scores * is_loud)
-    weights = scores.astype(float) ** 4 * np.exp(2.0 * evidence[:, EVIDENCE.index("frames")])
     spans, bands = np.ascontiguousarray(found.spans), np.ascontiguousarray(found.bands)
+    steps = np.diff(spans)[:, 0] / np.exp(evidence[:, EVIDENCE.index("frames")])
+    weights = scores.astype(float) ** 4 / steps**2
     units, fused = np.empty(0, np.intp), np.empty((0, 2))
     while len(chosen := _best_disjoint(spans, gains)):
         nearby = np.searchsorted(spans[:, 0], spans[chosen] @ [[2, 0], [-1, 1]])
-        _fuse(spans, bands, weights, chosen, nearby, moved := np.empty((len(chosen), 2)))
+        _fuse(spans, bands, weights, BLUR * steps, chosen, nearby, moved := np.empty((len(chosen), 2)))
         units, fused = np.r_[units, chosen], np.r_[fused, kept_apart(moved, spans[chosen])]
         gains[scores <= max(threshold, THRESHOLD)] = 0
         _exclude(spans, bands, chosen, np.searchsorted(spans[chosen, 1], spans[:, 0], "right"), gains)
@@ -115,18 +117,23 @@ def _fuse(
     spans: np.ndarray,
     bands: np.ndarray,
     weights: np.ndarray,
+    blurs: np.ndarray,
     units: np.ndarray,
     nearby: np.ndarray,
     fused: np.ndarray,
 ) -> None:
     for at, unit in enumerate(units):
-        start = end = total = 0.0
-        for other in range(nearby[at, 0], nearby[at, 1]):
-            if _overlap(spans, unit, other) > TWIN and not _are_apart(bands, unit, other):
-                start += weights[other] * spans[other, 0]
-                end += weights[other] * spans[other, 1]
-                total += weights[other]
-        fused[at, 0], fused[at, 1] = start / total, end / total
+        for side, inward in (0, 1), (1, -1):
+            moment = total = 0.0
+            for other in range(nearby[at, 0], nearby[at, 1]):
+                shared = _overlap(spans, unit, other)
+                is_outermost = (
+                    shared > 0 and 0 <= inward * (spans[other, side] - spans[unit, side]) < blurs[unit]
+                )
+                if (shared > TWIN or is_outermost) and not _are_apart(bands, unit, other):
+                    moment += weights[other] * spans[other, side]
+                    total += weights[other]
+            fused[at, side] = moment / total
 
 
 @kernel

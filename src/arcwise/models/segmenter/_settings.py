@@ -35,9 +35,8 @@ PROVISIONAL, THRESHOLD = 0.45, 0.55  # The least score of a unit, by the first n
 APART = 1.8  # Units may overlap if one's band starts so many times higher than the other's ends,
 TOGETHER = 0.7  # and their intersection over union is under this, as that of overtones is not.
 TWIN = 0.55  # The intersection over union of the candidates that set a unit's bounds with it.
-RESOLVED = (
-    16  # Frames. With fewer, a brief sound may be blurred into passing for the shortest that is wanted.
-)
+BLUR = 2  # Frames. So does one that starts or ends this little inside it, as a finer layer's notes do.
+RESOLVED = 16  # Frames. With fewer, a brief sound may be blurred into passing for the shortest wanted.
 # A sound is kept at a lower score if it is this many bels over the background, and over the loudest nearby.
 LOUD_SCORE, LOUD_PEAK, LOUD_LEVEL = 0.03, 2.5, -0.5
 
