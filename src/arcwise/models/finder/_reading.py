@@ -1,10 +1,11 @@
 """From the rows that a finder is given to marks."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -24,17 +25,9 @@ from arcwise.models.finder._marks import (
     saved_mark,
     usable,
 )
-from arcwise.models.finder._unmarked import Units, as_reference, recurring
+from arcwise.models.finder._unmarked import Units, as_references, recurring
 from arcwise.signals.event import VERDICTS, Event
 from arcwise.signals.sound import Sound
-
-
-class _Reference(NamedTuple):
-    """An unmarked recording, and the list that takes what is cut from it."""
-
-    recording: Recording
-    units: Units
-    marks: list[Mark | InputError]
 
 
 def read_marks(examples: Inputs, labels: Iterable[Any] | None) -> tuple[list[Mark], list[Event]]:
@@ -44,65 +37,45 @@ def read_marks(examples: Inputs, labels: Iterable[Any] | None) -> tuple[list[Mar
     calls = Counter(entry.label for entry in entries if entry.verdict != "NEG")
     events = iter(read_events([entry.item for entry in entries if isinstance(entry.item, Event)], calls))
     names = [entry.name or f"example {number}" for number, entry in enumerate(entries, 1)]
-    sounds = {
-        at: attempt(_clip_or_reference, entry, names[at])
-        for at, entry in enumerate(entries)
-        if not isinstance(entry.item, Event | Example)
-    }
-    for at in _among_clips(entries, sounds):
-        sounds[at] = attempt(_clip, entries[at], names[at])
-    results: list[list[Mark | InputError]] = []
-    references: dict[Any, list[_Reference]] = defaultdict(list)
+    cut = _automatic_marks(entries, names)
+    results: list[Mark | InputError] = []
     for at, entry in enumerate(entries):
         if isinstance(entry.item, Event):
-            results.append([next(events)])
+            results.append(next(events))
         elif isinstance(entry.item, Example):
-            results.append([saved_mark(replace(entry.item, label=entry.label))])
-        elif isinstance(found := sounds[at], _Reference):
-            references[entry.label].append(found)
-            results.append(found.marks)
+            results.append(saved_mark(replace(entry.item, label=entry.label)))
         else:
-            results.append([found])
-    for label, own in references.items():
-        for reference, calls_in in zip(own, recurring([each.units for each in own])):
-            reference.marks.extend(_cut_from(reference, calls_in, label))
-    return usable([mark for marks in results for mark in marks], strict), given
+            results += cut[at] if at in cut else [attempt(_clip, entry, names[at])]
+    return usable(results, strict), given
 
 
-def _cut_from(reference: _Reference, calls: Sequence[Event], label: Any) -> list[Mark | InputError]:
-    path = reference.recording.path
-    if not reference.units.events:
-        return [InputError(f"{path}: no sound stands out in it: mark the calls, or cut them out")]
+def _automatic_marks(entries: Sequence[Entry], names: Sequence[str]) -> dict[int, list[Mark | InputError]]:
+    """For each entry that is an unmarked recording, by its position. One that cannot be read is left out."""
+    sounds: dict[Any, dict[int, Recording]] = defaultdict(dict)
+    for at, entry in enumerate(entries):
+        verdicts = entry.verdict, entry.span and entry.span.verdict
+        if isinstance(entry.item, Sound | str | PathLike) and "NEG" not in verdicts:
+            with suppress(InputError):
+                ((_, recording),) = Dataset([entry]).recordings(strict=True)
+                sounds[entry.label][at] = replace(recording, path=recording.path or names[at])
+    marks = {}
+    for label, own in sounds.items():
+        references = {at: units for at, units in zip(own, as_references(list(own.values()))) if units}
+        for (at, units), calls in zip(references.items(), recurring(list(references.values()))):
+            marks[at] = _cut_from(own[at], units, calls, label)
+    return marks
+
+
+def _cut_from(
+    recording: Recording, units: Units, calls: Sequence[Event], label: Any
+) -> list[Mark | InputError]:
+    if not units.events:
+        return [InputError(f"{recording.path}: no sound stands out in it: mark the calls, or cut them out")]
     if not calls:
-        notify(path, "no sound in it recurs as those of the other recordings do, so none was taken")
+        notify(recording.path, "no sound in it recurs as those of the other recordings do, so none was taken")
         return []
     events = [replace(call, label=label, low=None, high=None) for call in calls]
-    return marks_in(reference.recording, events, {label: len(events)}, automatic=True)
-
-
-def _clip_or_reference(entry: Entry, name: str) -> Mark | _Reference:
-    verdicts = entry.verdict, entry.span and entry.span.verdict
-    if isinstance(entry.item, Sound | str | PathLike) and "NEG" not in verdicts:
-        ((_, recording),) = Dataset([entry]).recordings(strict=True)
-        if units := as_reference(recording := replace(recording, path=recording.path or name)):
-            return _Reference(recording, units, [])
-    return _clip(entry, name)
-
-
-def _among_clips(entries: Sequence[Entry], sounds: Mapping[int, Mark | _Reference | InputError]) -> list[int]:
-    """The positions of seeming recordings about as long as their label's clips, and no more common."""
-    clips, doubted = defaultdict(list), defaultdict(list)
-    for at, each in sounds.items():
-        if isinstance(each, Mark) and each.scene:
-            clips[entries[at].label].append(each.scene.duration)
-        elif isinstance(each, _Reference):
-            doubted[entries[at].label].append((at, each.recording.duration))
-    return [
-        at
-        for label, own in doubted.items()
-        for at, seconds in own
-        if len(own) <= len(clips[label]) and seconds < 2 * max(clips[label])
-    ]
+    return marks_in(recording, events, {label: len(events)}, automatic=True)
 
 
 def _clip(entry: Entry, name: str) -> Mark:

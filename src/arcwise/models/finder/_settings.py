@@ -81,7 +81,8 @@ REGULAR = 0.4  # with lengths whose logarithms are mostly within this of their m
 FEW_NOTES, QUICK = 3, 0.06  # and are so few, or come at intervals under this share of the longest clip.
 FAINTEST = 0.05  # Of a loud unit's salience: a fainter one is no part of a song.
 SONG_NOTES, VARIED = 6, 0.4  # A song has so many notes, whose mean likeness is under this.
-SONG_GAP, SONG_PAUSE, LONGEST_SONG = 0.02, 0.33, 3  # Its usual gap, longest gap and length, in longest clips.
+SONG_GAP = 0.33  # The most that its usual gap is, in notes' lengths.
+SONG_PAUSE, LONGEST_SONG = 0.33, 3  # Its longest gap and its length, in longest clips.
 
 # An encoder's second opinion. Its weights are in ``_opinions.json``.
 WORTH_HEARING, UNHEARD = -3.0, 1.0  # Log odds: the least that are played to it, and what the rest lose.

@@ -1,6 +1,7 @@
 """Examples from unmarked recordings: the sound that stands out in them, and recurs."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from arcwise.compute.sampling import evenly
+from arcwise.errors import InputError
 from arcwise.io.recordings import Recording
 from arcwise.models.finder import _settings as tuned
 from arcwise.models.segmenter import EVIDENCE, Segmenter
@@ -49,22 +51,40 @@ def units_of(recording: Recording) -> Units:
     return Units([events[at] for at in kept], traits[kept], salience[kept])
 
 
-def as_reference(recording: Recording) -> Units | None:
-    """Its units, or None if it is a clip of one call, which may have many notes."""
-    if recording.duration <= _longest_clip(recording.rate / 4):
-        return None
-    units = units_of(recording)
+def as_references(recordings: Sequence[Recording]) -> list[Units | None]:
+    """For each of a label's sounds, its units, or None if it is a clip of one call.
+
+    People give one or the other, so a sound that could be either goes with the majority.
+    """
+    heard = list(map(_units_if_long, recordings))
+    seconds = np.array([each.duration for each in recordings])
+    is_clip = np.array([not units or _is_one_call(units, length) for units, length in zip(heard, seconds)])
+    if 2 * is_clip.sum() >= len(recordings):
+        is_clip |= seconds < 2 * seconds[is_clip].max()
+    if 2 * is_clip.sum() <= len(recordings):
+        is_clip &= [not (units and units.events) for units in heard]
+    return [None if clip else units for clip, units in zip(is_clip, heard)]
+
+
+def _units_if_long(recording: Recording) -> Units | None:
+    """One that cannot be read is left to fail as a clip."""
+    with suppress(InputError):
+        return units_of(recording) if recording.duration > _longest_clip(recording.rate / 4) else None
+    return None
+
+
+def _is_one_call(units: Units, seconds: float) -> bool:
+    """It may have many notes."""
     if not units.events:
-        return None if recording.duration <= tuned.LONGEST_BARE_CLIP else units
+        return seconds <= tuned.LONGEST_BARE_CLIP
     is_clear = units.salience >= tuned.CLEAR * units.salience.max()
     starts, ends, lows = np.array([(each.start, each.end, each.low) for each in units.events])[is_clear].T
     longest, pause = _longest_clip(np.median(lows)), (starts[1:] - ends[:-1]).max(initial=0)
-    is_filled = 2 * (ends[-1] - starts[0]) > recording.duration and pause < longest / 5
-    if recording.duration <= longest or (is_filled and (recording.duration < 2 * longest or not pause)):
-        return None
+    is_filled = 2 * (ends[-1] - starts[0]) > seconds and pause < longest / 5
+    if seconds <= longest or (is_filled and (seconds < 2 * longest or not pause)):
+        return True
     song = _main_run(units)
-    is_song = 2 * _as_one(units, song).duration > recording.duration and _are_songs([units], [song])
-    return None if is_song else units
+    return 2 * _as_one(units, song).duration > seconds and _are_songs([units], [song])
 
 
 def _longest_clip(pitch: float) -> float:
@@ -81,7 +101,7 @@ def recurring(references: Sequence[Units]) -> list[list[Event]]:
     if heard and _are_songs(list(heard.values()), list(runs.values())):
         return [[_as_one(own, runs[at])] if own.events else [] for at, own in enumerate(references)]
     kinds = [_strongest_kind(own, references) for own in references]
-    least = tuned.WEAKEST_KIND * max(support for _, support in kinds)
+    least = tuned.WEAKEST_KIND * max((support for _, support in kinds), default=0)
     chosen = [members if support >= least else members[:0] for members, support in kinds]
     phrases = [_phrases(own, members) for own, members in zip(references, chosen)]
     if _are_calls([notes for own in phrases for notes in own]):
@@ -109,7 +129,8 @@ def _are_songs(references: Sequence[Units], runs: Sequence[np.ndarray]) -> bool:
         for own, run in zip(references, runs)
     ]
     is_brief = np.median([own[-1].end - own[0].start for own in notes]) < tuned.LONGEST_SONG * longest
-    return bool(is_brief and gap < tuned.SONG_GAP * longest and np.median(alike) < tuned.VARIED)
+    is_quick = gap < tuned.SONG_GAP * np.median([note.duration for own in notes for note in own])
+    return bool(is_brief and is_quick and np.median(alike) < tuned.VARIED)
 
 
 def _as_one(units: Units, run: np.ndarray) -> Event:
@@ -157,13 +178,14 @@ def _are_calls(phrases: Sequence[Sequence[Event]]) -> bool:
     """Whether these are calls of several notes: alike in length, with few notes or with quick ones."""
     periods = [late.start - early.start for notes in phrases for early, late in pairwise(notes)]
     counts = np.array([len(notes) for notes in phrases])
-    if len(phrases) < 2 or np.median(counts) < 2:
+    if len(phrases) < 2 or np.mean(counts > 1) < 0.5:
         return False
     lengths = np.array([notes[-1].end - notes[0].start for notes in phrases])
     longest = _longest_clip(np.median([notes[0].low or 0 for notes in phrases]))
     is_regular = np.mean(np.abs(np.log(lengths / np.median(lengths))) < tuned.REGULAR) > 2 / 3
-    is_set = np.bincount(counts, minlength=tuned.FEW_NOTES + 1)[: tuned.FEW_NOTES + 1].max() > max(
-        2, 0.7 * len(counts)
-    )
+    # Notes that touch may have been cut as one, and then the phrases are more alike than the notes.
+    is_even = np.log(lengths).std() < np.log([note.duration for notes in phrases for note in notes]).std()
+    tally = np.bincount(counts)[: tuned.FEW_NOTES + 1]
+    is_set = (tally.sum() if is_even else tally.max()) > max(2, 0.7 * len(counts))
     is_quick = np.median(periods) < tuned.QUICK * longest
     return bool(is_regular and (is_set or is_quick) and np.median(lengths) < 2 * longest)
