@@ -37,7 +37,7 @@ from tuning.scenes import made_up_task
 # Of the weight, where each field set has 1.
 SHARES = {"invented": 2.0, "mixed": 1.5, "whistlers": 1.0, "varied": 1.0, "crowds": 1.5}
 SHARES |= {"songs": 0.7, "noisy songs": 1.0, "repertoires": 1.0}
-ABSENT = 15.0  # Seconds of other animals' recordings that count for each true call.
+ABSENT = {"kind": 15.0, "hit": 60.0}  # Seconds of other animals' recordings that count for each true call.
 # The most that a candidate there counts for each such second: in a field task, and in a made-up one.
 MOST_ABSENT = 1.3, 0.2
 ABLATIONS = {
@@ -45,9 +45,9 @@ ABLATIONS = {
     "the templates' scores": ("warp",),
     "the user's own ridge": ("own ridge",),
     "the weights for varied calls": ("varied", *(name for name in REGRESSIONS["rank"] if "varied" in name)),
-    "how far a sound falls short of the calls": ("shortfall",),
+    "the made-up sounds' scores": ("cohort",),
     "the vote": ("vote",),
-    "all but the templates' scores": ("ridge", "vote", "bounds", "varied", "shortfall"),
+    "all but the templates' scores": ("ridge", "vote", "bounds", "varied", "cohort"),
 }
 
 
@@ -134,14 +134,14 @@ def fit(trials, left_out=None, without=()):
 
     table = candidates(trials, left_out)
     weights = {
-        "kind": regression("kind", table, table["target"], table["own"] + ABSENT * table["other"]),
+        "kind": regression("kind", table, table["target"], table["own"] + ABSENT["kind"] * table["other"]),
         "bounds": regression("bounds", table, table["cut"], table["own"]),
     }
     table = hits(trials, left_out, weights)
     weights["rank"] = regression("rank", table, table["target"], table["own"], table["trial"])
     table["rank"] = ranks(table, weights)
     return weights | {
-        "hit": regression("hit", table, table["target"], table["own"] + ABSENT * table["other"])
+        "hit": regression("hit", table, table["target"], table["own"] + ABSENT["hit"] * table["other"])
     }
 
 

@@ -21,8 +21,8 @@ from arcwise.models.finder._propose import Proposals, Proposer
 EDGES = "mean", "valley", "start", "end", "gap before", "gap after", "before", "after", "skew", "length"
 EVIDENCE = (
     *("mean warp", "best warp", "own ridge", "cut ridge", "context", *EDGES),
-    *("mismatch", "rejected", "shortfall"),
-    *("longer", "odd length", "deeper valley", "seconds", "calls' valley", "calls' spread", "varied"),
+    *("mismatch", "rejected", "longer", "odd length", "deeper valley"),
+    *("seconds", "calls' valley", "calls' spread", "varied", "cohort"),
 )
 _LENGTH, _VALLEY, _PEAK = map(MEASURES.index, ("length", "valley", "peak"))
 _CALL, _DENIED, _MISCUT, _UNMARKED, _MADE_UP = range(5)
@@ -77,7 +77,8 @@ class Matcher:
         self._context = Context(found, spans[is_call], view.call) if has_context else None
         seconds, spread = np.log(np.clip(view.length, *tuned.FITTED_LENGTHS)), self._spread[_LENGTH]
         varied = np.interp(spread, tuned.VARIED_LENGTHS, [0, 1]) if len(calls) > 1 else 0.5
-        self._constants = seconds, own[:, _VALLEY].mean(), spread, varied
+        self._constants = [seconds, own[:, _VALLEY].mean(), spread, varied, 0.0]
+        self._constants[-1] = _cohort(self(layout.levels[:, layout.made_up :]))
 
     def __call__(self, levels: np.ndarray) -> Candidates:
         """Search ``(bands, frames)`` levels."""
@@ -85,13 +86,11 @@ class Matcher:
         described = self._describe(found, found.spans)
         alike, measures = self._likeness(described), described["measures"]
         longer, deeper = ((measures - self._usual) / self._spread).T[[_LENGTH, _VALLEY]]
-        own, rejected = self._own(alike), _rejected(alike["picture"], self._kinds)
-        mismatch = self._mismatch(found, measures)
         evidence = [
-            *(*found.warps.T, own, self._cut(alike)),
+            *(*found.warps.T, self._own(alike), self._cut(alike)),
             self._context(found, found.spans) if self._context else np.zeros(len(measures)),
             *measures.T[list(map(MEASURES.index, EDGES))],
-            *(mismatch, rejected, self._has_standard * (self._own.level - own).clip(0) ** 2),
+            *(self._mismatch(found, measures), _rejected(alike["picture"], self._kinds)),
             *(np.arcsinh(longer), np.log1p(longer**2 / 2), np.arcsinh(deeper)),
             *(np.full(len(measures), each) for each in self._constants),
         ]
@@ -123,13 +122,18 @@ class Ridge:
         weights, held_out = kernel_ridge(gram, every, np.c_[kinds == _CALL] * 1.0, every, tuned.RIDGE)
         self._weights, self._unmarked = weights[:, 0].astype(np.float32), kinds == _UNMARKED
         self._corrections = (held_out - gram @ weights)[self._unmarked, 0]
-        self.level = np.median(held_out[kinds == _CALL])  # The score of a call that is held out.
 
     def __call__(self, alike: Mapping[str, np.ndarray]) -> np.ndarray:
         """An unmarked sound may be a call after all, so it has no vote on itself."""
         near = _kernel(alike, self._views, self._used)
         own = np.where(near[:, self._unmarked] > tuned.SAME, self._corrections, 0).max(axis=1, initial=0)
         return np.einsum("ij,j->i", near, self._weights) + own
+
+
+def _cohort(made_up: Candidates) -> float:
+    """How well the luckier made-up sounds match, which shows how easily these calls are imitated (Z-norm)."""
+    mean_warp, best_warp, ridge = made_up.evidence.T[:3]
+    return float(np.quantile(np.r_[mean_warp + best_warp + 2 * ridge, 0], tuned.LUCKY))
 
 
 def _rejected(pictures: np.ndarray, kinds: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ FITTED = Path(__file__).with_name("_fitted.json")
 _RANKED = "mean warp", "best warp", "own ridge", "bounds"
 # The inputs of each regression, which may be the result of an earlier one.
 REGRESSIONS = {
-    "kind": ("mean warp", "best warp", "own ridge", "seconds", "shortfall"),
+    "kind": ("mean warp", "best warp", "own ridge", "seconds"),
     "bounds": (
         *EDGES,
         "cut ridge",
@@ -30,7 +30,7 @@ REGRESSIONS = {
         "calls' spread",
     ),
     "rank": (*_RANKED, "varied", *(f"varied {name}" for name in _RANKED)),
-    "hit": ("rank", "vote", "shortfall"),
+    "hit": ("rank", "vote", "cohort", "cut ridge", "varied", "seconds"),
 }
 
 Columns = dict[str, np.ndarray]
@@ -67,8 +67,8 @@ def ranks(known: Columns, weights: Weights) -> np.ndarray:
 
 def final_odds(known: Columns, weights: Weights) -> np.ndarray:
     """A look-alike may yet be another animal's call, so it falls only to be doubted, and keeps its order."""
-    log_odds = linear(weights["hit"], known | {"rank": ranks(known, weights)})
-    log_odds += np.polyval(tuned.PRESENCE, known["seconds"])
+    log_odds = linear(weights["hit"], known | {"rank": ranks(known, weights)}) + tuned.PRESENCE
+    log_odds = np.minimum(log_odds, tuned.CONFIDENCE * log_odds)
     against = tuned.MISMATCH_WEIGHT * known["mismatch"] + tuned.REJECTED_WEIGHT * known["rejected"]
     doubted = np.minimum(log_odds, np.polyval(tuned.LOOK_ALIKE, log_odds))
     return np.maximum(log_odds - against, doubted)

@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from arcwise.compute.jit import kernel
 from arcwise.detection.components import Ladder, component_tree
-from arcwise.detection.spans import non_max_suppression, overlap, overlaps
+from arcwise.detection.spans import non_max_suppression, overlaps
 from arcwise.geometry.sweep import pack, similarities, sweep
 from arcwise.learning.whitening import Whitening, with_changes
 from arcwise.models.finder import _settings as tuned
@@ -53,8 +53,6 @@ class Proposer:
         fits, warps, sounds = fits[is_promising], warps[is_promising], self._sounds(envelope)
         sounds += self._margins * np.minimum(np.diff(sounds) / self._length, 1)
         sounds[:, 1] = np.maximum(sounds[:, 1], sounds[:, 0] + 2)
-        near = (np.searchsorted(fits[:, 0], sounds[:, 0]) + np.c_[-1:3]).clip(0, len(fits))
-        sounds = sounds[overlap(sounds, np.r_[[[-2, -1]], fits][near]).max(axis=0) <= tuned.DIFFERENT]
         warps = np.r_[warps, scores.T[sounds.mean(axis=1).clip(0, count - 1).astype(int)]]
         order = np.argsort((spans := np.r_[fits, sounds])[:, 0], kind="stable")
         rows, centred = (np.ascontiguousarray(each.T) for each in (levels, scene[:bands, :count]))
@@ -106,10 +104,7 @@ class Templates:
         # The chosen calls as they are, a band lower and a band higher.
         copies = [self.whitening(with_changes(each)) for each in (joined[1:-1], joined[2:], joined[:-2])]
         self._copies = pack(np.concatenate([self._details(each, spans) for each in copies]))
-        blurred = (copies[0] + np.float32(tuned.SHIFTED) * (copies[1] + copies[2])) / np.float32(
-            1 + tuned.SHIFTED
-        )
-        self._templates, self._margins = _cut(blurred.T, spans.T)
+        self._templates, self._margins = _cut(copies[0].T, spans.T)
 
     def mismatch(self, whitened: np.ndarray, spans: np.ndarray) -> np.ndarray:
         """Where the calls are stereotyped, how much less like them each span is than they are."""

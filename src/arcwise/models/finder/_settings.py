@@ -24,7 +24,6 @@ LONE = 0.3  # How near each other calls are taken to be when there is only one.
 # Candidates from templates.
 TEMPLATES = 6
 PENALTY = 0.25  # For a step off the diagonal, where a frame that matches well gains about 1.
-SHIFTED = 0.4  # The weight, in a template, of its example a band higher and a band lower.
 PROMISING = 0.08  # The least warped score of a candidate.
 PARTIAL = 0.7  # Of the shortest call: a briefer recording cannot hold one.
 
@@ -34,7 +33,6 @@ RUNGS = 0.15, 10.0, 0.4  # The first threshold, the last, and the step.
 PROMINENCE, TIP = 0.5, 0.8  # A peak passes its threshold by so much, and that is at most this share of it.
 SHORTEST, LONGEST = 1 / 8, 6  # Calls' lengths, unless the marks' own range is wider.
 ALIKE = 1.3  # As in `Ladder`.
-DIFFERENT = 0.8  # The intersection over union with a template's span, under which a sound is a candidate too.
 
 # Kernel ridge regression, against what the user rejected or passed over.
 OWN_VIEWS = {"picture": 0.35, "texture": 0.2, "rhythm": 0.25, "measures": 0.25}
@@ -55,9 +53,9 @@ LOOK_ALIKE = 0.05, -0.6  # The least that such a sound falls to: a slope in its 
 REJECTED_WEIGHT = 6.0  # Of the log of how much nearer a sound is to a counter-example than to any call.
 CONTEXT_CHANCE, CONTEXT_TRUSTED = 1.5, 3.0  # Standard deviations of the calls' agreement on their context.
 CONTEXT_WEIGHT, MOST_CONTEXT = 0.4, 10.0  # Of its log likelihood ratio, so that context alone makes no hit.
-# The weights are fitted among far more look-alikes than a search meets, so log odds are added: a slope in the
-# log of the calls' seconds, since longer calls have fewer chances of a false hit in an hour, and a constant.
-PRESENCE = 0.4, 1.5
+LUCKY = 0.95  # The quantile of the made-up sounds' scores from which a call's is measured.
+PRESENCE = 2.0  # Log odds that are added, since the fit meets far more look-alikes than a search does.
+CONFIDENCE = 0.5  # The share of positive log odds that is kept, since the fit is too sure of a new animal.
 HOPELESS = -8.0  # The log odds under which a candidate is dropped.
 BOUT_VIEWS = {"picture": 0.5, "texture": 0.3, "spectrum": 0.2}
 BOUT_LENGTHS, BOUT_SECONDS, FEWEST_BOUT_LENGTHS = 80, 15.0, 6  # On each side.
