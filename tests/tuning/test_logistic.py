@@ -18,5 +18,5 @@ def test_offsets_keep_the_groups_shares_out_of_the_weights(rng):
     groups = rng.integers(10, size=20_000)
     column = rng.normal(size=20_000) + groups
     targets, weights = 1.0 * (rng.random(20_000) < expit(2 * (column - groups) - groups / 4)), np.ones(20_000)
-    assert fit_logistic({"a": column}, targets, weights)["a"] < 0.5
-    assert fit_logistic({"a": column}, targets, weights, groups)["a"] > 0.5
+    assert fit_logistic({"a": column}, targets, weights)["a"] == pytest.approx(0, abs=0.1)
+    assert fit_logistic({"a": column}, targets, weights, groups)["a"] > 1

@@ -92,3 +92,16 @@ def test_real_songs_are_found_from_clips(data):
     task = next(task for task in field_tasks(data, ["clips"]) if task.source == "wren")
     assert [example.automatic for example in task.fit().examples_] == [False] * 5
     assert task.figures(*task.judged(list(task.fit().find(task.recordings, 0))))[0] > 0.6
+
+
+def test_a_brief_busy_recording_among_long_ones_is_a_recording():
+    quacks = np.concatenate([np.pad(call("rise").samples, 1500) for _ in range(8)])
+    busy = Sound(quacks + np.random.default_rng(0).normal(0, 0.003, len(quacks)), 16000)
+    longer = [recording(20, 6, seed, kinds=["rise"], snr=15)[0] for seed in range(2)]
+    assert [example.automatic for example in Finder().fit([busy], ["x"]).examples_] == [False]
+    assert max(example.duration for example in Finder().fit([busy, *longer], ["x"] * 3).examples_) < 1
+
+
+def test_a_real_chorus_of_calls_is_no_song(data):
+    task = next(task for task in field_tasks(data, ["whole"]) if task.source == "mallard")
+    assert max(example.duration for example in task.fit().examples_) < 1

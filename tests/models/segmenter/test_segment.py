@@ -193,3 +193,9 @@ def test_real_recordings_are_cut_as_people_cut_them(data):
 def test_dense_faint_and_varied_calls_are_cut_too(data, name, least):
     song = next(song for song in songs(data) if song.name == name)
     assert song.cut(list(segment(song.recordings))) > least
+
+
+def test_a_unit_of_two_notes_has_the_bounds_of_its_notes():
+    sound, truth = recording(20, 8, kinds=["two-note"], snr=15)
+    misses = np.abs(spans_of(segment(sound)) - spans_of(truth))
+    assert np.median(misses) < 0.025
