@@ -217,7 +217,7 @@ def test_real_song_from_a_raven_table(data):
     assert found.f_score > 0.95
 
 
-@pytest.mark.parametrize(("source", "least_f"), [("little-owl", 0.35), ("mallard", 0.55), ("piha", 0.8)])
+@pytest.mark.parametrize(("source", "least_f"), [("little-owl", 0.45), ("mallard", 0.65), ("piha", 0.8)])
 @pytest.mark.parametrize("start", ["marks", "clips", "whole"])
 def test_real_calls_are_found_at_the_default_threshold(data, source, least_f, start):
     task = [task for task in field_tasks(data, [start]) if task.source == source][1]

@@ -101,10 +101,11 @@ class Matcher:
 
     def _mismatch(self, found: Proposals, measures: np.ndarray) -> np.ndarray:
         """A faint call matches poorly, so only a clear sound is held to the calls' own standard."""
-        if not self._has_standard:
-            return np.zeros(len(measures))
-        is_clear = np.interp(measures[:, _PEAK] ** 2 - self._usual[_PEAK] ** 2, tuned.FAINTER, [0, 1])
-        return is_clear * self.propose.templates.mismatch(found.whitened, found.spans)
+        louder = measures[:, _PEAK] ** 2 - self._usual[_PEAK] ** 2
+        mismatch = np.interp(louder, tuned.FAINTER, [0, self._has_standard])
+        if (is_clear := mismatch > 0).any():
+            mismatch[is_clear] *= self.propose.templates.mismatch(found.whitened, found.spans[is_clear])
+        return mismatch
 
 
 class Ridge:
