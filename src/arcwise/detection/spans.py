@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from arcwise.compute.jit import kernel
+from arcwise.compute.jit import inlined, kernel
 
 LEAST_OVERLAP = 0.3  # The intersection over union above which two spans coincide.
 SHARED = 0.4  # Two spans of one label are one event if this much of the shorter lies in the other;
@@ -27,6 +27,13 @@ def overlap(spans: ArrayLike, others: ArrayLike) -> np.ndarray:
 def overlaps(spans: np.ndarray, others: np.ndarray) -> np.ndarray:
     """The `overlap` of each span with each of the others."""
     return overlap(spans[:, None], others)
+
+
+@inlined
+def overlap_at(spans: np.ndarray, one: int, other: int) -> float:
+    """The `overlap` of two rows, for kernels."""
+    shared = min(spans[one, 1], spans[other, 1]) - max(spans[one, 0], spans[other, 0])
+    return shared / (max(spans[one, 1], spans[other, 1]) - min(spans[one, 0], spans[other, 0]))
 
 
 def coincide(spans: ArrayLike, others: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from arcwise.compute.jit import inlined, kernel
-from arcwise.detection.spans import best_set, kept_apart
+from arcwise.detection.spans import best_set, kept_apart, overlap_at
 from arcwise.learning.network import Network
 from arcwise.models.segmenter._candidates import EVIDENCE, Candidates
 from arcwise.models.segmenter._settings import (
@@ -106,12 +106,6 @@ def _are_apart(bands: np.ndarray, one: int, other: int) -> bool:
     return bands[one, 0] > APART * bands[other, 1] or bands[other, 0] > APART * bands[one, 1]
 
 
-@inlined
-def _overlap(spans: np.ndarray, one: int, other: int) -> float:
-    shared = min(spans[one, 1], spans[other, 1]) - max(spans[one, 0], spans[other, 0])
-    return shared / (max(spans[one, 1], spans[other, 1]) - min(spans[one, 0], spans[other, 0]))
-
-
 @kernel
 def _fuse(
     spans: np.ndarray,
@@ -126,7 +120,7 @@ def _fuse(
         for side, inward in (0, 1), (1, -1):
             moment = total = 0.0
             for other in range(nearby[at, 0], nearby[at, 1]):
-                shared = _overlap(spans, unit, other)
+                shared = overlap_at(spans, unit, other)
                 is_outermost = (
                     shared > 0 and 0 <= inward * (spans[other, side] - spans[unit, side]) < blurs[unit]
                 )
@@ -145,7 +139,7 @@ def _exclude(
         for unit in units[firsts[one] :]:
             if spans[unit, 0] >= spans[one, 1]:
                 break
-            if not _are_apart(bands, one, unit) or _overlap(spans, one, unit) > TOGETHER:
+            if not _are_apart(bands, one, unit) or overlap_at(spans, one, unit) > TOGETHER:
                 gains[one] = 0
 
 
