@@ -3,6 +3,7 @@
 from functools import cached_property
 from pathlib import Path
 from queue import Empty, SimpleQueue
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,8 @@ with needing_extra("litert", "a LiteRT encoder"):
 
 class LiteRtGraph:
     """A `Graph` on one core of LiteRT. Each thread that is running takes an interpreter of its own."""
+
+    _model: Any  # The schema types each field as optional, even those that every runnable model has.
 
     def __init__(self, path: Path) -> None:
         self.files, self._idle = [path], SimpleQueue[Interpreter]()
