@@ -77,8 +77,8 @@ class Matcher:
         self._context = Context(found, spans[is_call], view.call) if has_context else None
         seconds, spread = np.log(np.clip(view.length, *tuned.FITTED_LENGTHS)), self._spread[_LENGTH]
         varied = np.interp(spread, tuned.VARIED_LENGTHS, [0, 1]) if len(calls) > 1 else 0.5
-        self._constants = [seconds, own[:, _VALLEY].mean(), spread, varied, 0.0]
-        self._constants[-1] = _cohort(self(layout.levels[:, layout.made_up :]))
+        cohort = self._cohort(found, found.spans[:, 0] >= layout.made_up)
+        self._constants = seconds, own[:, _VALLEY].mean(), spread, varied, cohort
 
     def __call__(self, levels: np.ndarray) -> Candidates:
         """Search ``(bands, frames)`` levels."""
@@ -98,6 +98,11 @@ class Matcher:
         return Candidates(
             found.spans, np.array(evidence, np.float32).T, joined(described, tuned.BOUT_VIEWS), nearest
         )
+
+    def _cohort(self, found: Proposals, is_made_up: np.ndarray) -> float:
+        """How well the luckier made-up sounds match, and so how easily these calls are imitated (Z-norm)."""
+        ridge = self._own(self._likeness(self._describe(found, found.spans[is_made_up])))
+        return float(np.quantile(np.r_[found.warps[is_made_up].sum(axis=1) + 2 * ridge, 0], tuned.LUCKY))
 
     def _mismatch(self, found: Proposals, measures: np.ndarray) -> np.ndarray:
         """A faint call matches poorly, so only a clear sound is held to the calls' own standard."""
@@ -129,12 +134,6 @@ class Ridge:
         near = _kernel(alike, self._views, self._used)
         own = np.where(near[:, self._unmarked] > tuned.SAME, self._corrections, 0).max(axis=1, initial=0)
         return np.einsum("ij,j->i", near, self._weights) + own
-
-
-def _cohort(made_up: Candidates) -> float:
-    """How well the luckier made-up sounds match, which shows how easily these calls are imitated (Z-norm)."""
-    mean_warp, best_warp, ridge = made_up.evidence.T[:3]
-    return float(np.quantile(np.r_[mean_warp + best_warp + 2 * ridge, 0], tuned.LUCKY))
 
 
 def _rejected(pictures: np.ndarray, kinds: np.ndarray) -> np.ndarray:
@@ -173,12 +172,18 @@ def _own_views(rhythms: np.ndarray, kinds: np.ndarray, has_context: bool) -> dic
 
 
 def _doubted(gram: np.ndarray, kinds: np.ndarray, drawn: int) -> np.ndarray:
-    """The unmarked sounds that may be calls. Few may, if it seems that every call was marked."""
+    """The unmarked sounds that may be calls. Few may, if it seems that every call was marked.
+
+    Any may that is more like the calls than the counter-examples are.
+    """
     count, is_unmarked = (kinds == _CALL).sum(), kinds == _UNMARKED
     near = gram[:, :count].mean(axis=1)
     among = _mean_with_the_rest(gram[:count, :count]) if count > 1 else tuned.LONE
     is_partial = (is_unmarked & (near > np.median(among))).sum() >= drawn
-    return is_unmarked & (near > np.quantile(among, tuned.DOUBTED[int(is_partial)]))
+    limit = np.quantile(among, tuned.DOUBTED[int(is_partial)])
+    if (is_denied := kinds == _DENIED).any():
+        limit = min(limit, np.quantile(near[is_denied], tuned.NEAREST_DENIED))
+    return is_unmarked & (near > limit)
 
 
 def _mean_with_the_rest(among: np.ndarray) -> np.ndarray:

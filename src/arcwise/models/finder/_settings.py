@@ -19,6 +19,7 @@ CONTEXT = 4  # Calls' lengths on each side of a sound, in which its rhythm is he
 # An unmarked sound is like a call if it is nearer the calls than half of them are. It teaches nothing if it
 # is nearer than this share of them: where fewer sounds than marks are like a call, and where more are.
 DOUBTED = 1.0, 0.25
+NEAREST_DENIED = 0.9  # Nor does it if it is nearer than this share of the counter-examples.
 LONE = 0.3  # How near each other calls are taken to be when there is only one.
 
 # Candidates from templates.
