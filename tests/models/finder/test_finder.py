@@ -98,6 +98,20 @@ def test_unmarked_calls_among_the_examples_are_still_found(tmp_path, marked):
     assert (found.average_precision, found.precision, found.recall) == (1, 1, 1)
 
 
+def test_faint_calls_between_accepted_hits_are_not_learnt_as_wrong(tmp_path, rng):
+    kinds = [("x", 1), ("x", 0.15), ("y", 1)] * 15
+    sounds = [
+        (label, gain * call("rise" if label == "x" else "warble", seed).samples)
+        for seed, (label, gain) in enumerate(kinds)
+    ]
+    events = planted(tmp_path / "a.wav", rng, sounds)
+    rejected = [replace(event, label="x", verdict="NEG") for event in events[2:9:3]]
+    found = scores(
+        Finder().fit(events[::3] + rejected), events[0].path, [e for e in events if e.label == "x"]
+    )
+    assert (found.precision, found.recall) == (1, 1)
+
+
 def test_a_tone_is_followed_to_a_nearby_pitch_but_not_to_a_far_one(tmp_path, rng):
     pitches = [2000] * 5 + [1930, 2070, 3000]
     events = planted(tmp_path / "a.wav", rng, [("x", tone(hertz, 0.3)) for hertz in pitches])
