@@ -24,6 +24,11 @@ def test_bouts_end_at_a_pause_and_at_the_end_of_a_file():
         transitions(events, pause=-1)
 
 
+def test_a_bout_goes_on_while_a_long_unit_sounds_under_a_brief_one():
+    events = [Event("a.wav", 0, 5, "hum"), Event("a.wav", 1, 1.1, "tick"), Event("a.wav", 5.2, 6, "hum")]
+    assert counted(transitions(events, pause=1))["tick", "hum"] == 1
+
+
 def test_noise_is_passed_over():
     events = [*song("a.wav", "ab"), Event("a.wav", 0.6, 0.7, "noise", verdict="UNK")]
     assert counted(transitions(events)) == {("(start)", "a"): 1, ("a", "b"): 1, ("b", "(end)"): 1}

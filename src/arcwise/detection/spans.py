@@ -58,6 +58,12 @@ def merged(spans: Iterable[Any]) -> list[tuple[Any, Any]]:
     return union
 
 
+def pauses(spans: ArrayLike) -> np.ndarray:
+    """The silence before each span but the first, in order of their starts. It is negative in an overlap."""
+    starts, ends = np.reshape(spans, (-1, 2)).T
+    return starts[1:] - np.maximum.accumulate(ends)[:-1]
+
+
 def covered(spans: np.ndarray, others: np.ndarray) -> np.ndarray:
     """The share of each span that lies within any of the others."""
     edges = np.ravel(merged(others) or [(0, 0)])

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from arcwise.compute.checks import number
+from arcwise.detection.spans import pauses
 from arcwise.files import FilePath
 from arcwise.io.listing import Inputs, list_events
 from arcwise.io.output import write_rows
@@ -78,8 +79,8 @@ def transitions(events: Inputs, *, pause: float | None = None, **options: Any) -
     codes, pairs = {label: code for code, label in enumerate(labels)}, Counter[tuple[int, int]]()
     for own in filter(None, files.values()):
         sequence = [-1, codes[own[0].label]]
-        for early, late in pairwise(own):
-            sequence += [-1] * (late.start - early.end > pause) + [codes[late.label]]
+        for event, silence in zip(own[1:], pauses([(event.start, event.end) for event in own]).tolist()):
+            sequence += [-1] * (silence > pause) + [codes[event.label]]
         pairs.update(pairwise([*sequence, -1]))
     counts = np.zeros((len(labels) + 1,) * 2, int)
     for pair, count in pairs.items():

@@ -105,3 +105,12 @@ def test_a_brief_busy_recording_among_long_ones_is_a_recording():
 def test_a_real_chorus_of_calls_is_no_song(data):
     task = next(task for task in field_tasks(data, ["whole"]) if task.source == "mallard")
     assert max(example.duration for example in task.fit().examples_) < 1
+
+
+def test_a_call_in_two_voices_is_taken_until_the_longer_ends():
+    rng, times = np.random.default_rng(0), np.arange(0, 0.6, 1 / 16000)
+    voices = 0.2 * chirp(times, 500, 0.6, 700)
+    voices[2400:4800] += 0.2 * chirp(times[:2400], 6000, 0.15, 5000)
+    samples = np.concatenate([np.pad(voices, rng.integers(12000, 24000)) for _ in range(8)])
+    examples = Finder().fit([Sound(samples + rng.normal(0, 0.003, len(samples)), 16000)], ["x"]).examples_
+    np.testing.assert_allclose([example.duration for example in examples], 0.6, rtol=0.1)

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from arcwise.compute.sampling import evenly
+from arcwise.detection.spans import pauses
 from arcwise.errors import InputError
 from arcwise.io.recordings import Recording
 from arcwise.models.finder import _settings as tuned
@@ -33,6 +33,18 @@ class Units(NamedTuple):
     traits: np.ndarray
     salience: np.ndarray
 
+    def take(self, rows: np.ndarray) -> "Units":
+        return Units([self.events[at] for at in rows], self.traits[rows], self.salience[rows])
+
+    @property
+    def spans(self) -> np.ndarray:
+        return np.reshape([(each.start, each.end) for each in self.events], (-1, 2))
+
+    @property
+    def whole(self) -> Event:
+        """Units at different pitches may overlap, so the last to start need not end last."""
+        return replace(self.events[0], end=float(self.spans.max()))
+
 
 def units_of(recording: Recording) -> Units:
     """The most salient, from sections spread evenly through a long recording."""
@@ -46,9 +58,9 @@ def units_of(recording: Recording) -> Units:
     columns = dict(zip(EVIDENCE, np.vstack(rows).T))
     salience = np.array([event.score for event in events]) * columns["whitened peak"] ** tuned.SALIENCE
     salience *= np.minimum(np.exp(columns["cycles"]) / tuned.CYCLES, 1)
-    kept = np.sort(np.argsort(-salience, kind="stable")[: tuned.REFERENCE_UNITS])
+    strongest = np.argsort(-salience, kind="stable")[: tuned.REFERENCE_UNITS]
     traits = np.transpose([columns[name] / within for name, within in _TOLERANCES.items()])
-    return Units([events[at] for at in kept], traits[kept], salience[kept])
+    return Units(events, traits, salience).take(np.sort(strongest))
 
 
 def as_references(recordings: Sequence[Recording]) -> list[Units | None]:
@@ -77,14 +89,17 @@ def _is_one_call(units: Units, seconds: float) -> bool:
     """It may have many notes."""
     if not units.events:
         return seconds <= tuned.LONGEST_BARE_CLIP
-    is_clear = units.salience >= tuned.CLEAR * units.salience.max()
-    starts, ends, lows = np.array([(each.start, each.end, each.low) for each in units.events])[is_clear].T
-    longest, pause = _longest_clip(np.median(lows)), (starts[1:] - ends[:-1]).max(initial=0)
-    is_filled = 2 * (ends[-1] - starts[0]) > seconds and pause < longest / 5
+    clear = units.take(np.flatnonzero(units.salience >= tuned.CLEAR * units.salience.max()))
+    longest, pause = _longest_call([clear]), pauses(clear.spans).max(initial=0)
+    is_filled = 2 * clear.whole.duration > seconds and pause < longest / 5
     if seconds <= longest or (is_filled and (seconds < 2 * longest or not pause)):
         return True
     song = _main_run(units)
-    return 2 * _as_one(units, song).duration > seconds and _are_songs([units], [song])
+    return 2 * song.whole.duration > seconds and _are_songs([song])
+
+
+def _longest_call(runs: Sequence[Units]) -> float:
+    return _longest_clip(float(np.median([note.low or 0 for run in runs for note in run.events])))
 
 
 def _longest_clip(pitch: float) -> float:
@@ -96,45 +111,39 @@ def recurring(references: Sequence[Units]) -> list[list[Event]]:
 
     One whose kind hardly recurs, beside the best recording's, gives none.
     """
-    heard = {at: own for at, own in enumerate(references) if own.events}
-    runs = {at: _main_run(own) for at, own in heard.items()}
-    if heard and _are_songs(list(heard.values()), list(runs.values())):
-        return [[_as_one(own, runs[at])] if own.events else [] for at, own in enumerate(references)]
+    runs = {at: _main_run(own) for at, own in enumerate(references) if own.events}
+    if runs and _are_songs(list(runs.values())):
+        return [[runs[at].whole] if at in runs else [] for at in range(len(references))]
     kinds = [_strongest_kind(own, references) for own in references]
     least = tuned.WEAKEST_KIND * max((support for _, support in kinds), default=0)
     chosen = [members if support >= least else members[:0] for members, support in kinds]
     phrases = [_phrases(own, members) for own, members in zip(references, chosen)]
     if _are_calls([notes for own in phrases for notes in own]):
-        return [[replace(notes[0], end=notes[-1].end) for notes in own] for own in phrases]
-    return [[own.events[at] for at in members] for own, members in zip(references, chosen)]
+        return [[notes.whole for notes in own] for own in phrases]
+    return [own.take(members).events for own, members in zip(references, chosen)]
 
 
-def _main_run(units: Units) -> np.ndarray:
-    """The positions of the most salient run of units that has no long pause."""
+def _main_run(units: Units) -> Units:
+    """The most salient run of units that has no long pause."""
     kept = np.flatnonzero(units.salience >= tuned.FAINTEST * np.quantile(units.salience, 0.9))
-    starts, ends, lows = np.array([(each.start, each.end, each.low) for each in units.events])[kept].T
-    breaks = starts[1:] - ends[:-1] > tuned.SONG_PAUSE * _longest_clip(np.median(lows))
-    return max(np.split(kept, np.flatnonzero(breaks) + 1), key=lambda run: units.salience[run].sum())
+    breaks = pauses(units.spans[kept]) > tuned.SONG_PAUSE * _longest_call([units.take(kept)])
+    return max(
+        map(units.take, np.split(kept, np.flatnonzero(breaks) + 1)), key=lambda run: run.salience.sum()
+    )
 
 
-def _are_songs(references: Sequence[Units], runs: Sequence[np.ndarray]) -> bool:
+def _are_songs(runs: Sequence[Units]) -> bool:
     """Whether these are notes of several kinds in quick succession, as against series of calls."""
-    notes = [[own.events[at] for at in run] for own, run in zip(references, runs)]
-    if np.median(list(map(len, notes))) < tuned.SONG_NOTES:
+    if np.median([len(run.events) for run in runs]) < tuned.SONG_NOTES:
         return False
-    longest = _longest_clip(np.median([note.low or 0 for own in notes for note in own]))
-    gap = np.median([late.start - early.end for own in notes for early, late in pairwise(own)])
+    gap = np.median(np.concatenate([pauses(run.spans) for run in runs]))
     alike = [
-        np.average(_likeness(own.traits[run], own.traits[run]), weights=np.outer(*[own.salience[run]] * 2))
-        for own, run in zip(references, runs)
+        np.average(_likeness(run.traits, run.traits), weights=np.outer(run.salience, run.salience))
+        for run in runs
     ]
-    is_brief = np.median([own[-1].end - own[0].start for own in notes]) < tuned.LONGEST_SONG * longest
-    is_quick = gap < tuned.SONG_GAP * np.median([note.duration for own in notes for note in own])
+    is_brief = np.median([run.whole.duration for run in runs]) < tuned.LONGEST_SONG * _longest_call(runs)
+    is_quick = gap < tuned.SONG_GAP * np.median([note.duration for run in runs for note in run.events])
     return bool(is_brief and is_quick and np.median(alike) < tuned.VARIED)
-
-
-def _as_one(units: Units, run: np.ndarray) -> Event:
-    return replace(units.events[run[0]], end=units.events[run[-1]].end)
 
 
 def _likeness(traits: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -160,32 +169,30 @@ def _strongest_kind(own: Units, references: Sequence[Units]) -> tuple[np.ndarray
     return np.sort(best[merit[best] > tuned.KINDRED * merit[centre]]), float(total[centre])
 
 
-def _phrases(units: Units, members: np.ndarray) -> list[list[Event]]:
+def _phrases(units: Units, members: np.ndarray) -> list[Units]:
     """Each run of clear units, with no long pause, that holds a member."""
     if not len(members):
         return []
-    is_clear = units.salience >= min(
-        tuned.CLEAR * np.median(units.salience[members]), units.salience[members].min()
-    )
-    starts, ends = np.array([(each.start, each.end) for each in units.events])[is_clear].T
-    lengths = ends - starts
-    breaks = starts[1:] - ends[:-1] > tuned.PAUSE * np.maximum(lengths[1:], lengths[:-1])
-    runs = np.split(np.flatnonzero(is_clear), np.flatnonzero(breaks) + 1)
-    return [[units.events[at] for at in run] for run in runs if np.isin(run, members).any()]
+    own = units.salience[members]
+    clear = np.flatnonzero(units.salience >= min(tuned.CLEAR * np.median(own), own.min()))
+    lengths = np.diff(spans := units.spans[clear])[:, 0]
+    breaks = pauses(spans) > tuned.PAUSE * np.maximum(lengths[1:], lengths[:-1])
+    runs = np.split(clear, np.flatnonzero(breaks) + 1)
+    return [units.take(run) for run in runs if np.isin(run, members).any()]
 
 
-def _are_calls(phrases: Sequence[Sequence[Event]]) -> bool:
+def _are_calls(phrases: Sequence[Units]) -> bool:
     """Whether these are calls of several notes: alike in length, with few notes or with quick ones."""
-    periods = [late.start - early.start for notes in phrases for early, late in pairwise(notes)]
-    counts = np.array([len(notes) for notes in phrases])
+    counts = np.array([len(notes.events) for notes in phrases])
     if len(phrases) < 2 or np.mean(counts > 1) < 0.5:
         return False
-    lengths = np.array([notes[-1].end - notes[0].start for notes in phrases])
-    longest = _longest_clip(np.median([notes[0].low or 0 for notes in phrases]))
+    lengths, longest = np.array([notes.whole.duration for notes in phrases]), _longest_call(phrases)
     is_regular = np.mean(np.abs(np.log(lengths / np.median(lengths))) < tuned.REGULAR) > 2 / 3
     # Notes that touch may have been cut as one, and then the phrases are more alike than the notes.
-    is_even = np.log(lengths).std() < np.log([note.duration for notes in phrases for note in notes]).std()
+    is_even = np.log(lengths).std() < np.log([e.duration for notes in phrases for e in notes.events]).std()
     tally = np.bincount(counts)[: tuned.FEW_NOTES + 1]
     is_set = (tally.sum() if is_even else tally.max()) > max(2, 0.7 * len(counts))
-    is_quick = np.median(periods) < tuned.QUICK * longest
-    return bool(is_regular and (is_set or is_quick) and np.median(lengths) < 2 * longest)
+    period = np.median(np.concatenate([np.diff(notes.spans[:, 0]) for notes in phrases]))
+    return bool(
+        is_regular and (is_set or period < tuned.QUICK * longest) and np.median(lengths) < 2 * longest
+    )
