@@ -46,8 +46,9 @@ def run(task):
     others = _pieces(task.others, finder._detectors[0].plan.view, len(task.truth))
     passes = {}
     for path, sound in ({path: _sound(path) for path in task.recordings} | others).items():
-        detectors, passes[path] = finder._detectors_at(sound.rate), []
-        for detector, found, _ in listen(detectors, sound.samples, sound.rate, 0, range(len(sound.samples))):
+        detectors, passes[path] = finder.detectors_at(sound.rate), []
+        passing = listen(detectors, sound.samples, sound.rate, 0, range(len(sound.samples)))
+        for detector, _, found, _ in passing:
             hop = detector.plan.view.resolution.step(sound.rate) / sound.rate
             found = found._replace(spans=found.spans * hop, vectors=found.vectors.astype(np.float16))
             passes[path].append(Pass(found, detector.bout * hop))

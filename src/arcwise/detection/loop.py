@@ -16,6 +16,8 @@ from arcwise.io.recordings import Recording
 from arcwise.signals.event import Event
 from arcwise.version import __version__
 
+_ROW_FORMAT = 2  # A journal whose rows have another is not read back.
+
 
 class Job(Protocol):
     """Something that finds events in a section. It is pickled for other machines."""
@@ -104,7 +106,7 @@ def _results(
 def _tasks(
     job: Job, recordings: Iterable[Recording], is_alone: bool, workers: Workers, journal: Journal | None
 ) -> Iterator[_Task | InputError]:
-    shared, settings = workers.share(job), journal and (__version__, job.key)
+    shared, settings = workers.share(job), journal and (__version__, _ROW_FORMAT, job.key)
     for recording in recordings:
         try:
             place = recording.channel, recording.offset, recording.limit
@@ -145,7 +147,9 @@ def _work(job: Job, portion: Portion, version: str, excused: tuple[type[Exceptio
             until = "" if isinstance(portion, Recording) else f" to {portion.end:g} s"
             failures = [f"{portion.path}: arcwise failed from {end:g} s{until} ({error!r})"]
     code = job.labels.index
-    rows = [[e.start, e.end, code(e.label), e.low, e.high, e.score, e.channel, e.example] for e in events]
+    rows = [
+        [e.start, e.end, code(e.label), e.low, e.high, e.score, e.channel, e.example, e.extra] for e in events
+    ]
     return _Outcome(rows, end, [*problems, *failures], bool(failures))
 
 
@@ -169,8 +173,8 @@ def _collect(
         if is_new and journal and task.key and not outcome.failed:
             journal.put(task.key, outcome)
         events = [
-            Event(path, start, end, job.labels[code], *rest, example=example)
-            for start, end, code, *rest, example in outcome.rows
+            Event(path, start, end, job.labels[code], *rest, example=example, extra=extra)
+            for start, end, code, *rest, example, extra in outcome.rows
         ]
         yield Done(task.recording, task.start, outcome.end, events, resumed=not is_new)
     if outcome.failed:

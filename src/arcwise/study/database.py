@@ -17,7 +17,7 @@ from urllib.parse import quote
 
 from arcwise.errors import InputError
 
-FILE_NAME, FORMAT_VERSION = "study.sqlite", 1
+FILE_NAME, FORMAT_VERSION = "study.sqlite", 2
 _APPLICATION = int.from_bytes(b"arcw")
 _PATIENCE = 60  # Seconds to wait for another program's transaction.
 _SCHEMA = """
@@ -46,6 +46,13 @@ CREATE TABLE namings (
 );
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT)
 """
+# What each later format added.
+_UPGRADES = {
+    2: """CREATE TABLE snippets (
+        recording INTEGER, start REAL, end REAL, label TEXT, score REAL, channel INTEGER, cells BLOB,
+        search INTEGER
+    )""",
+}
 
 
 class Database:
@@ -64,9 +71,9 @@ class Database:
                 with closing(_connect(self.path)) as stored:
                     stored.backup(self._connection)
         self._revision = 0
-        if not self._has_tables():
+        if self._format() < FORMAT_VERSION:
             with self.transaction():
-                self._create()
+                self._upgrade()
         self._revision = self._stored_revision()
 
     def __del__(self) -> None:
@@ -147,22 +154,25 @@ class Database:
     def _stored_revision(self) -> int:
         return self.setting("revision", 0) if self.rows("SELECT 1 FROM sqlite_master LIMIT 1") else 0
 
-    def _has_tables(self) -> bool:
+    def _format(self) -> int:
+        """0 if it has no tables yet."""
         if not self.rows("SELECT 1 FROM sqlite_master LIMIT 1"):
-            return False
+            return 0
         if self.rows("PRAGMA application_id")[0][0] != _APPLICATION:
             raise InputError(f"{self.path}: is another program's database: move it away")
-        if self.rows("PRAGMA user_version")[0][0] > FORMAT_VERSION:
+        if (version := self.rows("PRAGMA user_version")[0][0]) > FORMAT_VERSION:
             raise InputError(f"{self.path}: was saved by a later arcwise: upgrade to open it")
-        return True
+        return version
 
-    def _create(self) -> None:
-        if not self._has_tables():  # Another program may have been quicker.
+    def _upgrade(self) -> None:
+        if not (version := self._format()):  # Another program may have been quicker.
             for statement in _SCHEMA.split(";\n"):
                 self.rows(statement)
             self.rows(f"PRAGMA application_id = {_APPLICATION}")
-            self.rows(f"PRAGMA user_version = {FORMAT_VERSION}")
             self.set(name=secrets.token_hex(3))
+        for later in range(max(version, 1) + 1, FORMAT_VERSION + 1):
+            self.rows(_UPGRADES[later])
+        self.rows(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     @contextmanager
     def _naming_failures(self) -> Iterator[None]:

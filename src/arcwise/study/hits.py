@@ -63,6 +63,10 @@ class Hits:
         extras = list(compress(rows["extra"], is_kept))
         own["extra"] = np.frombuffer(b"".join(extras), "u1")
         own["extra_ends"] = np.fromiter(map(len, extras), "<i8", len(extras)).cumsum()
+        return cls._ordered(labels, examples, own)
+
+    @classmethod
+    def _ordered(cls, labels: list[str], examples: list[str | None], own: dict[str, Any]) -> "Hits":
         own["by_time"] = np.lexsort((own["start"], own["file"])).astype("<i4")
         own["by_score"] = np.argsort(-own["score"], kind="stable").astype("<i4")
         own["by_sample"] = _by_sample(own["label"], own["score"], own["draw"])
@@ -108,6 +112,18 @@ class Hits:
         label = np.array(list(map(labels.index, names)), "<i4")[self.label]
         merged = frozenset(code for code, name in enumerate(labels) if names.count(name) > 1)
         return replace(self, labels=labels, label=label, merged=merged)
+
+    def revised(self, is_kept: np.ndarray, new: "Hits") -> "Hits":
+        """Some of these, and after them the new ones."""
+        labels = list(dict.fromkeys([*self.labels, *new.labels]))
+        codes = np.array(list(map(labels.index, new.labels)), "<i4")
+        new = replace(new, label=codes[new.label], example=new.example + len(self.examples))
+        names = *NUMBERS, "file", "label", "channel", "example", "draw"
+        own = {name: np.r_[getattr(self, name)[is_kept], getattr(new, name)] for name in names}
+        sizes, new_sizes = (np.diff(each.extra_ends, prepend=0) for each in (self, new))
+        own["extra"] = np.r_[self.extra[is_kept.repeat(sizes)], new.extra]
+        own["extra_ends"] = np.r_[sizes[is_kept], new_sizes].cumsum()
+        return self._ordered(labels, [*self.examples, *new.examples], own)
 
     def sample(self, code: int) -> np.ndarray:
         """The scored hits of a label, in the order in which they are sampled."""

@@ -19,13 +19,14 @@ from arcwise.io.recordings import Recording
 from arcwise.signals.event import Event
 from arcwise.study import judging
 from arcwise.study.actions import APP, Judgement
-from arcwise.study.calls import Filter
+from arcwise.study.calls import Calls, Filter
 from arcwise.study.edited import checked_label
 from arcwise.study.folder import review_folder
 from arcwise.study.listeners import Agreement, agreements, report_verdicts
 from arcwise.study.orphans import report_orphans
 from arcwise.study.precision import Precision
 from arcwise.study.recordings import GONE
+from arcwise.study.reranking import rerank
 from arcwise.study.searching import search_again
 from arcwise.study.store import LISTENER
 from arcwise.study.study import Study
@@ -35,6 +36,7 @@ from arcwise.workflows.sites import Sites
 
 LEAST_SCORE = 0.1  # Under the usual threshold, so that a sample can show where the threshold belongs.
 _CHANGED = "that verdict has been changed since"
+_BEHIND = "This survey is of the last full search, and the finder has learnt since: search again to use that."
 
 
 class Verdict(NamedTuple):
@@ -147,7 +149,7 @@ class Review:
             ``label``, ``site``, ``recording`` (a part of its path), ``since`` and ``until`` (dates),
             ``least`` and ``most`` (scores), ``verdict`` ("POS", "NEG", "UNK" or "unjudged").
         """
-        with self.study.current() as calls:
+        with self._searched() if order == "sample" else self.study.current() as calls:
             return list(map(calls.event, calls.select(order, Filter(**only))[:limit].tolist()))
 
     def judge(self, call: Event, verdict: str | None) -> Change:
@@ -207,8 +209,20 @@ class Review:
 
     def precision(self, label: str, wanted: float | None = None) -> Precision:
         """A label's precision against score, from as much of its random sample as has been judged."""
-        with self.study.current() as calls:
+        with self._searched() as calls:
             return calls.precision(label, self.study.settings.but(precision=wanted).precision)
+
+    def learn(self) -> None:
+        """Learn from every verdict, and rank the hits again in seconds, without searching the recordings.
+
+        The best and the most doubtful candidates of the last search get new scores and bounds, until the next
+        search or until the review is closed. The random sample and the survey stay with the full search.
+        """
+        try:
+            with collecting_problems() as problems:
+                rerank(self.study, self._threshold, self._n_jobs)
+        finally:
+            self.problems.update(problems)
 
     def search(self, follow: Callable[[float], object] | None = None) -> Search:
         """Learn from every verdict, and search the recordings. The new hits take the place of the old.
@@ -239,7 +253,8 @@ class Review:
             with collecting_problems(), collecting_notes() as notes:
                 found = survey_of(self.study, **settings)
             problems = list(dict.fromkeys([*self.problems, *found.problems]))
-            return replace(found, problems=problems, notes=list(notes))
+            is_behind = self.study.reranked is not None
+            return replace(found, problems=problems, notes=[*notes, *[_BEHIND] * is_behind])
 
     def recording(self, path: str) -> Recording | None:
         # One that was missing is tried again, since a disk may have been plugged in.
@@ -265,6 +280,12 @@ class Review:
             )
             others = map(calls.event, islice(own, 20))
             return next((each for each in others if each != call and is_file(each.path)), None)
+
+    @contextmanager
+    def _searched(self) -> Iterator[Calls]:
+        """The calls as the last full search found them."""
+        with self.study.current() as calls:
+            yield calls if self.study.reranked is None else self.study.calls(self.study.settings)
 
     def _act(self, action: Callable[..., list[Judgement]], call: Event, *arguments: Any) -> Change:
         with self.study.changing() as calls:

@@ -1,7 +1,7 @@
 """A study's searches: each with its hits, the record of its settings, and the stretches that it covered."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from arcwise.files import FilePath, digest_of, is_file
 from arcwise.io.content import Content
+from arcwise.models.shortlist import Snippet
 from arcwise.study.database import Database
 from arcwise.study.hits import Hits
 from arcwise.study.recordings import Recordings
@@ -69,6 +70,20 @@ class Searched:
             Stretch(file, start, end, labels[text], channel) for _, file, start, end, text, channel in rows
         ]
 
+    def snippets(self) -> list[Snippet]:
+        """Its shortlist. Only the review's last search has one."""
+        rows = self.database.rows("SELECT * FROM snippets WHERE search = ?", self.id)
+        paths = {file: self.recordings.path(file) for file in {row[0] for row in rows}}
+        return [Snippet(paths[file], *rest) for file, *rest, _ in rows]
+
+    def keep(self, snippets: Sequence[Snippet], numbers: Mapping[Any, int]) -> None:
+        self.database.rows("DELETE FROM snippets")
+        rows = (
+            (numbers[path], start, end, str(label), *rest, self.id)
+            for path, start, end, label, *rest in snippets
+        )
+        self.database.put("snippets", rows)
+
     def is_of(self, table: FilePath, options: str) -> bool:
         """Whether the table is as it was read. With no ``options``, those given then still hold."""
         quick, digest, then = json.loads(self.stamp)
@@ -98,7 +113,7 @@ def store_search(
         "thinned": [numbers[path] for path in table.thinned],
         "planned": list(dict.fromkeys(numbers[path] for path in planned)),
     }
-    for old in Searched.find(database, recordings, source):
+    for old in (earlier := Searched.find(database, recordings, source)):
         change = old.after_change
         for name, column in ("searches", "id"), ("effort", "search"), ("hits", "search"):
             database.rows(f"DELETE FROM {name} WHERE {column} = ?", old.id)
@@ -108,6 +123,8 @@ def store_search(
     )
     (search,) = Searched.find(database, recordings, source)
     Hits.of(table.rows, numbers).store(database, search.id)
+    for old in earlier:  # Its table was edited or saved again.
+        database.rows("UPDATE snippets SET search = ? WHERE search = ?", search.id, old.id)
     for record in table.records:
         rows = (
             (numbers[str(path)], start, end, json.dumps(labels)) for path, start, end, labels in record.effort

@@ -9,6 +9,7 @@ import numpy as np
 
 from arcwise.errors import InputError, error_context
 from arcwise.io.listing import Inputs
+from arcwise.models.shortlist import Shortlist
 from arcwise.signals.event import Event
 from arcwise.study.actions import SEARCH, TABLE
 from arcwise.study.calls import ACCEPTED, UNJUDGED, Calls
@@ -34,14 +35,14 @@ def search_again(
         study.choose_search()  # The table of marks may have been corrected.
         with study.changing() as calls:
             record = next(iter(study.search.records()), None) if study.search else None
-            examples, paths = _lesson(study, calls, record), [calls.places.paths[at] for at in study.given]
+            examples, paths = lesson(study, calls, record), [calls.places.paths[at] for at in study.given]
         table = round_path(folder, max(study.rounds(), default=0) + 1)
         zone = study.settings.timezone or (record.timezone if record else None)
     if not encoder and record and record.encoder and study.search:
         with error_context(study.recordings.path_at(study.search.source)):
             encoder = encoder_at_hand(record.encoder)
     numbers: dict[Any, int] = dict(zip(paths, study.given))
-    found, due = HitColumns(), 0.0
+    found, due, shortlist = HitColumns(), 0.0, Shortlist()
 
     def arrived(hits: list[Event], share: float) -> object:
         nonlocal due
@@ -59,6 +60,7 @@ def search_again(
             channel=record.channel if record else None,
             output=table,
             journal=folder / "search",
+            shortlist=shortlist,
             timezone=zone,
             encoder=encoder,
             n_jobs=n_jobs,
@@ -66,6 +68,8 @@ def search_again(
         )
         with study.changing():
             study.choose_search(is_new=True)
+            if study.search and study.search.source == study.recordings.key(table):
+                study.search.keep(shortlist.snippets(), numbers)
             if not result.record.is_stopped:
                 _forget_old_labels(study, result.record.labels)
             study.arriving = None
@@ -74,7 +78,7 @@ def search_again(
     return result
 
 
-def _lesson(study: Study, calls: Calls, record: Record | None) -> Inputs:
+def lesson(study: Study, calls: Calls, record: Record | None) -> Inputs:
     if study.search and (marks := _given_marks(calls)):
         source = study.search.source
         earlier = study.store.log.said_by(source + MARKS).values()

@@ -61,6 +61,7 @@ class Study:
         self.database, self.recordings = self.store.database, self.store.recordings
         self.search: Searched | None = None
         self.arriving: Hits | None = None  # Those of a search that is under way.
+        self.reranked: Hits | None = None  # The search's, as a later finder scores its shortlist.
         self.given, self.are_named = list[int](), False
         self.generation = self.revision = 0
         self.has_faint_hits = False  # Whether some of several tables are those of reviews.
@@ -124,22 +125,23 @@ class Study:
         with self.store.writing():
             self.database.set(**changed_settings(given, self.recordings))
 
-    def hits(self) -> Hits:
+    def hits(self, *, as_searched: bool = False) -> Hits:
         """With their labels as they are called now."""
         if self.arriving is not None or self.search is None:
             return NO_HITS if self.arriving is None else self.arriving
-        return self.search.hits.renamed(list(map(self.label_now, self.search.hits.labels)))
+        hits = self.search.hits if as_searched else self._unrenamed()
+        return hits.renamed(list(map(self.label_now, hits.labels)))
 
     def label_now(self, label: str) -> str:
         return self.store.log.label_now(label, self.search.after_change) if self.search else label
 
-    def calls(self, settings: Settings) -> Calls:
-        """Afresh, by the sites and days of any settings."""
+    def calls(self, settings: Settings, *, as_searched: bool = True) -> Calls:
+        """Afresh, by the sites and days of any settings. What is measured must be of a full search."""
         zones = [own["timezone"] for own in self.search.about["records"]] if self.search else []
         zone = settings.timezone or next(filter(None, zones), None)
         encoding = self._options.get("encoding")
         places = Places(self.recordings, self.given, settings.sites, zone, settings.night, encoding)
-        (calls := Calls(self.hits(), places)).attach(self.store.log.standing)
+        (calls := Calls(self.hits(as_searched=as_searched), places)).attach(self.store.log.standing)
         return calls
 
     def rounds(self) -> list[int]:
@@ -208,6 +210,10 @@ class Study:
         numbers = dict(zip(paths, self.recordings.add(paths)))
         return [Judgement.of(tables.named(event), numbers[event.path]) for event in events]
 
+    def _unrenamed(self) -> Hits:
+        assert self.search
+        return self.search.hits if self.reranked is None else self.reranked
+
     def _rows_in(self, source: Inputs) -> list[Judgement]:
         if has_columns(source, FOUND_COLUMNS):  # As a page downloads it, and a review keeps it.
             return read_rows(source, self.store.options, self.recordings).said
@@ -230,6 +236,7 @@ class Study:
 
     def _use(self, search: Searched | None) -> None:
         is_same = search and self.search and search.id == self.search.id
+        self.reranked = self.reranked if is_same else None
         self.search, self._known_search = self.search if is_same else search, self._last_search()
         planned = self.search.about["planned"] if self.search else []
         if not (self._listed or planned):
@@ -283,11 +290,12 @@ class Study:
 
     def _up_to_date(self) -> Calls:
         log, settings = self.store.log, self.settings
-        labels = self.search.hits.labels if self.search and self.arriving is None else []
+        is_settled = self.search and self.arriving is None
+        labels = self._unrenamed().labels if is_settled else []
         names = list(map(self.label_now, labels))
         places = settings.sites, settings.timezone, self.given, self.recordings.n_moves
-        if (layout := (self.search, self.arriving, log, places)) != self._layout:
-            self._calls, self._layout = self.calls(settings), layout
+        if (layout := (self.search, self.arriving, self.reranked, log, places)) != self._layout:
+            self._calls, self._layout = self.calls(settings, as_searched=False), layout
             self.generation += 1
         elif names != self._names:
             self._calls.rename(self.hits())

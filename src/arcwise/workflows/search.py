@@ -19,6 +19,7 @@ from arcwise.io.listing import Inputs, list_events, list_recordings, named_paths
 from arcwise.io.options import with_output
 from arcwise.io.recordings import Recording
 from arcwise.models.finder import Finder
+from arcwise.models.shortlist import Limits, Shortlist, with_snippets
 from arcwise.outputs import refuse_overwriting
 from arcwise.progress import counted, duration_in_words, showing_progress
 from arcwise.progress import progress as progress_bar
@@ -115,20 +116,23 @@ class _Job:
     labels: list[Any]
     threshold: float
     top: int | None
+    limits: Limits | None  # Of a shortlist, whose candidates it then gives too.
 
     @property
     def key(self) -> object:
-        return self.finder.digest_, self.labels, self.threshold, self.top
+        return self.finder.digest_, self.labels, self.threshold, self.top, self.limits is None
 
     def sections(self, recording: Recording) -> Iterable[Section]:
         return self.finder.sections(recording)
 
     def __call__(self, section: Section) -> list[Event]:
-        found = [
-            hit for hit in self.finder.search(section, self.threshold, best=True) if hit.label in self.labels
-        ]
+        if self.limits is None:
+            found = self.finder.search(section, self.threshold, best=True)
+        else:
+            found = with_snippets(self.finder, section, self.threshold, self.limits)
+        found = [hit for hit in found if hit.label in self.labels]
         kept = {*map(id, select(found, self.threshold, self.top)), *map(id, _best(found).values())}
-        return [hit for hit in found if id(hit) in kept]
+        return [hit for hit in found if id(hit) in kept or hit.extra]
 
 
 def search(
@@ -146,6 +150,7 @@ def search(
     timezone: str | tzinfo | None = None,
     encoder: Any = None,
     journal: FilePath | None = None,
+    shortlist: Shortlist | None = None,
     scheduler: str | None = None,
     progress: bool = False,
     follow: Callable[[list[Event], float], object] | None = None,
@@ -179,6 +184,8 @@ def search(
         As for `Finder`.
     journal : path, optional
         Keep what is needed for resuming beside this, and not beside the output.
+    shortlist : optional
+        Where a `Review` has the candidates kept that it may score again.
     scheduler : str, optional
         The address of a Dask cluster to run on.
     progress : bool, default False
@@ -211,7 +218,8 @@ def search(
             check_shares_a_label(true, wanted)
         # Average precision spans all thresholds, so every candidate is kept where the truth is known.
         scored = {event.path for event in true or ()}
-        job = _Job(finder, list(wanted), *((0, None) if true else (threshold, top)))
+        limits = shortlist.limits if shortlist else None
+        job = _Job(finder, list(wanted), 0 if true else threshold, None if true else top, limits)
         found: list[Event] = []
         effort, resumed, share = [], 0.0, 0.0
         total, planned = sum(each.duration for each in listed) / 3600, clocks
@@ -224,9 +232,9 @@ def search(
             is_stopped = False
             for done in (work := loop.run(job, listed, pool, kept)):
                 path, hours = done.recording.path, (done.end - done.start) / 3600
+                events = shortlist.take_from(done.events) if shortlist else done.events
                 timed = [
-                    replace(e, clock=clock_at(clocks[path], e.start)) if clocks[path] else e
-                    for e in done.events
+                    replace(e, clock=clock_at(clocks[path], e.start)) if clocks[path] else e for e in events
                 ]
                 best = _best([*best.values(), *timed])
                 found += timed if path in scored else select(timed, threshold, top)

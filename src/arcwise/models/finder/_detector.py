@@ -3,11 +3,13 @@
 import numpy as np
 
 from arcwise.compute.sampling import evenly
+from arcwise.files import FilePath
 from arcwise.models.finder import _settings as tuned
 from arcwise.models.finder._encoder import Opinion
 from arcwise.models.finder._evidence import Candidates, Matcher
 from arcwise.models.finder._odds import chosen, final_odds, fitted
 from arcwise.models.finder._plan import Plan
+from arcwise.signals.event import Event
 from arcwise.views.encoder import Encoder
 
 PIECE = 16384  # Frames searched at once, which bounds memory and keeps the work in cache.
@@ -37,10 +39,9 @@ class Detector:
         view, heard = self.plan.view, round(self.opinion.likeness.reach * rate) if self.opinion else 0
         return (view.reach + self._reach + self.bout) * view.resolution.step(rate) + heard
 
-    def candidates(self, power: np.ndarray, silent: np.ndarray) -> Candidates:
-        """In time order, with spans in frames."""
-        levels, found = self.plan.view.levels(power, silent), []
-        size = max(PIECE, 4 * self._reach)
+    def candidates(self, levels: np.ndarray) -> Candidates:
+        """In ``(bands, frames)`` levels, in time order, with spans in frames."""
+        size, found = max(PIECE, 4 * self._reach), []
         for start in range(0, levels.shape[1], size):
             first = max(start - self._reach, 0)
             piece = self._matcher(levels[:, first : start + size + self._reach])
@@ -50,7 +51,13 @@ class Detector:
             found.append(piece.take(is_inside & (start <= starts) & (starts < start + size)))
         return Candidates(*map(np.concatenate, zip(*found)))
 
-    def judge(self, found: Candidates) -> tuple[Candidates, np.ndarray]:
-        """The candidates that outscore those that they overlap, and their log odds."""
+    def judge(self, found: Candidates) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of the candidates that outscore those that they overlap, and their log odds."""
         rows, known = chosen(found, self.bout, fitted())
-        return found.take(rows), final_odds(known, fitted())
+        return rows, final_odds(known, fitted())
+
+    def event(
+        self, path: FilePath, start: float, end: float, score: float, channel: int | None, nearest: int
+    ) -> Event:
+        label, band, example = self.plan.label, self.plan.band, self.calls[nearest].name
+        return Event(path, start, end, label, *band, score, channel, example=example)

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from arcwise.detection.foreground import Foreground
+from arcwise.models.finder._settings import CONTEXT
 from arcwise.signals.event import Event
 from arcwise.signals.item import digest
 from arcwise.views.resolution import Resolution
@@ -26,14 +28,19 @@ class Excerpt:
         old, new, scale = self.resolution.edges, resolution.edges[1:-1], self.resolution.hop / resolution.hop
         rows = np.interp(new, old, np.arange(len(old)) - 1.0)
         columns = np.arange(max(round(self.levels.shape[1] * scale), 1)) / scale
-        across, along = (
-            (1 - np.abs(places[:, None] - np.arange(count))).clip(0)
-            for places, count in zip((rows, columns), self.levels.shape)
-        )
-        levels = (across @ self.levels @ along.T).astype(np.float16)
+        across = (1 - np.abs(rows[:, None] - np.arange(len(self.levels)))).clip(0).astype(np.float32)
+        bands, (shares, frames) = np.pad(across @ self.levels, [(0, 0), (0, 1)]), np.modf(columns)
+        early, late = (bands.take(frames.astype(int) + step, axis=1) for step in (0, 1))
+        levels = (early + shares.astype(np.float32) * (late - early)).astype(self.levels.dtype)
         return replace(
             self, levels=levels, resolution=resolution, start=self.start * scale, end=self.end * scale
         )
+
+
+def with_context(view: Foreground, levels: np.ndarray, start: float, end: float) -> Excerpt:
+    """A span of some levels, with the frames around it."""
+    first, stop = max(int(start) - CONTEXT * view.call - 2, 0), int(end) + CONTEXT * view.call + 3
+    return Excerpt(levels[:, first:stop], view.resolution, float(start - first), float(end - first))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,6 @@
 """The `Finder` model: its examples, its detectors, and a search from section to section."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
@@ -153,8 +152,9 @@ class Finder(BaseEstimator):
         list of Event
             The hits that start in the section, in time order.
         """
-        with nullcontext() if self._encoder else section.turn():
-            return hits(self._detectors_at(section.recording.rate), section, threshold, best)
+        return [
+            hit.event for hit in hits(self.detectors_at(section.recording.rate), section, threshold, best)
+        ]
 
     def save(self, path: FilePath) -> None:
         """Write the finder, for `arcwise.load`. Of the sound around its examples, nothing can be played.
@@ -169,7 +169,19 @@ class Finder(BaseEstimator):
 
     def labels_at(self, rate: float) -> list[Any]:
         """The labels that a recording at this sample rate can hold."""
-        return list(dict.fromkeys(detector.plan.label for detector in self._detectors_at(rate)))
+        return list(dict.fromkeys(detector.plan.label for detector in self.detectors_at(rate)))
+
+    def detectors_at(self, rate: float) -> list[Detector]:
+        # Those that a recording can serve, learnt again within its band where that is narrower.
+        if rate not in self._slower:
+            self._slower[rate] = [
+                each
+                if each.plan.view.resolution.high <= rate / 2
+                else Detector(Plan.of(each.plan.calls, self.marks_, rate / 2), self._encoder)
+                for each in self._detectors
+                if np.dot(each.plan.band, [0.75, 0.25]) < rate / 2
+            ]
+        return self._slower[rate]
 
     @property
     def encoder_name_(self) -> str | None:
@@ -203,18 +215,6 @@ class Finder(BaseEstimator):
         encoder = self._encoder and self._encoder.record(self.examples_[0].sound)
         return {"examples": state_of(self.marks_), "events": self.events_, "encoder": encoder}
 
-    def _detectors_at(self, rate: float) -> list[Detector]:
-        """Those that a recording can serve, learnt again within its band where that is narrower."""
-        if rate not in self._slower:
-            self._slower[rate] = [
-                each
-                if each.plan.view.resolution.high <= rate / 2
-                else Detector(Plan.of(each.plan.calls, self.marks_, rate / 2), self._encoder)
-                for each in self._detectors
-                if np.dot(each.plan.band, [0.75, 0.25]) < rate / 2
-            ]
-        return self._slower[rate]
-
     def _margin(self, name: FilePath, rate: float) -> int:
         """The samples that a section must hear on each side. Says if a label is beyond the file."""
         served = self.labels_at(rate)
@@ -224,7 +224,7 @@ class Finder(BaseEstimator):
             if not served:
                 raise InputError(cause)
             warn(f"{cause}; searching for the lower calls")
-        return margin(self._detectors_at(rate), rate)
+        return margin(self.detectors_at(rate), rate)
 
     def _check_fitted(self) -> None:
         if not hasattr(self, "classes_"):

@@ -22,7 +22,12 @@ class Layout(NamedTuple):
 
 
 def laid_out(excerpts: Sequence[Excerpt], call: int) -> Layout:
-    """Gaps keep one sound from being taken for the context of the next."""
+    levels, spans = end_to_end(excerpts, call)
+    return Layout(np.hstack([levels, _made_up_sounds(len(levels), call)]), spans, levels.shape[1])
+
+
+def end_to_end(excerpts: Sequence[Excerpt], call: int) -> tuple[np.ndarray, np.ndarray]:
+    """Their levels and spans. Gaps keep one sound from being taken for the context of the next."""
     pieces, spans, at = [], [], 0
     for each in excerpts:
         sides = each.start, each.levels.shape[1] - each.end
@@ -31,7 +36,7 @@ def laid_out(excerpts: Sequence[Excerpt], call: int) -> Layout:
         pieces[-1][:, before:-after] = each.levels
         spans.append((at + before + each.start, at + before + each.end))
         at += pieces[-1].shape[1]
-    return Layout(np.hstack([*pieces, _made_up_sounds(len(pieces[0]), call)]), np.array(spans), at)
+    return np.hstack(pieces), np.array(spans)
 
 
 @lru_cache(maxsize=32)

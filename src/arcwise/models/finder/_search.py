@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -19,11 +20,18 @@ from arcwise.views.power import band_powers
 
 
 class Heard(NamedTuple):
-    """A detector's candidates, whose frames count from the sample ``first``."""
+    """A detector's levels and its candidates, whose frames count from the sample ``first``."""
 
     detector: Detector
+    levels: np.ndarray
     candidates: Candidates
     first: int
+
+
+class Hit(NamedTuple):
+    event: Event
+    heard: Heard
+    revision: float  # What an encoder added to its log odds.
 
 
 def margin(detectors: Sequence[Detector], rate: float) -> int:
@@ -44,49 +52,54 @@ def listen(
         stretch = samples[first - offset : core.stop + reach - offset]
         powers = band_powers(stretch, rate, [each.plan.view.resolution for each in group])
         for each in group:
-            yield Heard(each, each.candidates(*powers[each.plan.view.resolution]), first)
+            levels = each.plan.view.levels(*powers[each.plan.view.resolution])
+            yield Heard(each, levels, each.candidates(levels), first)
 
 
-def hits(detectors: Sequence[Detector], section: Section, threshold: float, best: bool) -> list[Event]:
+def hits(detectors: Sequence[Detector], section: Section, threshold: float, best: bool) -> list[Hit]:
     """Those that reach the threshold, in time order, and if ``best`` each label's best candidate too."""
-    section, rate, offset = section.loaded(), section.recording.rate, section.recording.offset
-    if not section.core:
-        return []
-    first, columns = section.wanted.start, []
-    for samples in distinct_channels(section.frames):
-        for detector, found, origin in listen(detectors, samples, rate, first, section.core):
-            if len(samples) < PARTIAL * detector.plan.calls[0].duration * rate:
-                found = found.take(np.empty(0, int))
-            found, log_odds = detector.judge(found)
-            spans = (origin + found.spans * detector.plan.view.resolution.step(rate)).round()
-            spans = spans.clip(first, first + len(samples))
-            if detector.opinion:
-                beyond = 2 * detector.plan.view.longest * rate
-                is_near = (section.core.start - beyond < spans[:, 0]) & (
-                    spans[:, 0] < section.core.stop + beyond
-                )
-                log_odds = detector.opinion.revised(
-                    np.where(is_near, log_odds, -np.inf), spans, Sound(samples, rate), first
-                )
-            columns.append(
-                [*spans.T, log_odds, found.nearest, np.full(len(spans), detectors.index(detector))]
-            )
+    with nullcontext() if detectors[0].opinion else section.turn():
+        section, rate, offset = section.loaded(), section.recording.rate, section.recording.offset
+        if not section.core:
+            return []
+        passes, columns = list[Heard](), []
+        for samples in distinct_channels(section.frames):
+            for heard in listen(detectors, samples, rate, section.wanted.start, section.core):
+                own = _judged(heard, samples, section)
+                columns.append(np.vstack([own, np.full(own.shape[1], len(passes))]))
+                passes.append(heard)
     table = np.hstack(columns)
     table = table[:, np.lexsort(table[::-1])]
-    owners = table[4].astype(int)
-    labels, competing = _competition(detectors)
-    scores = expit(table[2]).round(6)
+    labels, competing = competition([heard.detector for heard in passes])
+    labels, scores = labels[table[-1].astype(int)], expit(table[2]).round(6)
     is_own = (section.core.start <= table[0]) & (table[0] < section.core.stop)
-    is_own &= non_max_suppression(table[:2].T, table[2], labels[owners], competing)
+    is_own &= non_max_suppression(table[:2].T, table[2], labels, competing)
     is_hit = is_own & (scores >= threshold)
-    for label in np.unique(labels[owners[is_own]]) if best else ():
-        is_hit[np.where(is_own & (labels[owners] == label), table[2], -np.inf).argmax()] = True
-    events = []
-    for start, end, _, nearest, owner, score in np.c_[table.T, scores][is_hit].tolist():
-        plan, calls = detectors[int(owner)].plan, detectors[int(owner)].calls
-        place = section.path, offset + start / rate, offset + end / rate, plan.label, *plan.band
-        events.append(Event(*place, score, section.channel, example=calls[int(nearest)].name))
-    return events
+    for label in np.unique(labels[is_own]) if best else ():
+        is_hit[np.where(is_own & (labels == label), table[2], -np.inf).argmax()] = True
+    found = []
+    for start, end, _, nearest, revision, owner, score in np.c_[table.T, scores][is_hit].tolist():
+        detector = (heard := passes[int(owner)]).detector
+        place = section.path, offset + start / rate, offset + end / rate
+        found.append(Hit(detector.event(*place, score, section.channel, int(nearest)), heard, revision))
+    return found
+
+
+def _judged(heard: Heard, samples: np.ndarray, section: Section) -> np.ndarray:
+    """A column for each chosen candidate: its span in samples, log odds, nearest call and revision."""
+    (detector, _, found, origin), rate, first = heard, section.recording.rate, section.wanted.start
+    if len(samples) < PARTIAL * detector.plan.calls[0].duration * rate:
+        found = found.take(np.empty(0, int))
+    rows, log_odds = detector.judge(found)
+    spans = (origin + found.spans[rows] * detector.plan.view.resolution.step(rate)).round()
+    spans, revised = spans.clip(first, first + len(samples)), log_odds
+    if detector.opinion:
+        beyond = 2 * detector.plan.view.longest * rate
+        is_near = (section.core.start - beyond < spans[:, 0]) & (spans[:, 0] < section.core.stop + beyond)
+        revised = detector.opinion.revised(
+            np.where(is_near, log_odds, -np.inf), spans, Sound(samples, rate), first
+        )
+    return np.array([*spans.T, revised, found.nearest[rows], revised - log_odds])
 
 
 def _by_step(detectors: Sequence[Detector], rate: float) -> list[list[Detector]]:
@@ -101,7 +114,7 @@ def _reach_and_grid(group: Sequence[Detector], rate: float) -> tuple[int, int]:
     return max(each.reach(rate) for each in group), max(each.plan.view.grid(rate) for each in group)
 
 
-def _competition(detectors: Sequence[Detector]) -> tuple[np.ndarray, np.ndarray]:
+def competition(detectors: Sequence[Detector]) -> tuple[np.ndarray, np.ndarray]:
     """A number for each detector's label, and which pairs of labels share a band."""
     names = list(dict.fromkeys(each.plan.label for each in detectors))
     labels = np.array([names.index(each.plan.label) for each in detectors])

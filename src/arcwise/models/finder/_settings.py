@@ -15,7 +15,8 @@ ABOVE, BELOW = 4, 3  # How many times higher and lower than an unboxed call the 
 SURROUNDINGS = 1000  # Calls' lengths, shared among a label's marks,
 LONGEST_SURROUNDINGS = 600.0  # or this many seconds.
 HARD_NEGATIVES, TYPICAL_NEGATIVES = 96, 48  # Unmarked sounds that are kept, and one more for each call.
-CONTEXT = 4  # Calls' lengths on each side of a sound, in which its rhythm is heard.
+CONTEXT = 4  # Calls' lengths on each side of a sound, in which its rhythm is heard,
+NEAR = 0.6  # and those that keep their detail.
 # An unmarked sound is like a call if it is nearer the calls than half of them are. It teaches nothing if it
 # is nearer than this share of them: where fewer sounds than marks are like a call, and where more are.
 DOUBTED = 1.0, 0.25

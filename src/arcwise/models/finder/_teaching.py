@@ -19,16 +19,14 @@ from arcwise.detection.foreground import Foreground
 from arcwise.detection.spans import covered, merged, non_max_suppression
 from arcwise.models.finder._band import box_of, occupied
 from arcwise.models.finder._encoder import scene_classes
-from arcwise.models.finder._examples import Example, Excerpt, canonical
+from arcwise.models.finder._examples import Example, Excerpt, canonical, with_context
 from arcwise.models.finder._layout import laid_out
 from arcwise.models.finder._marks import Mark, surroundings
 from arcwise.models.finder._plan import Plan, call_types
 from arcwise.models.finder._propose import Proposer, band_weights, envelope_of
-from arcwise.models.finder._settings import CONTEXT, HARD_NEGATIVES, MOST_CALLS, TYPICAL_NEGATIVES
+from arcwise.models.finder._settings import HARD_NEGATIVES, MOST_CALLS, NEAR, TYPICAL_NEGATIVES
 from arcwise.views.encoder import Encoder
 from arcwise.views.power import band_powers
-
-_NEAR = 0.6  # Calls' lengths on each side of a sound that keep their detail.
 
 
 class _Stretch(NamedTuple):
@@ -92,7 +90,10 @@ def _excerpts(
     sides = dict.fromkeys([*kin, *denied], 0.0) | {call: side for call in calls if call.example.is_drawn}
     stretches = list(_stretches(view, {mark: side for mark, side in sides.items() if mark.scene}, own))
     cuts = {
-        m: _cut(view, each.levels, *span) for each in stretches for m, span in each.spans.items() if m in own
+        m: with_context(view, each.levels, *span)
+        for each in stretches
+        for m, span in each.spans.items()
+        if m in own
     }
     shown = [cuts.get(m) or m.example.excerpt_at(view.resolution) for m in evenly(calls, MOST_CALLS)]
     weights = band_weights(each.levels[:, int(each.start) : int(each.end) + 1] for each in shown)
@@ -130,7 +131,7 @@ def _passed_over(
     rows.sort(key=lambda row: -row[0])
     hard = HARD_NEGATIVES + len(calls)
     chosen = rows[:hard] + evenly(rows[hard:], TYPICAL_NEGATIVES)
-    return [(owner, _cut(view, levels, *span)) for _, owner, levels, span in chosen]
+    return [(owner, with_context(view, levels, *span)) for _, owner, levels, span in chosen]
 
 
 def _stretches(view: Foreground, sides: dict[Mark, float], wanted: set[Mark]) -> Iterator[_Stretch]:
@@ -154,15 +155,9 @@ def _stretches(view: Foreground, sides: dict[Mark, float], wanted: set[Mark]) ->
             yield _Stretch(view.levels(*heard), spans)
 
 
-def _cut(view: Foreground, levels: np.ndarray, start: float, end: float) -> Excerpt:
-    """A span with its context."""
-    first, stop = max(int(start) - CONTEXT * view.call - 2, 0), int(end) + CONTEXT * view.call + 3
-    return Excerpt(levels[:, first:stop], view.resolution, float(start - first), float(end - first))
-
-
 def _kept(view: Foreground, excerpt: Excerpt, weights: np.ndarray | None = None) -> Excerpt:
     """With its context blurred in time past recognising words; and given weights, only its envelope left."""
-    levels, near = excerpt.levels, round(_NEAR * view.call) + 1
+    levels, near = excerpt.levels, round(NEAR * view.call) + 1
     context = uniform_filter1d(levels, view.call // 3 | 1)
     frames = np.arange(levels.shape[1])
     is_near = (excerpt.start - near <= frames) & (frames <= excerpt.end + near)

@@ -1,0 +1,59 @@
+"""The coarse levels around a candidate, as bytes. They hold no samples, and its context is blurred."""
+
+import struct
+import zlib
+from dataclasses import astuple
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from arcwise.detection.sections import Section
+from arcwise.files import FilePath
+from arcwise.models.finder._examples import Excerpt, with_context
+from arcwise.models.finder._search import Hit
+from arcwise.models.finder._settings import NEAR
+from arcwise.views.resolution import Resolution
+
+_HEADER = struct.Struct("<dddiddi5d")  # A `Resolution`, a span, and the numbers of `Unpacked`.
+_LOWEST, _STEP = np.float32(np.log(0.5)), np.float32(1 / 16)  # Of the levels, which are kept in one byte.
+
+
+class Snippet(NamedTuple):
+    """A candidate as a search found it, and what is `packed` of it."""
+
+    path: FilePath
+    start: float
+    end: float
+    label: Any
+    score: float
+    channel: int | None
+    cells: bytes
+
+
+class Unpacked(NamedTuple):
+    excerpt: Excerpt
+    rate: float
+    near: float  # Frames on each side of the span that kept their detail.
+    revision: float  # As in `Hit`.
+
+
+def packed(hit: Hit, section: Section) -> bytes:
+    view, rate = hit.heard.detector.plan.view, section.recording.rate
+    samples = (np.array([hit.event.start, hit.event.end]) - section.recording.offset) * rate
+    excerpt = with_context(view, hit.heard.levels, *(samples - hit.heard.first) / view.resolution.step(rate))
+    frames, near = np.arange(excerpt.levels.shape[1]), round(NEAR * view.call) + 1
+    # Further out, each third of a call is averaged, which is past recognising words and compresses well.
+    is_near = (excerpt.start - near <= frames) & (frames <= excerpt.end + near + 1)
+    firsts = np.flatnonzero(is_near | (frames % max(view.call // 3, 1) == 0))
+    widths = np.diff(firsts, append=len(frames))
+    means = np.add.reduceat(excerpt.levels, firsts, axis=1) / widths
+    codes = ((means - _LOWEST) / _STEP).round().clip(0, 255).astype(np.uint8).repeat(widths, axis=1)
+    header = _HEADER.pack(*astuple(view.resolution), excerpt.start, excerpt.end, rate, near, hit.revision)
+    return header + zlib.compress(codes.tobytes(), 1)
+
+
+def unpacked(cells: bytes) -> Unpacked:
+    *settings, start, end, rate, near, revision = _HEADER.unpack_from(cells)
+    resolution = Resolution(*settings)
+    codes = np.frombuffer(zlib.decompress(cells[_HEADER.size :]), np.uint8).reshape(resolution.bands, -1)
+    return Unpacked(Excerpt(_LOWEST + _STEP * codes, resolution, start, end), rate, near, revision)

@@ -1,0 +1,116 @@
+"""Ranking the hits again from a search's shortlist."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from arcwise import InputError, Review, score_hits, write_table
+from arcwise.signals.synthesis import recording
+from tests.studies import brief
+
+KINDS = "rise", "fall"
+
+
+@pytest.fixture
+def calls(tmp_path, monkeypatch):
+    """Rises and falls, the first five of which are marked as one label."""
+    monkeypatch.chdir(tmp_path)
+    Path("sites").mkdir()
+    paths = [f"sites/2025050{at + 1}_060000.wav" for at in range(3)]
+    truth = [e for at, path in enumerate(paths) for e in recording(30, 16, at, kinds=KINDS, path=path)[1]]
+    write_table([replace(event, label="call") for event in truth[:5]], "marks.csv")
+    return truth
+
+
+def teach_rises(review, calls):
+    """Of the first recording alone."""
+    for event in (event for event in calls if event.path == calls[0].path):
+        review.mark(replace(event, label="call", verdict="POS" if event.label == "rise" else "NEG"))
+
+
+def f_of_rises(review, calls, label="call"):
+    """In the other recordings."""
+    truth = [replace(e, label=label) for e in calls if e.label == "rise" and e.path != calls[0].path]
+    return score_hits(review.select(verdict="unjudged", least=0.5), truth).f_score
+
+
+def test_hits_are_ranked_again_without_their_recordings(calls):
+    review = Review("marks.csv", "sites")
+    review.search()
+    teach_rises(review, calls)
+    said, before = brief(review.verdicts()), f_of_rises(review, calls)
+    for path in {event.path for event in calls} - {calls[0].path}:
+        Path(path).rename(f"{path}.away")
+    review.learn()
+    assert (before < 0.75, f_of_rises(review, calls), review.problems) == (True, 1, {})
+    assert brief(review.verdicts()) == said
+
+
+def test_the_sample_and_the_survey_stay_with_the_full_search(calls):
+    review = Review("marks.csv", "sites")
+    review.search()
+    teach_rises(review, calls)
+    sample, before = review.select("sample"), review.survey()
+    review.learn()
+    assert review.select("sample") == sample
+    assert review.survey().detections("call").tolist() == before.detections("call").tolist()
+    (note,) = set(review.survey().notes) - set(before.notes)
+    assert "has learnt since" in note
+    review.search()
+    assert note not in review.survey().notes
+
+
+def test_a_shortlist_outlives_a_restart_a_renaming_a_move_and_a_spreadsheet(calls, tmp_path, monkeypatch):
+    review = Review("marks.csv", "sites")
+    review.search()
+    teach_rises(review, calls)
+    review.rename("call", "wren")
+    table = Path("marks.review/hits-1.csv")
+    table.write_bytes(table.read_bytes() + b"\r\n")
+    monkeypatch.chdir(shutil.copytree(tmp_path, tmp_path.with_name(f"{tmp_path.name} moved")))
+    (review := Review("marks.csv", "sites")).learn()
+    assert f_of_rises(review, calls, "wren") == 1
+
+
+def test_a_search_that_was_stopped_and_taken_up_keeps_the_same_shortlist(calls):
+    whole, parted = (Review("marks.csv", "sites", output=name) for name in ("whole", "parted"))
+    whole.search(), parted.search(lambda share: True)
+    assert parted.search().resumed_hours > 0
+    assert parted.study.search.snippets() == whole.study.search.snippets()
+
+
+def test_a_bounded_shortlist_is_the_best_and_most_doubtful_and_other_hits_keep_their_scores(
+    calls, monkeypatch
+):
+    (whole := Review("marks.csv", "sites", output="whole")).search()
+    monkeypatch.setattr("arcwise.models.shortlist._keeping.BEST", 2)
+    monkeypatch.setattr("arcwise.models.shortlist._keeping.DOUBTFUL", 4)
+    (review := Review("marks.csv", "sites")).search()
+    every = sorted(whole.study.search.snippets(), key=lambda each: -each.score)
+    kept = every[:2] + sorted(every[2:], key=lambda each: abs(each.score - 0.5))[:4]
+    assert review.study.search.snippets() == kept
+    teach_rises(review, calls)
+    before = {hit.score for hit in review.select()}
+    review.learn()
+    assert before - {hit.score for hit in review.select()} == {
+        each.score for each in kept if each.score >= 0.1
+    }
+
+
+def test_a_study_of_the_first_format_opens_and_learns_once_it_has_searched(calls):
+    review = Review("marks.csv", "sites")
+    review.search()
+    teach_rises(review, calls)
+    before = review.select()
+    with closing(sqlite3.connect("marks.review/study.sqlite")) as database:
+        database.executescript("DROP TABLE snippets; PRAGMA user_version = 1")
+    review = Review("marks.csv", "sites")
+    assert review.select() == before
+    with pytest.raises(InputError, match="search first"):
+        review.learn()
+    review.search(), review.learn()
+    assert f_of_rises(review, calls) == 1
