@@ -72,6 +72,14 @@ def test_two_programs_and_a_spreadsheet_share_the_table(hits):
     ]
 
 
+def test_saving_the_table_of_verdicts_changes_no_path(hits):
+    Review("hits.csv").judge(hits[0], "POS")
+    review = Review("hits.csv")
+    before = [event.path for event in review.verdicts()]
+    TABLE.write_text(TABLE.read_text().replace("POS", "NEG"))
+    assert [(event.path, event.verdict) for event in review.verdicts()] == [(before[0], "NEG")]
+
+
 def test_a_failed_write_changes_nothing_and_a_stranger_s_file_is_refused(hits):
     Path("hits.review").write_text("in the way")
     with pytest.raises(InputError, match="cannot be written"):

@@ -107,15 +107,18 @@ class Recordings:
         noted: Mapping[str, Content] | None = None,
         *,
         is_preferred: bool = False,
+        is_spelt: bool = True,
     ) -> list[int]:
         """The number of each. ``noted`` is what a search's record says of files that may have gone.
 
         If these are preferred, a recording goes by one of them, though it has a copy elsewhere.
+        Unless they are spelt as the user would, they do not change how a recording's path is shown.
         """
         keys, unknown = [], {}
         for path in map(str, paths):
             keys.append(key := self.key(path))
-            self._spellings.setdefault(key, path)
+            if is_spelt:
+                self._spellings.setdefault(key, path)
             if key not in self._files or self._is_new(key):
                 unknown[key] = (noted or {}).get(path)
         if unknown:

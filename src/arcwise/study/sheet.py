@@ -51,7 +51,7 @@ def read_rows(path: FilePath, options: ReadOptions, recordings: Recordings) -> R
     calls = added.pop(heading[0]) if heading else [""] * len(events)
     found = zip(*(sheet.numbers(len(COLUMNS) + at, optional=True).tolist() for at in (0, 1)))
     paths = list(dict.fromkeys(event.path for event in events))
-    numbers, said = dict(zip(paths, recordings.add(paths))), []
+    numbers, said = dict(zip(paths, recordings.add(paths, is_spelt=False))), []
     for at, (event, call, (start, end)) in enumerate(zip(events, calls, found)):
         row = Judgement.of(named(event), numbers[event.path], int(call) if call.isdecimal() else 0)
         notes = {from_text(name): from_text(cells[at]) for name, cells in added.items() if cells[at]}
