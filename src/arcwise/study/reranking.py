@@ -24,7 +24,7 @@ def rerank(study: Study, threshold: float, n_jobs: int | None) -> None:
             raise InputError("there is no search of this review's own to rank again: search first")
         examples = lesson(study, calls, next(iter(search.records()), None))
         now = {old: study.label_now(old) for old in {each.label for each in snippets}}
-        paths = list({each.path for each in snippets})
+        paths = list(dict.fromkeys(each.path for each in snippets))
         numbers = dict(zip(paths, study.recordings.add(paths)))
     finder = make_finder(examples, n_jobs=n_jobs)
     snippets = [each for each in snippets if now[each.label] in finder.classes_]

@@ -13,7 +13,7 @@ from arcwise.models.finder._search import hits
 from arcwise.models.shortlist._snippets import Snippet, packed
 from arcwise.signals.event import Event
 
-DOUBTFUL, BEST = 14_000, 2000  # Of each label. So many are scored again in about three seconds.
+DOUBTFUL, BEST = 14_000, 2000  # Of each label. So many are scored again in a few seconds.
 LEAST_SCORE = 0.001
 _SPARE = 1.25  # How many times its size a list may grow before it is pruned.
 
