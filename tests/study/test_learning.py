@@ -114,3 +114,15 @@ def test_a_study_of_the_first_format_opens_and_learns_once_it_has_searched(calls
         review.learn()
     review.search(), review.learn()
     assert f_of_rises(review, calls) == 1
+
+
+def test_each_label_is_ranked_again_and_one_that_has_lost_its_calls_is_left_alone(calls):
+    write_table(calls[:8], "marks.csv")
+    review = Review("marks.csv", "sites")
+    review.search(), review.learn()
+    assert score_hits(review.select(least=0.5), calls).f_score == 1
+    for mark in review.verdicts():
+        review.judge(mark, "UNK")
+    review.mark(replace(calls[-1], label="owl"))
+    review.learn()
+    assert score_hits(review.select(least=0.5, verdict="unjudged"), calls).precision == 1

@@ -117,7 +117,7 @@ def _reach_and_grid(group: Sequence[Detector], rate: float) -> tuple[int, int]:
 def competition(detectors: Sequence[Detector]) -> tuple[np.ndarray, np.ndarray]:
     """A number for each detector's label, and which pairs of labels share a band."""
     names = list(dict.fromkeys(each.plan.label for each in detectors))
-    labels = np.array([names.index(each.plan.label) for each in detectors])
+    labels = np.array([names.index(each.plan.label) for each in detectors], int)
     lows, highs = np.full(len(names), np.inf), np.zeros(len(names))
     np.minimum.at(lows, labels, [each.plan.band[0] for each in detectors])
     np.maximum.at(highs, labels, [each.plan.band[1] for each in detectors])
