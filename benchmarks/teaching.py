@@ -7,7 +7,6 @@ recording of the set is mixed, a little faster or slower. So no two files are al
 """
 
 import argparse
-import time
 import warnings
 from dataclasses import replace
 from functools import cache, partial
@@ -21,7 +20,7 @@ from arcwise.compute.threads import thread_map
 from arcwise.files import AUDIO_SUFFIXES, files_in
 from benchmarks.accuracy.field_tasks import marks_of, rows_of
 from benchmarks.accuracy.rounds import MARKS, ROUNDS, VERDICTS, judge_by
-from benchmarks.timing import DATA
+from benchmarks.timing import DATA, best_seconds
 
 RATE, SECONDS, PIECE = 12_000, 600, 30
 SHARE_WITH_CALLS = 0.25
@@ -69,12 +68,6 @@ def write_study(folder, data, name, hours):
     return [call for truth in written for call in truth]
 
 
-def seconds_for(action):
-    began = time.perf_counter()
-    action()
-    return time.perf_counter() - began
-
-
 def teach(scratch, truth):
     write_table(truth[:MARKS], table := scratch / "marks.csv")
     review, verdict = Review(table, scratch / "sites", threshold=0.01), judge_by(truth, truth[0].label)
@@ -85,7 +78,7 @@ def teach(scratch, truth):
         scored = [replace(hit, verdict=None) for hit in hits if hit.score is not None]
         return score_hits(scored, named, examples=truth[:MARKS]).average_precision
 
-    first = seconds_for(review.search)
+    first = best_seconds(review.search, runs=1)
     size = sum(file.stat().st_size for file in review.folder.iterdir()) / 1e6
     print(f"{len(truth):,} calls. The first search took {first:.1f} s, and the study holds {size:.0f} MB.")
     print("| Verdicts | Round (s) | AP | AP of a full search |\n|--:|--:|--:|--:|")
@@ -93,7 +86,7 @@ def teach(scratch, truth):
     for done in range(1, ROUNDS + 1):
         for hit in review.select("teach", VERDICTS):
             review.judge(hit, verdict(hit))
-        seconds, full = seconds_for(review.learn), Finder().fit(review.verdicts()).find(paths, 0.01)
+        seconds, full = best_seconds(review.learn, runs=1), Finder().fit(review.verdicts()).find(paths, 0.01)
         figures = f"{seconds:.1f} | {precision(review.select()):.3f} | {precision(full):.3f}"
         print(f"| {done * VERDICTS} | {figures} |")
 

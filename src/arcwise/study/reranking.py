@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from arcwise.detection.spans import LEAST_OVERLAP, nearly_among
 from arcwise.errors import InputError
 from arcwise.models.shortlist import Snippet, rescored
 from arcwise.signals.event import Event
+from arcwise.study.actions import Judgement
 from arcwise.study.columns import HitColumns
 from arcwise.study.hits import Hits
+from arcwise.study.pairing import Boxes, BoxIndex
 from arcwise.study.searching import lesson
 from arcwise.study.study import Study
 from arcwise.workflows.examples import make_finder
@@ -41,12 +42,7 @@ def rerank(study: Study, threshold: float, n_jobs: int | None) -> None:
 
 def _are_covered(hits: Hits, others: Sequence[Snippet | Event], numbers: Mapping[Any, int]) -> np.ndarray:
     """Which hits coincide with any of the others that has their label."""
-    codes = {label: code for code, label in enumerate(hits.labels)}
-    rows = [(numbers[e.path], codes[e.label], e.start, e.end) for e in others if e.label in codes]
-    own, theirs = np.c_[hits.file, hits.label, hits.start, hits.end], np.reshape(rows, (-1, 4))
-    # On one clock, in which each recording and label has a stretch of its own.
-    length = max(own[:, 3].max(initial=0), theirs[:, 3].max(initial=0)) + 1
-    spans, covers = (
-        each[:, 2:] + length * (each[:, :1] * len(codes) + each[:, 1:2]) for each in (own, theirs)
-    )
-    return nearly_among(spans, covers, LEAST_OVERLAP)
+    said = (Judgement(0, numbers[e.path], e.start, e.end, e.label, channel=e.channel) for e in others)
+    asked = Boxes.of(said, {label: code for code, label in enumerate(hits.labels)})
+    covered = [at for _, _, at in BoxIndex(hits.boxes, hits.by_time).coinciding(asked)]
+    return np.isin(np.arange(len(hits)), covered)

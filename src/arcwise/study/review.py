@@ -218,11 +218,8 @@ class Review:
         The best and the most doubtful candidates of the last search get new scores and bounds, until the next
         search or until the review is closed. The random sample and the survey stay with the full search.
         """
-        try:
-            with collecting_problems() as problems:
-                rerank(self.study, self._threshold, self._n_jobs)
-        finally:
-            self.problems.update(problems)
+        with self._keeping_problems():
+            rerank(self.study, self._threshold, self._n_jobs)
 
     def search(self, follow: Callable[[float], object] | None = None) -> Search:
         """Learn from every verdict, and search the recordings. The new hits take the place of the old.
@@ -233,11 +230,8 @@ class Review:
             Called with the share that is done, as hits arrive. If it returns True, the search stops. It then
             replaces no finished search, and the next goes on from there if it has the same to learn from.
         """
-        try:
-            with collecting_problems() as problems:
-                return search_again(self.study, follow, self._threshold, self._encoder, self._n_jobs)
-        finally:
-            self.problems.update(problems)
+        with self._keeping_problems():
+            return search_again(self.study, follow, self._threshold, self._encoder, self._n_jobs)
 
     def survey(self, **settings: Any) -> Survey:
         """The `survey` of the hits and verdicts in hand, with any of its settings."""
@@ -280,6 +274,14 @@ class Review:
             )
             others = map(calls.event, islice(own, 20))
             return next((each for each in others if each != call and is_file(each.path)), None)
+
+    @contextmanager
+    def _keeping_problems(self) -> Iterator[None]:
+        try:
+            with collecting_problems() as problems:
+                yield
+        finally:
+            self.problems.update(problems)
 
     @contextmanager
     def _searched(self) -> Iterator[Calls]:
