@@ -75,7 +75,7 @@ class Section:
 
 def cut(recording: Recording, margin: int) -> Iterator[Section]:
     """Sections that hear ``margin`` frames more on each side than they answer for."""
-    size = max(SAMPLES, min(8 * margin, 4 * SAMPLES), 2 * margin)
+    size = max(SAMPLES, min(8 * margin, 8 * SAMPLES), 2 * margin)
     can_seek = recording.seekable and recording.frames and recording.held is None
     buffer, bare = None if can_seek else Buffer(recording.blocks()), replace(recording, held=None)
     for index in count():

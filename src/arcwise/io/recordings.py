@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 from os import PathLike
 from typing import Any
 
@@ -88,9 +89,19 @@ class Recording:
         if is_empty:
             raise source.ends_before(start + first)
 
-    def read(self, first: int = 0, last: int = NO_END) -> np.ndarray:
-        blocks = list(self.blocks(first, last))
-        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+    def read(self, first: int, last: int) -> np.ndarray:
+        """Blocks are copied as they come, while still in the cache: joining them afterwards is slower."""
+        if self.held is not None:
+            return self.held[first:last]
+        blocks = self.blocks(first, last)
+        head = next(blocks)
+        if (second := next(blocks, None)) is None:
+            return head
+        frames, count = np.empty((last - first, head.shape[1]), head.dtype), 0
+        for block in chain([head, second], blocks):
+            frames[count : count + len(block)] = block
+            count += len(block)
+        return frames[:count]
 
     def spans(self, spans: Sequence[tuple[int, int]]) -> list[np.ndarray]:
         """The frames of many spans, in at most one pass. One that lies past the end comes back empty."""
