@@ -97,7 +97,7 @@ def make_finder(
             found = _bare_clips(source) if model is None else examples_of(model)
             entries += (found or list_examples(source, judged=True, **options)).entries
     check_located(Dataset(entries))
-    # The other labels are learnt too, since they show what is not the wanted one.
+    # The other labels are learnt too, since one of them may have the better claim to a sound.
     chosen_labels([entry.label for entry in entries if entry.label not in (None, "NEG", "UNK")], labels)
     return Finder(encoder=encoder, n_jobs=n_jobs).fit(Dataset(entries))
 

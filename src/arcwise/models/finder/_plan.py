@@ -7,15 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from arcwise.compute.sampling import evenly
 from arcwise.detection.foreground import Foreground
-from arcwise.detection.spans import are_one
 from arcwise.errors import InputError
 from arcwise.models.finder._band import Band, box_of, choose_bands
 from arcwise.models.finder._examples import Example, canonical
 from arcwise.models.finder._marks import check_counts
-from arcwise.models.finder._settings import LENGTH_GAP, LENGTH_RATIO, MOST_RIVALS
-from arcwise.signals.event import Event
+from arcwise.models.finder._settings import LENGTH_GAP, LENGTH_RATIO
 from arcwise.views.resolution import for_calls
 
 
@@ -35,7 +32,7 @@ class Plan:
         durations = [call.duration for call in calls]
         length = float(np.median(durations))
         view = Foreground(for_calls(*searched, length, band[0]), length, max(durations))
-        return cls(calls, _counter_examples(calls, examples, band, view), band, view)
+        return cls(calls, _counter_examples(calls[0].label, examples, view), band, view)
 
     @property
     def label(self) -> Any:
@@ -73,27 +70,8 @@ def _split(calls: list[Example]) -> Iterator[list[Example]]:
     yield calls
 
 
-def _counter_examples(
-    calls: Sequence[Example], examples: Sequence[Example], band: Band, view: Foreground
-) -> list[Example]:
-    """Those marked as such, for this label or for none, and other labels' calls of a like size."""
-    label, searched = calls[0].label, {each.label for each in examples if each.positive}
-    usable = sorted((each for each in examples if each.rate >= 2 * view.resolution.high), key=canonical)
-    denied = [each for each in usable if not each.positive and each.label not in searched - {label}]
-    rivals = [
-        each
-        for each in usable
-        if each.positive
-        and each.label != label
-        and view.length / 2 < each.duration < 2 * view.length
-        and (each.low or 0) < band[1]
-        and (each.high or np.inf) > band[0]
-    ]
-    rivals = evenly(rivals, MOST_RIVALS)
-    return denied + [each for each in rivals if not any(_coincide(each.event, call.event) for call in calls)]
-
-
-def _coincide(one: Event | None, other: Event | None) -> bool:
-    if one is None or other is None or str(one.path) != str(other.path):
-        return False
-    return are_one((one.start, one.end), (other.start, other.end))
+def _counter_examples(label: Any, examples: Sequence[Example], view: Foreground) -> list[Example]:
+    """Those of this label or of none. Other labels' calls gain nothing, and would tie labels together."""
+    others = {each.label for each in examples if each.positive} - {label}
+    denied = (each for each in examples if not each.positive and each.label not in others)
+    return sorted((each for each in denied if each.rate >= 2 * view.resolution.high), key=canonical)

@@ -3,7 +3,6 @@
 # Call types. A label's calls get detectors of their own where their lengths range or jump by more than this.
 LENGTH_RATIO, LENGTH_GAP = 30.0, 12.0
 MOST_CALLS = 200  # Of one detector, and as many counter-examples. More would slow it and teach it little.
-MOST_RIVALS = 32  # Other labels' calls that serve as counter-examples.
 
 # The band.
 BAND_MARGIN = 0.1  # Of a box's height, on each side.

@@ -54,10 +54,8 @@ def taught(
     ordered = sorted(plans, key=lambda plan: canonical(plan.calls[0]))
     for plan, found in zip(ordered, thread_map(cut, ordered, n_jobs)):
         for mark, (excerpt, unmarked) in found.items():
-            # A call's excerpt for its own detector comes first, since only that one holds its context.
-            own, is_first = kept[mark], mark.example.label == plan.label
-            own["excerpts"] = (excerpt, *own["excerpts"]) if is_first else (*own["excerpts"], excerpt)
-            own["unmarked"] += tuple(unmarked)
+            kept[mark]["excerpts"] += (excerpt,)
+            kept[mark]["unmarked"] += tuple(unmarked)
         listened = [mark_of[each] for each in evenly(plan.calls, MOST_CALLS)]
         for mark, classes in scene_classes(encoder, listened).items():
             kept[mark]["scene_classes"] = classes
