@@ -50,8 +50,9 @@ def test_the_interval_covers_and_the_estimate_is_unbiased(case):
 def test_verdicts_chosen_by_score_or_by_outcome_measure_nothing(rng):
     hits = hits_scoring(scores := rng.uniform(0.1, 1, 1000))
     is_right = rng.random(1000) < scores
-    found = reviewed(hits, is_right, ("best", 300)).precision("x")
-    assert (found.level, found.more) == (None, FEWEST - found.sampled)
+    found = (calls := reviewed(hits, is_right, ("best", 300))).precision("x")
+    assert (found.level, found.sampled) == (None, 0)
+    assert found.more == sum(at not in calls.judgements for at in calls.select("sample")[:FEWEST].tolist())
     assert f"at least {found.more} more" in str(found)
     judge(calls := calls_of(hits), np.flatnonzero(is_right).tolist(), is_right)
     assert not calls.precision("x").is_measured
