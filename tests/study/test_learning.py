@@ -107,7 +107,7 @@ def test_a_study_of_the_first_format_opens_and_learns_once_it_has_searched(calls
     teach_rises(review, calls)
     before = review.select()
     with closing(sqlite3.connect("marks.review/study.sqlite")) as database:
-        database.executescript("DROP TABLE snippets; PRAGMA user_version = 1")
+        database.executescript("DROP TABLE snippets; DROP TABLE stretches; PRAGMA user_version = 1")
     review = Review("marks.csv", "sites")
     assert review.select() == before
     with pytest.raises(InputError, match="search first"):
@@ -123,6 +123,7 @@ def test_each_label_is_ranked_again_and_one_that_has_lost_its_calls_is_left_alon
     assert score_hits(review.select(least=0.5), calls).f_score == 1
     for mark in review.verdicts():
         review.judge(mark, "UNK")
+    before = review.select(verdict="unjudged")
     review.mark(replace(calls[-1], label="owl"))
     review.learn()
-    assert score_hits(review.select(least=0.5, verdict="unjudged"), calls).precision == 1
+    assert [hit for hit in review.select(verdict="unjudged") if hit.label != "owl"] == before
