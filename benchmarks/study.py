@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from arcwise import Event, read_table
 from arcwise.app import Server
 from arcwise.study.review import Review
-from arcwise.study.survey import survey
+from arcwise.study.surveying import survey
 from benchmarks.accuracy.rounds import MARKS, VERDICTS, judge_by
 from benchmarks.timing import DATA
 from tests.browser import answer, chromium, click, drag_box, opened, press, search

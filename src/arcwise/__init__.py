@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from arcwise.study.describe import describe as describe
     from arcwise.study.naming import Naming as Naming
     from arcwise.study.review import Review as Review
-    from arcwise.study.survey import survey as survey
+    from arcwise.study.surveying import survey as survey
     from arcwise.views.features import features as features
     from arcwise.views.view import View as View
     from arcwise.workflows.discover import discover as discover
@@ -82,7 +82,7 @@ _HOMES = {
     "segment": "models.segmenter",
     "measure": "workflows.measure",
     "Review": "study.review",
-    "survey": "study.survey",
+    "survey": "study.surveying",
     "Naming": "study.naming",
     "describe": "study.describe",
     "discover": "workflows.discover",

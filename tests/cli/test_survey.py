@@ -12,7 +12,7 @@ from arcwise import Sound, read_table, write_table
 from arcwise.report import survey as page
 from arcwise.signals.synthesis import recording
 from arcwise.study.review import Review
-from arcwise.study.survey import survey
+from arcwise.study.surveying import survey
 from tests.browser import HOSTILE
 from tests.studies import rows, write_study
 

@@ -121,7 +121,7 @@ class Work(RuleBasedStateMachine):
         def search(*_, output, **__):
             return type("Search", (), {"record": self.write_search(output, [0] if is_stopped else [0, 1])})
 
-        with patch("arcwise.study.searching.search", search), patch("arcwise.study.searching.lesson"):
+        with patch("arcwise.study.searching.search", search), patch("arcwise.study.searching.prepared"):
             self.tabs[tab].search()
 
     @rule()

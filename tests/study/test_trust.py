@@ -27,7 +27,7 @@ from arcwise import (
 )
 from arcwise.io.content import content_of
 from arcwise.io.tables import read_parts, read_table
-from arcwise.report.survey import plot_history, plot_sites
+from arcwise.report.survey_figures import plot_history, plot_sites
 from arcwise.study.calls import ORDERS
 from arcwise.study.methods import methods
 from tests.studies import brief, judged, rows, write_study

@@ -8,7 +8,7 @@ from arcwise import Event, InputWarning
 from arcwise.detection.loop import run
 from arcwise.detection.workers import threads
 from arcwise.io.recordings import Recording
-from arcwise.workflows.search import select
+from arcwise.workflows.finding import select
 from tests.field import write_survey
 
 

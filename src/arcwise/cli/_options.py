@@ -58,6 +58,15 @@ channel = click.option("--channel", type=COUNT, metavar="N", help="Use this chan
 timezone = click.option(
     "--timezone", metavar="ZONE", help="Put all clocks in this zone, such as Europe/Oslo."
 )
+schedule = together(
+    click.option("--since", metavar="DATE", help="Only from this date on, such as 2025-05-01."),
+    click.option("--until", metavar="DATE", help="Only up to this date, and with it."),
+    click.option(
+        "--during",
+        metavar="PERIOD",
+        help="Only then each day, such as 04:00..09:00 or sunset-30m..sunrise+1h.",
+    ),
+)
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 taxonomy = click.option(
     "--taxonomy", type=INPUT, metavar="FILE", help="Each label's genus, family and so on."

@@ -57,7 +57,13 @@ def _is_input(path: Path) -> bool:
 @sites
 @click.option("--save", type=OUTPUT, help="Keep the finder, to give as EXAMPLES later.")
 @option.together(
-    option.report, option.channel, option.timezone, option.tables, option.encoder, option.scheduler
+    option.report,
+    option.channel,
+    option.timezone,
+    option.schedule,
+    option.tables,
+    option.encoder,
+    option.scheduler,
 )
 @option.together(option.jobs, option.json)
 def find(
@@ -78,7 +84,8 @@ def find(
     More finders and tables may follow it, such as the verdicts from a review. A RECORDING is an audio
     file, a folder, or a CSV waveform with a time column.
 
-    If a search is stopped, the same command takes it up where it left off.
+    With -o, a later search to the same table does only what is new: other recordings, other labels, or what
+    was left when it was stopped.
     """
     from arcwise.io.output import write_rows
     from arcwise.workflows.examples import automatic_examples, leading_examples, make_finder
@@ -100,7 +107,7 @@ def find(
     if summary == Path("-") and is_piped:
         raise InputError("--summary and the table cannot share standard output: give -o, or --summary=FILE")
     options["output"] = "-" if is_piped else options["output"]
-    found = search(sources, recordings, clips=clips, **options)
+    found = search(sources, recordings, clips=clips, sites=sites, **options)
     if save:
         found.finder.save(save)
     if report:

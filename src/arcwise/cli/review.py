@@ -29,7 +29,7 @@ from arcwise.cli.survey import recordings, surveying
     help="Least score that a search keeps.  [default: 0.1]",
 )
 @click.option("--listener", metavar="NAME", help="Your name, to keep with your verdicts.")
-@option.together(surveying, option.encoder, option.jobs)
+@option.together(surveying, option.encoder, option.scheduler, option.jobs)
 def review(source: str, output: Path | None, no_browser: bool, port: int, **options: Any) -> None:
     """Mark, search, judge and relabel calls, in your browser.
 

@@ -1,5 +1,6 @@
 """``arcwise survey``."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,10 @@ from arcwise.cli._paths import INPUT, OUTPUT_FOLDER, Command
 
 recordings = click.argument("recordings", metavar="[RECORDING...]", nargs=-1, type=INPUT)
 sites = click.option(
-    "--sites", type=INPUT, metavar="TABLE", help="The site of each path.  [default: its folder]"
+    "--sites",
+    type=INPUT,
+    metavar="TABLE",
+    help="The site of each path, and its latitude and longitude.  [default: its folder]",
 )
 surveying = option.together(
     click.option(
@@ -20,6 +24,7 @@ surveying = option.together(
     sites,
     click.option("--night/--day", default=None, help="Count by nights, from noon to noon, or by days."),
     option.timezone,
+    option.schedule,
     option.tables,
 )
 
@@ -39,6 +44,12 @@ surveying = option.together(
     "--confirmed/--unconfirmed", default=None, help="Count accepted calls alone, or unjudged hits too."
 )
 @click.option("--sampled", is_flag=True, help="The verdicts are on a random sample that you drew yourself.")
+@click.option(
+    "--pause",
+    type=option.Number(0),
+    metavar="SECONDS",
+    help="A longer silence ends a bout.  [default: to suit]",
+)
 @option.together(surveying, option.json)
 def survey(hits: str, recordings: tuple[str, ...], output: Path, as_json: bool, **options: Any) -> None:
     """Turn hits and verdicts into thresholds, detection histories and figures.
@@ -48,10 +59,10 @@ def survey(hits: str, recordings: tuple[str, ...], output: Path, as_json: bool, 
     and may be left out if arcwise made the search.
 
     It writes history_LABEL.csv (a row a site, a column a date; 1, 0 or NA), effort.csv, thresholds.csv,
-    figures as SVG, and report.html, which has a methods paragraph.
+    bouts.csv, figures as SVG, and report.html, which has a methods paragraph.
     """
     from arcwise.report.survey import write_survey
-    from arcwise.study.survey import survey
+    from arcwise.study.surveying import survey
     from arcwise.study.tables import leading_hits
 
     tables = leading_hits([hits, *recordings], **options)
@@ -68,6 +79,7 @@ def _as_json(found: Any) -> dict[str, Any]:
         label: {"threshold": own.threshold, "basis": own.basis, "detections": len(own.detections)}
         | {"sampled": own.precision.sampled, "more_to_judge": own.precision.more}
         | {"precision": [level._asdict() for level in own.precision.levels], "history": found.history(label)}
+        | {"recall": own.recall and asdict(own.recall), "bouts": len(own.bouts.bouts)}
         for label, own in found.labels.items()
     }
     return {

@@ -62,13 +62,25 @@ class _Task(NamedTuple):
     outcome: "Future[_Outcome] | _Outcome"
 
 
+class _Problem(NamedTuple):
+    recording: Recording
+    error: InputError
+    is_failure: bool = True  # Whether it ended the work.
+
+
 def run(
-    job: Job, recordings: Sequence[Recording], workers: Workers, journal: Journal | None
+    job: Job,
+    recordings: Sequence[Recording],
+    workers: Workers,
+    journal: Journal | None,
+    faulty: set[Recording] | None = None,
 ) -> Iterator[Done]:
-    """Yield what was found, in file and time order. What cannot be read is reported."""
+    """Yield what was found, in file and time order. A recording with a problem is also ``faulty``."""
     for result in _results(job, recordings, len(recordings) == 1, workers, journal):
-        if isinstance(result, InputError):
-            warn(result)
+        if isinstance(result, _Problem):
+            warn(result.error)
+            if faulty is not None:
+                faulty.add(result.recording)
         else:
             yield result
 
@@ -83,18 +95,23 @@ def events_in(
         recordings = (each for _, each in data.recordings(channel, strict=strict))
         with pool_of(count) as pool:
             for result in _results(job, recordings, len(data) == 1, Workers(pool, lambda: count), None):
-                if strict and isinstance(result, InputError):
-                    raise result
-                yield result
+                if isinstance(result, Done):
+                    yield result
+                elif not result.is_failure:
+                    warn(result.error)
+                elif strict:
+                    raise result.error
+                else:
+                    yield result.error
 
     return (event for done in skipping_errors(results()) for event in done.events)
 
 
 def _results(
     job: Job, recordings: Iterable[Recording], is_alone: bool, workers: Workers, journal: Journal | None
-) -> Iterator[Done | InputError]:
+) -> Iterator[Done | _Problem]:
     """Only a few sections are in hand at a time, so memory does not grow with the recordings."""
-    pending: deque[_Task | InputError] = deque()
+    pending: deque[_Task | _Problem] = deque()
     for task in _tasks(job, recordings, is_alone, workers, journal):
         pending.append(task)
         if len(pending) > 2 * workers.count():
@@ -105,11 +122,13 @@ def _results(
 
 def _tasks(
     job: Job, recordings: Iterable[Recording], is_alone: bool, workers: Workers, journal: Journal | None
-) -> Iterator[_Task | InputError]:
-    shared, settings = workers.share(job), journal and (__version__, _ROW_FORMAT, job.key)
-    for recording in recordings:
+) -> Iterator[_Task | _Problem]:
+    settings = journal and (__version__, _ROW_FORMAT, job.key)
+    for count, recording in enumerate(recordings, 1):
+        if count.bit_count() == 1:  # Again at each doubling, since a job may ask for less as it goes.
+            shared = workers.share(job)
         try:
-            place = recording.channel, recording.offset, recording.limit
+            place = recording.channel, recording.offset, recording.limit, recording.core
             name = (
                 fingerprint(recording.path, settings, place) if journal and recording.held is None else None
             )
@@ -123,11 +142,15 @@ def _tasks(
                 )
                 yield _Task(recording, _start(portion), key, work)
         except InputError as error:
-            yield error
+            yield _Problem(recording, error)
 
 
 def _start(portion: Portion) -> float:
-    return portion.offset if isinstance(portion, Recording) else portion.start
+    return (
+        portion.offset + portion.core.start / portion.rate
+        if isinstance(portion, Recording)
+        else portion.start
+    )
 
 
 def _work(job: Job, portion: Portion, version: str, excused: tuple[type[Exception], ...]) -> _Outcome:
@@ -154,9 +177,9 @@ def _work(job: Job, portion: Portion, version: str, excused: tuple[type[Exceptio
 
 
 def _collect(
-    task: _Task | InputError, job: Job, workers: Workers, journal: Journal | None
-) -> Iterator[Done | InputError]:
-    if isinstance(task, InputError):
+    task: _Task | _Problem, job: Job, workers: Workers, journal: Journal | None
+) -> Iterator[Done | _Problem]:
+    if isinstance(task, _Problem):
         yield task
         return
     path, is_new = task.recording.path, isinstance(task.outcome, Future)
@@ -168,7 +191,7 @@ def _collect(
             "the same command resumes from here"
         ) from error
     for problem in outcome.problems[: -1 if outcome.failed else None]:
-        warn(problem)
+        yield _Problem(task.recording, InputError(problem), is_failure=False)
     if not outcome.failed or outcome.end > task.start:
         if is_new and journal and task.key and not outcome.failed:
             journal.put(task.key, outcome)
@@ -178,4 +201,4 @@ def _collect(
         ]
         yield Done(task.recording, task.start, outcome.end, events, resumed=not is_new)
     if outcome.failed:
-        yield InputError(outcome.problems[-1])
+        yield _Problem(task.recording, InputError(outcome.problems[-1]))

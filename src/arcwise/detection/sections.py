@@ -79,12 +79,14 @@ def cut(recording: Recording, margin: int) -> Iterator[Section]:
     can_seek = recording.seekable and recording.frames and recording.held is None
     buffer, bare = None if can_seek else Buffer(recording.blocks()), replace(recording, held=None)
     for index in count():
-        first = index * size
-        wanted = range(max(first - margin, 0), first + size + margin)
+        first = recording.core.start + index * size
+        if first >= (stop := min(first + size, recording.core.stop)):
+            return
+        wanted = range(max(first - margin, 0), stop + margin)
         carried = buffer.read(wanted.start, wanted.stop) if buffer else None
         if first >= (total := buffer.end if buffer else recording.frames):
             return
-        yield Section(bare, index, range(first, min(first + size, total)), wanted, carried)
+        yield Section(bare, index, range(first, min(stop, total)), wanted, carried)
 
 
 Cutter = Callable[[Recording], Iterable[Section]]

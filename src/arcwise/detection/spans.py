@@ -116,6 +116,15 @@ def non_max_suppression(
     return kept
 
 
+def sharing_a_band(labels: np.ndarray, bands: np.ndarray) -> np.ndarray:
+    """Which pairs of different labels compete, from some numbers of labels and a band in Hz for each."""
+    count = labels.max(initial=-1) + 1
+    lows, highs = np.full(count, np.inf), np.zeros(count)
+    np.minimum.at(lows, labels, bands[:, 0])
+    np.maximum.at(highs, labels, bands[:, 1])
+    return (lows[:, None] < highs) & (lows < highs[:, None]) & ~np.eye(count, dtype=bool)
+
+
 @kernel
 def _suppress(
     starts: np.ndarray,

@@ -36,6 +36,7 @@ class Recording:
     offset: float = 0.0
     held: np.ndarray | None = field(default=None, repr=False)  # Its frames, if they are in memory.
     limit: int = NO_END  # The most frames that it has, where it is a stretch of a file.
+    core: range = range(NO_END)  # The frames in which to find sounds. Those around them are heard too.
 
     @classmethod
     def of(cls, given: Any, channel: int | None = None) -> "Recording":
@@ -90,7 +91,7 @@ class Recording:
             raise source.ends_before(start + first)
 
     def read(self, first: int, last: int) -> np.ndarray:
-        """Blocks are copied as they come, while still in the cache: joining them afterwards is slower."""
+        # Blocks are copied as they come, while still in the cache: joining them afterwards is slower.
         if self.held is not None:
             return self.held[first:last]
         blocks = self.blocks(first, last)

@@ -3,7 +3,7 @@
 import json
 from bisect import bisect_left
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 
@@ -13,10 +13,10 @@ from arcwise.compute.checks import choice
 from arcwise.files import loosely
 from arcwise.signals.event import VERDICTS, Event
 from arcwise.study.actions import Judgement
-from arcwise.study.hits import Hits
+from arcwise.study.hits import Hits, in_sample_order
 from arcwise.study.pairing import Boxes, BoxIndex, Pair, as_found, coinciding, one_to_one
 from arcwise.study.places import Places
-from arcwise.study.precision import WANTED, Precision, measure_precision
+from arcwise.study.precision import MOST, WANTED, Precision, measure_precision
 from arcwise.study.sampling import Strata, ranks_within, stratified
 
 STATES = "unjudged", *VERDICTS
@@ -55,8 +55,8 @@ class Filter:
 class Calls:
     """The hits, and after them each judged call that is not among them. A call's position never changes."""
 
-    def __init__(self, hits: Hits, places: Places) -> None:
-        self.hits, self.places, self.n_hits = hits, places, len(hits)
+    def __init__(self, hits: Hits, places: Places, runs: Mapping[int, int] | None = None) -> None:
+        self.hits, self.places, self.n_hits, self.runs = hits, places, len(hits), runs or {}
         self.labels = {label: code for code, label in enumerate(hits.labels)}
         self.judgements: dict[int, Judgement] = {}  # By position,
         self.positions: dict[int, int] = {}  # and those by the number of the call.
@@ -67,7 +67,7 @@ class Calls:
         self._index = BoxIndex(hits.boxes, hits.by_time)
         self._near: dict[int, tuple[Judgement, list[Pair]]] = {}
         self._others: dict[int, int] = {}
-        self._strata: dict[str, Strata] = {}
+        self._samples: dict[tuple[str, int], tuple[np.ndarray, Strata]] = {}
 
     def attach(self, standing: Mapping[int, Judgement]) -> None:
         """Take these as all the verdicts that there are."""
@@ -96,7 +96,7 @@ class Calls:
         sizes = (dict(zip(own.labels, np.bincount(own.label).tolist())) for own in (self.hits, hits))
         changed = {label for label, _ in set.symmetric_difference(*(set(own.items()) for own in sizes))}
         self._near = {call: near for call, near in self._near.items() if near[0].label not in changed}
-        self.hits, self._index.boxes, self._strata = hits, hits.boxes, {}
+        self.hits, self._index.boxes, self._samples = hits, hits.boxes, {}
         self._forget("_sample_of_all", "_by_cell")
 
     def count_by(self, night: bool) -> None:
@@ -161,16 +161,41 @@ class Calls:
 
     def precision(self, label: str, wanted: float = WANTED, *, sampled: bool = False) -> Precision:
         """With ``sampled``, every verdict is taken to come from a random sample that was drawn elsewhere."""
-        order = self._sample(label)
-        is_judged = self.state[order if sampled else order[: len(self.judgements)]] != UNJUDGED
-        sample = np.flatnonzero(is_judged if sampled else np.logical_and.accumulate(is_judged))
-        said = [self.judgements[at] for at in order[sample].tolist()]
-        if all(each.score is None for each in said) and not sampled:  # Finding its own marks shows nothing.
-            sample, said = sample[:0], []
-        if label not in self._strata:
-            self._strata[label] = stratified(self.score[order])
-        verdicts = [each.verdict for each in said]
-        return measure_precision(self._strata[label], sample, verdicts, wanted, is_planned=not sampled)
+        order, run = self._sample(label), self._best_sampled(label, sampled)
+        own, strata = self._sample_up_to(label, run)
+        sample = np.flatnonzero(self.state[own] != UNJUDGED) if sampled else np.arange(len(self._head(own)))
+        verdicts = [self.judgements[at].verdict for at in own[sample].tolist()]
+        found = measure_precision(strata, sample, verdicts, wanted, is_planned=not sampled)
+        is_open = None if sampled else self.state[order[: len(sample) + MOST]] == UNJUDGED
+        return replace(found, later=len(order) - len(own), _is_open=is_open)
+
+    def sampled(self, label: str) -> np.ndarray:
+        # The positions of the hits from which a label's precision is measured, in the order of the sample.
+        return self._head(self._sample_up_to(label, self._best_sampled(label, False))[0])
+
+    def _head(self, order: np.ndarray) -> np.ndarray:
+        """As much of an order as has been judged without a gap. Finding its own marks shows nothing."""
+        order = order[: len(self.judgements)]
+        head = order[np.logical_and.accumulate(self.state[order] != UNJUDGED)]
+        return head if any(self.judgements[at].score is not None for at in head.tolist()) else head[:0]
+
+    def _best_sampled(self, label: str, is_whole: bool) -> int:
+        """New recordings put gaps in the sample. Until they are filled, that of the earlier ones stands."""
+        runs = sorted({0, *self.runs.values()}, reverse=True)
+        if is_whole or len(runs) == 1:
+            return runs[0]
+        return max(runs, key=lambda run: len(self._head(self._sample_up_to(label, run)[0])))
+
+    def _sample_up_to(self, label: str, run: int) -> tuple[np.ndarray, Strata]:
+        """Its order and its bands, in the recordings that had been searched by then."""
+        if (label, run) not in self._samples:
+            order = self._sample(label)
+            if later := [file for file, own in self.runs.items() if own > run]:
+                order = in_sample_order(
+                    order[~np.isin(self.hits.file[order], later)], self.hits.score, self.hits.draw
+                )
+            self._samples[label, run] = order, stratified(self.hits.score[order])
+        return self._samples[label, run]
 
     def _paired(self, standing: Mapping[int, Judgement]) -> dict[int, int]:
         """Each call's hit. Only what has changed is looked up again."""

@@ -17,7 +17,7 @@ from urllib.parse import quote
 
 from arcwise.errors import InputError
 
-FILE_NAME, FORMAT_VERSION = "study.sqlite", 2
+FILE_NAME, FORMAT_VERSION = "study.sqlite", 3
 _APPLICATION = int.from_bytes(b"arcw")
 _PATIENCE = 60  # Seconds to wait for another program's transaction.
 _SCHEMA = """
@@ -51,6 +51,10 @@ _UPGRADES = {
     2: """CREATE TABLE snippets (
         recording INTEGER, start REAL, end REAL, label TEXT, score REAL, channel INTEGER, cells BLOB,
         search INTEGER
+    )""",
+    3: """CREATE INDEX snippets_by_label ON snippets (label);
+    CREATE TABLE stretches (
+        recording INTEGER, start REAL, end REAL, length REAL, label TEXT, change INTEGER, is_finished INTEGER
     )""",
 }
 
@@ -171,7 +175,8 @@ class Database:
             self.rows(f"PRAGMA application_id = {_APPLICATION}")
             self.set(name=secrets.token_hex(3))
         for later in range(max(version, 1) + 1, FORMAT_VERSION + 1):
-            self.rows(_UPGRADES[later])
+            for statement in _UPGRADES[later].split(";\n"):
+                self.rows(statement)
         self.rows(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     @contextmanager

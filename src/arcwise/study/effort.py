@@ -1,7 +1,7 @@
 """How much live sound a survey searched, by site, day and hour."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, KeysView, Sequence
+from collections.abc import Callable, Iterable, Iterator, KeysView, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import cached_property
@@ -10,16 +10,18 @@ from typing import NamedTuple
 
 from arcwise.detection.spans import merged
 from arcwise.errors import InputError, attempt, notify, warn
+from arcwise.files import FilePath
 from arcwise.io.content import Span
 from arcwise.io.recordings import open_source
 from arcwise.progress import first_of
 from arcwise.study.places import Places
 from arcwise.study.searches import Searched, Stretch
-from arcwise.workflows.sites import day_of
+from arcwise.workflows.schedule import Schedule
+from arcwise.workflows.sites import Sites, day_of
 from arcwise.workflows.summary import by_hour
 
 _LONGEST_GAP = 366  # Days with no sound that still get columns. A longer gap is likely a reset clock.
-_CLOCK_ERROR = 2  # Seconds by which one recording may seem to run into the next.
+CLOCK_ERROR = 2  # Seconds by which one recording may seem to run into the next.
 # A recording's run into another day is no search of that day, if under so many seconds or both of the others.
 _MOMENT, _BRIEF, _SMALL_SHARE = 1, 60, 0.01
 
@@ -60,7 +62,7 @@ def cell_at(places: Places, file: int, clock: datetime | None) -> Cell:
     return Cell(places.sites[file], day_of(clock, places.night), clock.hour)
 
 
-def stretches_of(search: Searched, places: Places) -> list[Stretch]:
+def stretches_of(search: Searched, places: Places, label_now: Callable[[str], str]) -> list[Stretch]:
     """What its record says that it covered; and for labels with none, all that can be read."""
     given = set(places.given)
     stretches = [each for each in search.effort() if each.file in given]
@@ -70,10 +72,39 @@ def stretches_of(search: Searched, places: Places) -> list[Stretch]:
     if not stretches:
         raise InputError("the search covered none of these recordings")
     searched = {each.file for each in stretches}
+    if any(own.get("schedule") for own in search.about["records"]):  # The rest were made at other times.
+        searched.update(search.about["planned"])
     contents = places.recordings.contents
     if others := [places.paths[at] for at in places.given if at not in searched and contents[at].digest]:
         warn(f"{first_of(others)}: not searched, so no effort is counted")
-    return stretches
+    names = {own: tuple(map(label_now, own)) for own in {each.labels for each in stretches}}
+    return [each._replace(labels=names[each.labels]) for each in stretches]
+
+
+def within(
+    schedule: Schedule, stretches: Sequence[Stretch], places: Places, sites: Sites, encoding: str | None
+) -> list[Stretch]:
+    """Their parts that a schedule asks for."""
+    lengths: dict[FilePath, float] = {places.paths[at]: 0 for at in places.given}
+    for file, _, end, *_ in stretches:
+        lengths[places.paths[file]] = max(lengths[places.paths[file]], end)
+    spans = schedule.spans(
+        {places.paths[at]: places.clocks[at] for at in places.given}, lengths, sites, encoding
+    )
+    return [
+        each._replace(start=max(each.start, first), end=min(each.end, last))
+        for each in stretches
+        for first, last in spans[places.paths[each.file]]
+        if first < each.end and each.start < last
+    ]
+
+
+def live_spans(stretches: Iterable[Stretch], places: Places) -> dict[int, list[Span]]:
+    """For each recording, the sound in them, in order and once each."""
+    spans: dict[int, list[Span]] = defaultdict(list)
+    for file, start, end, _, channel in stretches:
+        spans[file] += places.recordings.contents[file].live(start, end, channel)
+    return {file: merged(own) for file, own in spans.items()}
 
 
 def coverage(stretches: Iterable[Stretch], places: Places) -> Coverage:
@@ -115,7 +146,7 @@ def report_sound(stretches: Sequence[Stretch], places: Places) -> None:
         pairs = [
             f"{path} and {other}"
             for (start, length, path), (later, its_length, other) in pairwise(sorted(own))
-            if start + length - later > min(_CLOCK_ERROR, length / 2, its_length / 2)
+            if start + length - later > min(CLOCK_ERROR, length / 2, its_length / 2)
         ]
         if pairs:
             warn(f"{first_of(pairs)}: overlap in time at {site}, and both count: is that right?")

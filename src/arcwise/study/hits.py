@@ -1,6 +1,7 @@
 """A search's hits as columns, with the orders in which they are read, so that millions open at once."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -113,23 +114,35 @@ class Hits:
         merged = frozenset(code for code, name in enumerate(labels) if names.count(name) > 1)
         return replace(self, labels=labels, label=label, merged=merged)
 
-    def revised(self, is_kept: np.ndarray, new: "Hits") -> "Hits":
-        """Some of these, and after them the new ones."""
-        labels = list(dict.fromkeys([*self.labels, *new.labels]))
-        codes = np.array(list(map(labels.index, new.labels)), "<i4")
-        new = replace(new, label=codes[new.label], example=new.example + len(self.examples))
-        names = *NUMBERS, "file", "label", "channel", "example", "draw"
-        own = {name: np.r_[getattr(self, name)[is_kept], getattr(new, name)] for name in names}
-        sizes, new_sizes = (np.diff(each.extra_ends, prepend=0) for each in (self, new))
-        own["extra"] = np.r_[self.extra[is_kept.repeat(sizes)], new.extra]
-        own["extra_ends"] = np.r_[sizes[is_kept], new_sizes].cumsum()
-        return self._ordered(labels, [*self.examples, *new.examples], own)
+    @classmethod
+    def joined(cls, parts: "Sequence[tuple[Hits, np.ndarray | None]]") -> "Hits":
+        """Of each, those that a mask keeps, or all."""
+        labels = list(dict.fromkeys(label for hits, _ in parts for label in hits.labels))
+        examples = {
+            name: at for at, name in enumerate(dict.fromkeys(e for hits, _ in parts for e in hits.examples))
+        }
+        columns = defaultdict(list)
+        for hits, mask in parts:
+            is_kept, sizes = (
+                np.ones(len(hits), bool) if mask is None else mask,
+                np.diff(hits.extra_ends, prepend=0),
+            )
+            own = {name: getattr(hits, name) for name in (*NUMBERS, "file", "channel", "draw")}
+            own["label"] = np.array(list(map(labels.index, hits.labels)), "<i4")[hits.label]
+            own["example"] = np.array([examples[name] for name in hits.examples], "<i4")[hits.example]
+            for name, column in (own | {"extra_ends": sizes}).items():
+                columns[name].append(column[is_kept])
+            columns["extra"].append(hits.extra[is_kept.repeat(sizes)])
+        whole = {name: np.concatenate(own) for name, own in columns.items()}
+        used, codes = np.unique(whole["label"], return_inverse=True)
+        whole |= {"label": codes.astype("<i4"), "extra_ends": whole["extra_ends"].cumsum()}
+        return cls._ordered([labels[code] for code in used], list(examples), whole)
 
     def sample(self, code: int) -> np.ndarray:
         """The scored hits of a label, in the order in which they are sampled."""
         if code not in self._samples:
             own = self.by_sample[self._sampled_labels == code]
-            self._samples[code] = _in_sample_order(own, self.score, self.draw) if code in self.merged else own
+            self._samples[code] = in_sample_order(own, self.score, self.draw) if code in self.merged else own
         return self._samples[code]
 
     @cached_property
@@ -154,8 +167,8 @@ def _by_sample(labels: np.ndarray, scores: np.ndarray, draws: np.ndarray) -> np.
     scored = np.flatnonzero(~np.isnan(scores))
     scored = scored[np.argsort(labels[scored], kind="stable")]
     groups = np.split(scored, np.flatnonzero(np.diff(labels[scored])) + 1)
-    return np.concatenate([_in_sample_order(own, scores, draws) for own in groups]).astype("<i4")
+    return np.concatenate([in_sample_order(own, scores, draws) for own in groups]).astype("<i4")
 
 
-def _in_sample_order(own: np.ndarray, scores: np.ndarray, draws: np.ndarray) -> np.ndarray:
+def in_sample_order(own: np.ndarray, scores: np.ndarray, draws: np.ndarray) -> np.ndarray:
     return own[sample_order(scores[own], draws[own])]

@@ -1,8 +1,13 @@
 """What each of a reviewer's actions adds to the log."""
 
+from collections.abc import Sequence
+from itertools import count
+
 from arcwise.study.actions import Judgement, Log
 from arcwise.study.calls import Calls
 from arcwise.study.pairing import SAME, coinciding, one_to_one
+
+_RESCORED = 0.005  # A score that differs by more was not merely rounded.
 
 
 def judged(calls: Calls, log: Log, call: Judgement, verdict: str | None) -> list[Judgement]:
@@ -13,6 +18,14 @@ def judged(calls: Calls, log: Log, call: Judgement, verdict: str | None) -> list
     if mark and calls.hit(at) is None and verdict != "POS":  # The mark stands on its own by now.
         return [own._replace(verdict=verdict)]
     return [*_cleared(mark), own._replace(verdict=verdict, instead=None)]
+
+
+def all_judged(calls: Calls, log: Log, verdicts: Sequence[Judgement]) -> list[Judgement]:
+    """As `judged`, each with its own verdict. A call that comes twice takes the later."""
+    places = {at if (at := calls.find(call)) is not None else call[1:5]: call for call in verdicts}
+    said = [each for call in places.values() for each in judged(calls, log, call, call.verdict)]
+    numbers = count(log.n_calls + 1)
+    return [each._replace(call=next(numbers)) if each.call > log.n_calls else each for each in said]
 
 
 def relabelled(calls: Calls, log: Log, call: Judgement, label: str) -> list[Judgement]:
@@ -75,6 +88,10 @@ def _about(calls: Calls, log: Log, call: Judgement) -> tuple[int | None, Judgeme
     if (at := calls.find(call)) is None:  # As from a tab that still shows an earlier search.
         return None, call._replace(call=log.n_calls + 1, verdict=None), None
     own, other = calls.judgement(at), calls.renaming(at)
+    if not own.verdict and own.score and call.score and abs(own.score - call.score) > _RESCORED:
+        own = own._replace(
+            start=call.start, end=call.end, score=call.score
+        )  # The verdict is on what was shown.
     return (
         at,
         own._replace(call=own.call or log.n_calls + 1),

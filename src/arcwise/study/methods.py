@@ -12,7 +12,7 @@ from arcwise.workflows.record import Record
 
 def methods(survey: Survey) -> str:
     """It states only what is known: a table from another program has no record of its search."""
-    parts = [_effort(survey), _search(survey), _sampling(survey)]
+    parts = [_effort(survey), _search(survey), _sampling(survey), _recall_method(survey)]
     parts += [_label(survey, label) for label in survey.labels]
     return " ".join(filter(None, [*parts, _agreement(survey), _histories(survey)]))
 
@@ -20,9 +20,13 @@ def methods(survey: Survey) -> str:
 def _effort(survey: Survey) -> str:
     ends = [f"{day.day} {day:%B %Y}" for day in survey.dates]
     dates = ["", ", made on {}", ", made between {} and {}"][len(ends)].format(*ends)
+    times = survey.schedule or (survey.record.schedule if survey.record else "")
+    only = f" Only sound that was recorded {times} was used." * bool(times)
+    if survey.schedule and survey.schedule != (survey.record and survey.record.schedule):
+        only += " Precision and recall are those of all the sound that was searched, at any time."
     return (
         f"We searched {survey.length} of sound in {counted(len(survey.recordings), 'recording')} "
-        f"from {counted(survey.sites_searched, 'site')}{dates}."
+        f"from {counted(survey.sites_searched, 'site')}{dates}.{only}"
     )
 
 
@@ -66,6 +70,15 @@ def _sampling(survey: Survey) -> str:
     )
 
 
+def _recall_method(survey: Survey) -> str:
+    return any(own.recall and own.recall.calls for own in survey.labels.values()) * (
+        "Recall was estimated by marking every call in stretches of the searched sound that were drawn at "
+        "random; the finder did not learn from those marks. A call was found if a hit overlapped it with an "
+        "intersection over union above 0.3. Its intervals are from a Bayesian bootstrap of whole stretches, "
+        "with one more stretch in which every call was missed (lower bound) or found (upper bound)."
+    )
+
+
 def _label(survey: Survey, label: str) -> str:
     own = survey.labels[label]
     n_sites = len({cell.site for cell in own.seconds})
@@ -73,6 +86,9 @@ def _label(survey: Survey, label: str) -> str:
     judged = f"For {label}, we marked or judged {_verdicts(own.verdicts)}"
     if found.is_measured:
         judged += f", of which {found.sampled:,} were the random sample of its {counted(found.hits, 'hit')}"
+        judged += f" in the recordings that came first, beside {found.later:,} in later ones" * bool(
+            found.later
+        )
         judged += f" (the estimate leaves out {found.unsure:,} that could not be told)" * bool(found.unsure)
     why = {
         "measured": f", the lowest threshold shown to have a precision of at least {found.wanted:g}",
@@ -92,7 +108,16 @@ def _label(survey: Survey, label: str) -> str:
         result += (
             f", on {occasions}, {ones - int(survey.unconfirmed(label).sum()):,} of them with an accepted call"
         )
-    return f"{judged}. {rule}. This gave {result}."
+    if bouts := own.bouts.bouts:
+        result += (
+            f", in {counted(len(bouts), 'bout')} that were parted by over {own.bouts.pause:.3g} s of silence"
+        )
+    missed = (
+        f" The search had a {own.recall} ({own.recall.seconds / 60:.3g} min)."
+        if own.recall and own.recall.calls
+        else ""
+    )
+    return f"{judged}. {rule}.{missed} This gave {result}."
 
 
 def _verdicts(counts: Counter[str]) -> str:

@@ -68,6 +68,9 @@ class Precision:
     wanted : float
     sampled, unsure : int
         How many hits the sample holds, and how many of those could not be told. They count neither way.
+    later : int
+        The hits in recordings that came after the sample was judged. The levels leave them out, until
+        ``more`` has been judged.
     """
 
     levels: list[Level]
@@ -75,6 +78,10 @@ class Precision:
     sampled: int
     unsure: int
     _bands: Bands = field(repr=False, compare=False)
+    later: int = 0
+    _is_open: np.ndarray | None = field(
+        default=None, repr=False, compare=False
+    )  # Which of the order are unjudged.
 
     @property
     def hits(self) -> int:
@@ -92,7 +99,14 @@ class Precision:
 
     @cached_property
     def more(self) -> int:
-        """About how many more of the sample to judge to show a threshold, or to improve on one."""
+        """About how many more of the sample to judge to show or improve a threshold, or to cover all hits."""
+        if self._is_open is None:
+            return self._further
+        return int(self._is_open[: max(self.sampled + self._further, FEWEST * bool(self.later))].sum())
+
+    @property
+    def _further(self) -> int:
+        """By how much the sample should grow. Some of those hits may have been judged for other reasons."""
         if not self.is_measured:
             return self._lacking
         among = sum(level.hits >= _WORTH * (self.level.hits if self.level else 0) for level in self.levels)
@@ -125,6 +139,11 @@ class Precision:
             remedy = f": judge at least {self.more} more of the random sample" * bool(self.more)
             return f"too few verdicts to measure precision ({self.sampled} sampled){remedy}"
         aim = "lower it or narrow the interval" if self.level else "show one"
+        if self.later:
+            sample, aim = (
+                f"{sample} in the earlier recordings",
+                f"cover the {counted(self.later, 'later hit')}",
+            )
         more = f"; judge about {self.more} more to {aim}" * bool(self.more)
         if (level := self.level) is None:
             return f"no threshold is shown to reach a precision of {self.wanted:g}, from {sample}{more}"

@@ -1,7 +1,7 @@
 """Mark calls, search, judge the hits and search again: all that the app of ``arcwise review`` does."""
 
 import gc
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import tzinfo
@@ -19,24 +19,30 @@ from arcwise.io.recordings import Recording
 from arcwise.signals.event import Event
 from arcwise.study import judging
 from arcwise.study.actions import APP, Judgement
-from arcwise.study.calls import Calls, Filter
+from arcwise.study.calls import Filter
 from arcwise.study.edited import checked_label
+from arcwise.study.effort import stretches_of
 from arcwise.study.folder import review_folder
+from arcwise.study.guide import Step, next_steps
+from arcwise.study.learning import learn
 from arcwise.study.listeners import Agreement, agreements, report_verdicts
 from arcwise.study.orphans import report_orphans
 from arcwise.study.precision import Precision
+from arcwise.study.recall import Recall
 from arcwise.study.recordings import GONE
-from arcwise.study.reranking import rerank
 from arcwise.study.searching import search_again
 from arcwise.study.store import LISTENER
+from arcwise.study.stretches import Stretches, finished_stretches, set_finished
 from arcwise.study.study import Study
-from arcwise.study.survey import Survey, survey_of
-from arcwise.workflows.search import Search
+from arcwise.study.survey import Survey
+from arcwise.study.surveying import survey_of
+from arcwise.workflows.schedule import Day
+from arcwise.workflows.search import THRESHOLD, Search
 from arcwise.workflows.sites import Sites
 
 LEAST_SCORE = 0.1  # Under the usual threshold, so that a sample can show where the threshold belongs.
 _CHANGED = "that verdict has been changed since"
-_BEHIND = "This survey is of the last full search, and the finder has learnt since: search again to use that."
+AS_SEARCHED = "sample", "confirm"  # The orders that serve the survey, and so keep to the last full search.
 
 
 class Verdict(NamedTuple):
@@ -76,12 +82,14 @@ class Review:
         Open the table that is named, though its review has searched again since.
     threshold : float, default 0.1
         The least score that a search keeps.
-    sites, night, timezone : optional
-        As for `survey`. The study keeps them.
+    sites, night, timezone, since, until, during : optional
+        As for `survey`. The study keeps them, and searches only those times. An empty text lifts a limit.
     listener : str, optional
         Your name, which is kept with each of your verdicts.
     encoder, n_jobs : optional
         As for `Finder`.
+    scheduler : str, optional
+        The address of a Dask cluster on which to search.
     **options
         As in `ReadOptions`.
 
@@ -104,8 +112,12 @@ class Review:
         sites: Sites = None,
         night: bool | None = None,
         timezone: str | tzinfo | None = None,
+        since: Day = None,
+        until: Day = None,
+        during: str | None = None,
         listener: str | None = None,
         encoder: Any = None,
+        scheduler: str | None = None,
         n_jobs: int | None = None,
         **options: Any,
     ) -> None:
@@ -113,14 +125,16 @@ class Review:
             raise InputError(f"{source}: no such file or folder")
         threshold = LEAST_SCORE if threshold is None else threshold
         self._threshold = number("threshold", threshold, minimum=0, maximum=1)
-        self._encoder, self._n_jobs = encoder, n_jobs
+        self._running = {"encoder": encoder, "scheduler": scheduler, "n_jobs": n_jobs}
         self._headers: dict[str, Recording] = {}
         self._examples: tuple[object, dict[str, Event]] = None, {}
         self.folder = review_folder(source, output)
         with collecting_problems() as self.problems, _without_collecting():
             self.study = study = Study(self.folder, listener=listener or LISTENER, **options)
             with study.store.writing():
-                study.set(sites=sites, night=night, timezone=timezone)
+                study.set(
+                    sites=sites, night=night, timezone=timezone, since=since, until=until, during=during
+                )
                 study.open(source, recordings, original=original)
                 with study.changing():
                     study.take_verdicts(verdicts)
@@ -149,12 +163,18 @@ class Review:
             ``label``, ``site``, ``recording`` (a part of its path), ``since`` and ``until`` (dates),
             ``least`` and ``most`` (scores), ``verdict`` ("POS", "NEG", "UNK" or "unjudged").
         """
-        with self._searched() if order == "sample" else self.study.current() as calls:
+        with self.study.current(as_searched=order in AS_SEARCHED) as calls:
             return list(map(calls.event, calls.select(order, Filter(**only))[:limit].tolist()))
 
     def judge(self, call: Event, verdict: str | None) -> Change:
         """Accept a call ("POS"), reject it ("NEG"), be unsure ("UNK"), or with None clear its verdict."""
         return self._act(judging.judged, call, replace(call, verdict=verdict).verdict)
+
+    def judge_all(self, verdicts: Iterable[tuple[Event, str]]) -> Change:
+        """Give each of some calls its verdict, as one action that one `undo` takes back."""
+        pairs = [replace(call, verdict=verdict) for call, verdict in verdicts]
+        with self.study.changing() as calls:
+            return self._change(judging.all_judged(calls, self.study.store.log, self.study.judgements(pairs)))
 
     def relabel(self, call: Event, label: str) -> Change:
         """Say that a call is something else: it is rejected under its own label, and marked under this."""
@@ -209,33 +229,72 @@ class Review:
 
     def precision(self, label: str, wanted: float | None = None) -> Precision:
         """A label's precision against score, from as much of its random sample as has been judged."""
-        with self._searched() as calls:
+        with self.study.current(as_searched=True) as calls:
             return calls.precision(label, self.study.settings.but(precision=wanted).precision)
 
-    def learn(self) -> None:
+    def stretches(self, label: str, limit: int = 1) -> list[Event]:
+        """The next random stretches for a label's `recall`. In each, `mark` every call, and then `finish`."""
+        with self._stretches(label) as own:
+            path = self.study.recordings.path
+            return [Event(path(each.file), each.start, each.end, label) for each in own.waiting(limit)]
+
+    def finish(self, stretch: Event, is_finished: bool = True) -> None:
+        """Say that every call that starts in one of the `stretches` is marked, or take that back."""
+        with self._stretches(str(stretch.label)) as own:
+            number = self.study.recordings.find(stretch.path)
+            if number is None or not (marked := own.at(number, stretch.start)):
+                raise InputError(f"{stretch.name}: is not one of the random stretches of {stretch.label}")
+            set_finished(self.study, marked, is_finished)
+
+    def recall(self, label: str, threshold: float | None = None) -> Recall:
+        """The share of a label's calls that are found, by default at the threshold that its sample shows."""
+        if threshold is None:
+            threshold = level.threshold if (level := self.precision(label).level) else THRESHOLD
+        with self._stretches(label) as own:
+            return own.recall(number("threshold", threshold))
+
+    def next_steps(self) -> list[Step]:
+        """Where each label stands, and the one thing to do next."""
+        return next_steps(self.study)
+
+    def learn(self, labels: Collection[str] | None = None) -> None:
         """Learn from every verdict, and rank the hits again in seconds, without searching the recordings.
 
-        The best and the most doubtful candidates of the last search get new scores and bounds, until the next
-        search or until the review is closed. The random sample and the survey stay with the full search.
+        The best and the most doubtful candidates of the last search get new scores and bounds. A label that
+        has not been searched for is sought near its marks. The sample and the survey keep to the full search.
+
+        Parameters
+        ----------
+        labels : list, optional
+            Only these learn.
         """
         with self._keeping_problems():
-            rerank(self.study, self._threshold, self._n_jobs)
+            learn(
+                self.study,
+                [labels] if isinstance(labels, str) else labels,
+                self._threshold,
+                self._running["n_jobs"],
+            )
 
-    def search(self, follow: Callable[[float], object] | None = None) -> Search:
-        """Learn from every verdict, and search the recordings. The new hits take the place of the old.
+    def search(self, follow: Callable[[float], object] | None = None, *, learn: bool | None = None) -> Search:
+        """Learn from every verdict, and search what this finder has not. The hits replace the old.
 
         Parameters
         ----------
         follow : callable, optional
             Called with the share that is done, as hits arrive. If it returns True, the search stops. It then
             replaces no finished search, and the next goes on from there if it has the same to learn from.
+        learn : bool, optional
+            False keeps the finder of the last search that was begun, and adds any new label. By default a
+            label is kept so only if its random sample has been begun and there is other work to do, such as
+            new recordings, since a new finder would need a new sample.
         """
         with self._keeping_problems():
-            return search_again(self.study, follow, self._threshold, self._encoder, self._n_jobs)
+            return search_again(self.study, follow, learn, threshold=self._threshold, **self._running)
 
     def survey(self, **settings: Any) -> Survey:
         """The `survey` of the hits and verdicts in hand, with any of its settings."""
-        with self.study.current() as calls:
+        with self.study.current(as_searched=True) as calls:
             if self.study.arriving is not None:
                 raise InputError("a search is under way: the survey follows when it ends")
             search = self.study.search
@@ -247,8 +306,7 @@ class Review:
             with collecting_problems(), collecting_notes() as notes:
                 found = survey_of(self.study, **settings)
             problems = list(dict.fromkeys([*self.problems, *found.problems]))
-            is_behind = self.study.reranked is not None
-            return replace(found, problems=problems, notes=[*notes, *[_BEHIND] * is_behind])
+            return replace(found, problems=problems, notes=list(notes))
 
     def recording(self, path: str) -> Recording | None:
         # One that was missing is tried again, since a disk may have been plugged in.
@@ -284,10 +342,14 @@ class Review:
             self.problems.update(problems)
 
     @contextmanager
-    def _searched(self) -> Iterator[Calls]:
-        """The calls as the last full search found them."""
-        with self.study.current() as calls:
-            yield calls if self.study.reranked is None else self.study.calls(self.study.settings)
+    def _stretches(self, label: str) -> Iterator[Stretches]:
+        with self.study.current(as_searched=True) as calls, collecting_problems(quiet=True):
+            if self.study.arriving is not None or not (search := self.study.search):
+                raise InputError("recall is that of a search: let one end first")
+            effort = stretches_of(search, calls.places, self.study.label_now)
+            if not any(label in each.labels for each in effort):
+                raise InputError(f"{label!r} has not been searched for")
+            yield Stretches(calls, label, effort, finished_stretches(self.study))
 
     def _act(self, action: Callable[..., list[Judgement]], call: Event, *arguments: Any) -> Change:
         with self.study.changing() as calls:

@@ -17,6 +17,8 @@ from arcwise.study.recordings import Recordings
 from arcwise.study.tables import Table
 from arcwise.workflows.record import Record, read_record, record_fields, record_from, record_path, relocated
 
+LEARNT = -1  # In place of a search's id, for the hits as they have been ranked since.
+
 
 class Stretch(NamedTuple):
     """Of a recording, in seconds, with the labels that were sought in it."""
@@ -70,14 +72,28 @@ class Searched:
             Stretch(file, start, end, labels[text], channel) for _, file, start, end, text, channel in rows
         ]
 
-    def snippets(self) -> list[Snippet]:
-        """Its shortlist. Only the review's last search has one."""
-        rows = self.database.rows("SELECT * FROM snippets WHERE search = ?", self.id)
+    @cached_property
+    def runs(self) -> dict[int, int]:
+        """For each recording that came after the first run, the one in which it was first searched."""
+        return dict(self.about.get("runs", []))
+
+    @property
+    def has_shortlist(self) -> bool:
+        return bool(self.database.rows("SELECT 1 FROM snippets WHERE search = ? LIMIT 1", self.id))
+
+    def snippets(self, label: str | None = None) -> list[Snippet]:
+        """Its shortlist, or one label's. Only the review's last search has one."""
+        query = "SELECT * FROM snippets WHERE search = ?"
+        rows = self.database.rows(
+            *((query, self.id) if label is None else (f"{query} AND label = ?", self.id, label))
+        )
         paths = {file: self.recordings.path(file) for file in {row[0] for row in rows}}
         return [Snippet(paths[file], *rest) for file, *rest, _ in rows]
 
     def keep(self, snippets: Sequence[Snippet], numbers: Mapping[Any, int]) -> None:
         self.database.rows("DELETE FROM snippets")
+        self.database.rows("DELETE FROM hits WHERE search = ?", LEARNT)
+        self.database.set(learnt=None)
         rows = (
             (numbers[path], start, end, str(label), *rest, self.id)
             for path, start, end, label, *rest in snippets
@@ -102,16 +118,22 @@ def store_search(
     paths: list[Any] = list(dict.fromkeys([*planned, *others, *table.thinned, *(table.covered or ())]))
     numbers = dict(zip(paths, recordings.add(paths, noted)))
     copies = recordings.copies(planned)
-    light = [
-        replace(record, clocks={}, effort=[], contents={}, tallies=None, problems=[*record.problems, *copies])
-        for record in table.records
-    ]
+    emptied: dict[str, Any] = {
+        "clocks": {},
+        "effort": [],
+        "contents": {},
+        "tallies": None,
+        "runs": {},
+        "work": "",
+    }
+    light = [replace(record, **emptied, problems=[*record.problems, *copies]) for record in table.records]
     about = {
         "records": [record_fields(relocated(record, recordings.key)) for record in light],
         "presumed": table.presumed,
         "covered": None if table.covered is None else [numbers[path] for path in table.covered],
         "thinned": [numbers[path] for path in table.thinned],
         "planned": list(dict.fromkeys(numbers[path] for path in planned)),
+        "runs": [(numbers[path], run) for record in table.records for path, run in record.runs.items()],
     }
     for old in (earlier := Searched.find(database, recordings, source)):
         change = old.after_change

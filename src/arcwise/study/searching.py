@@ -1,48 +1,48 @@
-"""Learn from a study's marks and verdicts, and search its recordings again."""
+"""Learn from a study's marks and verdicts, and search what that finder has not searched."""
 
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from arcwise.errors import InputError, error_context
-from arcwise.io.listing import Inputs
+from arcwise.errors import error_context
+from arcwise.models.finder import Example
 from arcwise.models.shortlist import Shortlist
+from arcwise.progress import progress
 from arcwise.signals.event import Event
-from arcwise.study.actions import SEARCH, TABLE
-from arcwise.study.calls import ACCEPTED, UNJUDGED, Calls
+from arcwise.study import finders
+from arcwise.study.actions import SEARCH
 from arcwise.study.columns import HitColumns
 from arcwise.study.folder import round_path
 from arcwise.study.hits import Hits
-from arcwise.study.study import MARKS, Study
+from arcwise.study.lessons import EVERY_LABEL, is_being_sampled, lessons, searched_lessons, take_marks
+from arcwise.study.study import Study
 from arcwise.study.tables import named
+from arcwise.study.teaching import note_progress
 from arcwise.views.encoder import encoder_at_hand
-from arcwise.workflows.record import Record
-from arcwise.workflows.search import Search, search
+from arcwise.workflows.search import InReview, Search, search
 
 _SHARE_SHOWING = 0.2  # Of a search's time, at most, that goes on showing the hits so far,
 _LEAST_PAUSE = 1.0  # and the least seconds between two showings.
 
 
 def search_again(
-    study: Study, follow: Callable[[float], object] | None, threshold: float, encoder: Any, n_jobs: int | None
+    study: Study, follow: Callable[[float], object] | None, learn: bool | None, **options: Any
 ) -> Search:
     """Its hits are shown as they arrive. They are the study's only once the search has ended."""
     folder = study.folder or Path()
     with study.changing():
         study.choose_search()  # The table of marks may have been corrected.
-        with study.changing() as calls:
-            record = next(iter(study.search.records()), None) if study.search else None
-            examples, paths = lesson(study, calls, record), [calls.places.paths[at] for at in study.given]
-        table = round_path(folder, max(study.rounds(), default=0) + 1)
-        zone = study.settings.timezone or (record.timezone if record else None)
+        take_marks(study)
+        record = next(iter(study.search.records()), None) if study.search else None
+        numbers: dict[Any, int] = {study.recordings.path(at): at for at in study.given}
+        number, settings = max(study.rounds(), default=0) + 1, study.settings
+    encoder = options.pop("encoder")
     if not encoder and record and record.encoder and study.search:
         with error_context(study.recordings.path_at(study.search.source)):
             encoder = encoder_at_hand(record.encoder)
-    numbers: dict[Any, int] = dict(zip(paths, study.given))
-    found, due, shortlist = HitColumns(), 0.0, Shortlist()
+    review = prepared(study, number, learn, encoder, options["n_jobs"])
+    found, due = HitColumns(), 0.0
 
     def arrived(hits: list[Event], share: float) -> object:
         nonlocal due
@@ -54,52 +54,73 @@ def search_again(
 
     try:
         result = search(
-            examples,
-            paths,
-            threshold=threshold,
+            finders.present_sources(study),
+            list(numbers),
             channel=record.channel if record else None,
-            output=table,
+            output=(table := round_path(folder, number)),
             journal=folder / "search",
-            shortlist=shortlist,
-            timezone=zone,
-            encoder=encoder,
-            n_jobs=n_jobs,
+            review=review,
+            timezone=settings.timezone or (record.timezone if record else None),
             follow=arrived,
+            **{name: getattr(settings, name) for name in ("since", "until", "during", "sites")},
+            **options,
         )
         with study.changing():
             study.choose_search(is_new=True)
             if study.search and study.search.source == study.recordings.key(table):
-                study.search.keep(shortlist.snippets(), numbers)
+                study.search.keep(review.shortlist.snippets(), numbers)
+                finders.drop_finders(study, but=[number])
+            study.arriving = None
             if not result.record.is_stopped:
                 _forget_old_labels(study, result.record.labels)
-            study.arriving = None
+                note_progress(study)
     finally:
         study.arriving = None
     return result
 
 
-def lesson(study: Study, calls: Calls, record: Record | None) -> Inputs:
-    if study.search and (marks := _given_marks(calls)):
-        source = study.search.source
-        earlier = study.store.log.said_by(source + MARKS).values()
-        rows = [*earlier, *(calls.judgement(at)._replace(verdict="POS") for at in marks)]
-        study.take_rows(rows, source + MARKS, TABLE, source)
-    sources = [path for path in (record.sources if record else ()) if Path(path).exists()]
-    events = [said.event(study.recordings.path(said.recording)) for said in study.store.log.standing.values()]
-    known = {event.label for event in events if event.verdict == "POS"}
-    if not known and not sources:
-        raise InputError("there is nothing to learn from yet: draw a box round a call, or accept a hit")
-    # To a finder, a rejection under a label that it does not know counts against every label.
-    known |= {"NEG", *(record.labels if record and sources else ())}
-    events = [event for event in events if event.label in known]
-    return [*sources, events] if sources and events else sources or events
+def prepared(study: Study, number: int, learn: bool | None, encoder: Any, n_jobs: int | None) -> InReview:
+    """The finder of a round, and what the search in hand can spare it."""
+    with study.changing():
+        held, change = _held(study, learn), study.store.log.last_change
+        entries, sources = finders.entries_for(study, lessons(study), held), finders.present_sources(study)
+        snippets = study.search.snippets() if study.search else []
+        # Work that left no shortlist is done again, since nothing could be learnt without one.
+        earlier = study.recordings.path_at(study.search.source) if study.search and snippets else None
+    with progress("Learning", None):
+        finder = finders.fitted(entries, sources, {each.label for each in held}, encoder, n_jobs)
+    finders.keep_finder(study, finder, number, change)
+    return InReview(finder, Shortlist(snippets), earlier, study.settings.night)
 
 
-def _given_marks(calls: Calls) -> list[int]:
-    """Rows with no score are someone's marks, unless those of their label are being accepted in turn."""
-    unscored = np.flatnonzero(np.isnan(calls.hits.score))
-    checked = calls.label[unscored[calls.state[unscored] == ACCEPTED]]
-    return unscored[(calls.state[unscored] == UNJUDGED) & ~np.isin(calls.label[unscored], checked)].tolist()
+def unsearched(study: Study) -> list[int]:
+    """The recordings that have come since the search in hand, or all if it was for other times."""
+    readable = [at for at in study.given if study.recordings.contents[at].digest]
+    about = study.search.about if study.search else {"records": [], "planned": []}
+    is_same = all(own.get("schedule", "") == str(study.settings.schedule) for own in about["records"])
+    planned = set(about["planned"] if is_same else ())
+    return [at for at in readable if at not in planned and study.recordings.is_present(at)]
+
+
+def is_unfinished(study: Study) -> bool:
+    """Whether the last search that was begun did not end."""
+    is_stopped = bool(study.search and study.search.is_stopped)
+    return is_stopped or max(finders.kept_finders(study), default=0) > (finders.round_in_hand(study) or 0)
+
+
+def _held(study: Study, learn: bool | None) -> list[Example]:
+    """The examples of the labels that are not to learn."""
+    if learn is not None:
+        return [] if learn else finders.kept_examples(study, max(finders.kept_finders(study), default=None))
+    now, before = lessons(study), searched_lessons(study)
+    with study.current(as_searched=True) as calls:
+        kept = {label for label, own in before.items() if is_being_sampled(study, calls, label, own)}
+    kept -= study.learnt_signatures().keys()
+    others = now.keys() - kept - {EVERY_LABEL}
+    is_changed = any(label not in before or now[label].keys() != before[label].keys() for label in others)
+    if not (kept and (is_changed or unsearched(study) or is_unfinished(study))):
+        return []
+    return [each for each in finders.kept_examples(study, finders.round_in_hand(study)) if each.label in kept]
 
 
 def _forget_old_labels(study: Study, labels: list[str]) -> None:

@@ -61,7 +61,7 @@ class Study:
         self.database, self.recordings = self.store.database, self.store.recordings
         self.search: Searched | None = None
         self.arriving: Hits | None = None  # Those of a search that is under way.
-        self.reranked: Hits | None = None  # The search's, as a later finder scores its shortlist.
+        self._learnt: tuple[dict[str, Any], Hits] | None = None
         self.given, self.are_named = list[int](), False
         self.generation = self.revision = 0
         self.has_faint_hits = False  # Whether some of several tables are those of reviews.
@@ -72,6 +72,7 @@ class Study:
         self._attached: object = None
         self._names: list[str] = []
         self._calls: Calls
+        self._as_searched: Calls | None = None  # Where those differ.
 
     def open(self, source: FilePath, recordings: Inputs = (), *, original: bool = False) -> None:
         """Take up its latest search, or with ``original`` the table that is named."""
@@ -95,13 +96,17 @@ class Study:
         return self._options
 
     @contextmanager
-    def current(self) -> Iterator[Calls]:
-        """For reading, with all that other programs have written."""
+    def current(self, *, as_searched: bool = False) -> Iterator[Calls]:
+        """For reading, with all that other programs have written. What is measured is ``as_searched``."""
         with self.store.lock, self.database.opened():
             if not self.database.is_in_transaction and self.store.is_behind():
                 with self.changing():
                     pass
-            yield self._up_to_date()
+            calls = self._up_to_date()
+            if as_searched and self.arriving is None and self._learning():
+                calls = self._as_searched = self._as_searched or self.calls(self.settings)
+                calls.places.catch_up()
+            yield calls
 
     @contextmanager
     def changing(self) -> Iterator[Calls]:
@@ -123,25 +128,43 @@ class Study:
     def set(self, **given: Any) -> None:
         """Keep those settings that are not None."""
         with self.store.writing():
-            self.database.set(**changed_settings(given, self.recordings))
+            self.database.set(**changed_settings(self.settings, given, self.recordings))
 
     def hits(self, *, as_searched: bool = False) -> Hits:
         """With their labels as they are called now."""
-        if self.arriving is not None or self.search is None:
-            return NO_HITS if self.arriving is None else self.arriving
-        hits = self.search.hits if as_searched else self._unrenamed()
-        return hits.renamed(list(map(self.label_now, hits.labels)))
+        if self.arriving is not None:
+            return self.arriving
+        hits, names = self._unrenamed(as_searched)
+        return hits.renamed(names)
+
+    def learnt_signatures(self) -> dict[str, str]:
+        """For each label that has learnt since the search in hand, that of its lessons."""
+        about = learnt[0] if (learnt := self._learning()) else {"labels": {}}
+        return {
+            self.store.log.label_now(label, about["change"]): own for label, own in about["labels"].items()
+        }
+
+    def keep_learnt(self, hits: Hits, signatures: dict[str, str], change: int) -> None:
+        """Every label's hits, to be shown in place of the search's. Their labels are as of a change."""
+        about = {"search": self.search and self.search.id, "change": change, "labels": signatures}
+        self.database.rows("DELETE FROM hits WHERE search = ?", searches.LEARNT)
+        hits.store(self.database, searches.LEARNT)
+        self.database.set(learnt=about)
+        self._learnt = about, hits
 
     def label_now(self, label: str) -> str:
         return self.store.log.label_now(label, self.search.after_change) if self.search else label
 
-    def calls(self, settings: Settings, *, as_searched: bool = True) -> Calls:
-        """Afresh, by the sites and days of any settings. What is measured must be of a full search."""
+    def calls(self, settings: Settings, hits: Hits | None = None) -> Calls:
+        """Afresh, by the sites and days of any settings. The hits are by default those of the full search."""
         zones = [own["timezone"] for own in self.search.about["records"]] if self.search else []
         zone = settings.timezone or next(filter(None, zones), None)
         encoding = self._options.get("encoding")
         places = Places(self.recordings, self.given, settings.sites, zone, settings.night, encoding)
-        (calls := Calls(self.hits(as_searched=as_searched), places)).attach(self.store.log.standing)
+        hits = self.hits(as_searched=True) if hits is None else hits
+        (calls := Calls(hits, places, self.search.runs if self.search else {})).attach(
+            self.store.log.standing
+        )
         return calls
 
     def rounds(self) -> list[int]:
@@ -202,7 +225,9 @@ class Study:
     def take_rows(
         self, rows: Sequence[Judgement], source: str, kind: str, listener: str, hits: Hits | None = None
     ) -> None:
-        said = changes_since(self.store.log, source, distinct(rows)[0], self.hits() if hits is None else hits)
+        said = changes_since(
+            self.store.log, source, distinct(rows)[0], self.hits(as_searched=True) if hits is None else hits
+        )
         self.store.add(kind, said, source=source, listener=listener)
 
     def judgements(self, events: Sequence[Event]) -> list[Judgement]:
@@ -210,9 +235,21 @@ class Study:
         numbers = dict(zip(paths, self.recordings.add(paths)))
         return [Judgement.of(tables.named(event), numbers[event.path]) for event in events]
 
-    def _unrenamed(self) -> Hits:
-        assert self.search
-        return self.search.hits if self.reranked is None else self.reranked
+    def _learning(self) -> tuple[dict[str, Any], Hits] | None:
+        """What `keep_learnt` was given, by any program, unless there has been a search since."""
+        about = self.database.setting("learnt")
+        if not (about and about["labels"] and about["search"] == (self.search and self.search.id)):
+            self._learnt = None
+        elif not (self._learnt and self._learnt[0] == about):
+            self._learnt = about, Hits.stored(self.database, searches.LEARNT)
+        return self._learnt
+
+    def _unrenamed(self, as_searched: bool = False) -> tuple[Hits, list[str]]:
+        """And what each of their labels is called now."""
+        hits, change = (self.search.hits, self.search.after_change) if self.search else (NO_HITS, 0)
+        if not as_searched and (learnt := self._learning()):
+            hits, change = learnt[1], learnt[0]["change"]
+        return hits, [self.store.log.label_now(label, change) for label in hits.labels]
 
     def _rows_in(self, source: Inputs) -> list[Judgement]:
         if has_columns(source, FOUND_COLUMNS):  # As a page downloads it, and a review keeps it.
@@ -236,7 +273,6 @@ class Study:
 
     def _use(self, search: Searched | None) -> None:
         is_same = search and self.search and search.id == self.search.id
-        self.reranked = self.reranked if is_same else None
         self.search, self._known_search = self.search if is_same else search, self._last_search()
         planned = self.search.about["planned"] if self.search else []
         if not (self._listed or planned):
@@ -290,22 +326,22 @@ class Study:
 
     def _up_to_date(self) -> Calls:
         log, settings = self.store.log, self.settings
-        is_settled = self.search and self.arriving is None
-        labels = self._unrenamed().labels if is_settled else []
-        names = list(map(self.label_now, labels))
+        hits, names = self._unrenamed() if self.arriving is None else (self.arriving, [])
         places = settings.sites, settings.timezone, self.given, self.recordings.n_moves
-        if (layout := (self.search, self.arriving, self.reranked, log, places)) != self._layout:
-            self._calls, self._layout = self.calls(settings, as_searched=False), layout
-            self.generation += 1
+        if (layout := (self.search, hits, log, places)) != self._layout:
+            self._calls, self._layout = self.calls(settings, self.hits()), layout
+            self.generation, self._as_searched = self.generation + 1, None
         elif names != self._names:
             self._calls.rename(self.hits())
-            self.generation += len(set(names)) != len(set(self._names))
+            self.generation += len(set(names)) != len(set(self._names)) or bool(self._as_searched)
+            self._as_searched = None
         if settings.night != self._calls.places.night:
             self._calls.count_by(settings.night)
-            self.generation += 1
+            self.generation, self._as_searched = self.generation + 1, None
         self._names = names
         if (state := (self.generation, len(log.actions), settings)) != self._attached:
-            self._calls.attach(log.standing)
+            for calls in filter(None, [self._calls, self._as_searched]):
+                calls.attach(log.standing)
             self._attached, self.revision = state, self.revision + 1
         self._calls.places.catch_up()
         return self._calls

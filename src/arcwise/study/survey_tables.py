@@ -1,14 +1,18 @@
 """A survey's tables, in the shapes that R takes as they are."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import astuple, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from arcwise.io.output import path_in, write_rows
 from arcwise.io.tables import write_table
+from arcwise.signals.event import Event
 from arcwise.study.precision import Level
 from arcwise.study.survey import Survey
+from arcwise.study.tally import Tally
 from arcwise.workflows.clips import folder_names
 
 WRITER = "survey"
@@ -25,9 +29,14 @@ def write_tables(scratch: Path, survey: Survey, folder: Path) -> None:
     tables["thresholds.csv"] = _threshold_rows(survey)
     tables["precision.csv"] = _precision_rows(survey)
     tables["missing.csv"] = _missing_rows(survey)
+    tables["bouts.csv"] = _bout_rows(survey, folder / "bouts.csv")
+    if any(own.recalls for own in labels):
+        tables["recall.csv"] = _recall_rows(survey)
+    if any(own.daylight.seconds for own in labels):
+        tables["sun.csv"] = _sun_rows(survey)
     if survey.undated:
         tables["undated.csv"] = _undated_rows(survey, folder / "undated.csv")
-    events = {"detections.csv": [event for own in labels for event in own.detections]}
+    events = {"detections.csv": [event for own in labels for event in _timed(own)]}
     if waiting := [event for own in labels for event in own.to_judge]:
         events["to_judge.csv"] = waiting
     for name, rows in tables.items():
@@ -70,12 +79,18 @@ def _threshold_rows(survey: Survey) -> Rows:
     yield (
         *("label", "wanted_precision", "threshold", "precision", "precision_low", "precision_high"),
         *("hits", "sampled", "more_to_judge", "threshold_used", "detections", "note"),
+        *("recall", "recall_low", "recall_high"),
     )
     for label, own in survey.labels.items():
         found, level = own.precision, own.precision.level
         measured = (level.threshold, *np.round(level[-3:], 4)) if level else [None] * 4
         numbers = found.wanted, *measured, found.hits, found.sampled, found.more, own.threshold
-        yield label, *map(_cell, numbers), len(own.detections), found
+        recall = (
+            (own.recall.recall, own.recall.low, own.recall.high)
+            if own.recall and own.recall.calls
+            else [np.nan] * 3
+        )
+        yield label, *map(_cell, numbers), len(own.detections), found, *map(_cell, np.round(recall, 4))
 
 
 def _precision_rows(survey: Survey) -> Rows:
@@ -83,6 +98,57 @@ def _precision_rows(survey: Survey) -> Rows:
     for label, own in survey.labels.items():
         for level in own.precision.levels:
             yield label, *map(_cell, (*level[:-3], *np.round(level[-3:], 4)))
+
+
+def _recall_rows(survey: Survey) -> Rows:
+    yield (
+        "label",
+        "threshold",
+        "stretches",
+        "seconds",
+        "calls",
+        "found",
+        "recall",
+        "recall_low",
+        "recall_high",
+    )
+    for label, own in survey.labels.items():
+        for each in own.recalls:
+            yield label, *map(_cell, np.round(astuple(each)[:-1], 4))
+
+
+def _bout_rows(survey: Survey, table: Path) -> Rows:
+    yield "label", "site", "path", "start_s", "duration_s", "clock", "calls", "pause_s"
+    for label, own in survey.labels.items():
+        for site, (first, *rest), seconds in own.bouts.bouts:
+            place = (
+                path_in(table, first.path),
+                round(first.start, 6),
+                seconds,
+                first.clock and first.clock.isoformat(),
+            )
+            yield label, site, *place, 1 + len(rest), _cell(own.bouts.pause)
+
+
+def _sun_rows(survey: Survey) -> Rows:
+    yield "label", "site", "event", "hours_after", "detections", "hours"
+    for label, own in survey.labels.items():
+        for slot, seconds in sorted(own.daylight.seconds.items()):
+            yield label, *slot, own.daylight.counts[slot], _cell(seconds / 3600)
+
+
+def _timed(own: Tally) -> Iterator[Event]:
+    """Its detections with their bouts, their intervals and the hours from the sun's events."""
+    bouts = {id(call): number for number, bout in enumerate(own.bouts.bouts, 1) for call in bout.calls}
+    columns: dict[str, Sequence[Any]] = {
+        "bout": [bouts[id(call)] for call in own.detections],
+        "interval_s": own.bouts.intervals,
+    }
+    if own.daylight.seconds:
+        columns |= {f"hours_after_{event}": hours for event, hours in own.daylight.hours.items()}
+    for event, *cells in zip(own.detections, *columns.values()):
+        added = {name: str(_cell(cell and round(cell, 4))) for name, cell in zip(columns, cells)}
+        yield replace(event, extra={**(event.extra or {}), **added})
 
 
 def _undated_rows(survey: Survey, table: Path) -> Rows:

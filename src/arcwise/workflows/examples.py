@@ -82,12 +82,22 @@ def make_finder(
         isinstance(e, str | PathLike | Finder) for e in examples
     )
     sources = list(examples) if is_list else [examples]
+    sources = [opened(source, encoder) or source for source in sources]
+    if len(sources) == 1 and isinstance(sources[0], Finder):
+        chosen_labels(sources[0].classes_, labels)
+        return sources[0]
+    entries, encoder = finder_entries(sources, encoder, **options)
+    check_located(Dataset(entries))
+    # The other labels are learnt too, since one of them may have the better claim to a sound.
+    chosen_labels([entry.label for entry in entries if entry.label not in (None, "NEG", "UNK")], labels)
+    return Finder(encoder=encoder, n_jobs=n_jobs).fit(Dataset(entries))
+
+
+def finder_entries(sources: Sequence[Any], encoder: Any, **options: Any) -> tuple[list[Entry], Any]:
+    """Also gives the encoder, which unless it is given is that of a saved finder among them."""
     entries: list[Entry] = []
     for source in sources:
         if isinstance(model := opened(source, encoder), Finder):
-            if len(sources) == 1:
-                chosen_labels(model.classes_, labels)
-                return model
             encoder, learnt = encoder or model.encoder, {mark.event for mark in model.marks_}
             entries += map(as_entry, model.marks_)
             entries += [
@@ -96,10 +106,7 @@ def make_finder(
         else:
             found = _bare_clips(source) if model is None else examples_of(model)
             entries += (found or list_examples(source, judged=True, **options)).entries
-    check_located(Dataset(entries))
-    # The other labels are learnt too, since one of them may have the better claim to a sound.
-    chosen_labels([entry.label for entry in entries if entry.label not in (None, "NEG", "UNK")], labels)
-    return Finder(encoder=encoder, n_jobs=n_jobs).fit(Dataset(entries))
+    return entries, encoder
 
 
 def leading_examples(files: Sequence[str], encoding: str | None, columns: Mapping[str, str]) -> list[str]:

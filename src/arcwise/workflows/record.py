@@ -2,8 +2,10 @@
 
 import json
 import os
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, tzinfo
 from functools import cache
@@ -19,6 +21,7 @@ from arcwise.models.finder import Finder
 from arcwise.signals.event import Event
 from arcwise.version import __version__
 from arcwise.workflows.summary import Effort
+from arcwise.workflows.work import Work
 
 _FIELDS = "start", "end", "label", "low", "high", "score", "channel", "verdict"
 Tally = tuple[int, float]  # How many hits, and the sum of their scores.
@@ -46,6 +49,11 @@ class Record:
     is_stopped: bool = False
     contents: dict[str, Content] = field(default_factory=dict)  # So that they are known if they move or go.
     tallies: dict[str, Tally] | None = None  # Of each recording's hits, so that another table is known.
+    schedule: str = ""  # The dates and the period of the day that were searched, in words.
+    runs: dict[str, int] = field(
+        default_factory=dict
+    )  # For recordings that came later, in which run, from 0.
+    work: str = field(default="", repr=False)  # What the next search need not do again.
 
 
 def make_record(
@@ -127,8 +135,9 @@ def record_from(fields: dict[str, Any]) -> Record:
 
 def write_record(table: FilePath, record: Record, hits: Iterable[Event]) -> None:
     """Paths are kept whole, with the folder of the table, so that a reader can tell if both have moved."""
-    found = {path: attempt(content_of, path) for path in dict.fromkeys(str(e.path) for e in record.effort)}
-    contents = {path: content for path, content in found.items() if isinstance(content, Content)}
+    paths = dict.fromkeys(str(each.path) for each in record.effort)
+    found = {path: record.contents.get(path) or attempt(content_of, path) for path in paths}
+    contents = {path: own for path, own in found.items() if isinstance(own, Content) and own.digest}
     record = relocated(
         replace(record, contents=contents, tallies=tallies_of((hit.path, hit.score) for hit in hits)),
         os.path.abspath,
@@ -164,6 +173,14 @@ def read_record(table: FilePath) -> tuple[Record | None, Callable[[str], str]]:
     return relocated(record, moved), moved
 
 
+def read_work(table: FilePath | None) -> Work:
+    """Of the search that wrote a table. There is none once the table has been deleted."""
+    if table and is_file(table):
+        with suppress(OSError, ValueError, LookupError, TypeError, zlib.error):
+            return Work.of_text(json.loads(record_path(table).read_bytes())["work"])
+    return Work()
+
+
 def relocated(record: Record, place: Callable[[str], str]) -> Record:
     """With every path passed through a function."""
     return replace(
@@ -174,6 +191,7 @@ def relocated(record: Record, place: Callable[[str], str]) -> Record:
         clocks={place(path): clock for path, clock in record.clocks.items()},
         effort=[each._replace(path=place(str(each.path))) for each in record.effort],
         contents={place(path): content for path, content in record.contents.items()},
+        runs={place(path): run for path, run in record.runs.items()},
         tallies=record.tallies and {place(path): tally for path, tally in record.tallies.items()},
     )
 

@@ -1,32 +1,35 @@
 """Search many long recordings: all that ``arcwise find`` does."""
 
-import heapq
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from arcwise.audio.clock import clock_at, start_times
+from arcwise.audio.source import NO_END
 from arcwise.compute.checks import number, whole_number
-from arcwise.detection import loop, workers
+from arcwise.detection import workers
 from arcwise.detection.journal import journal_for
-from arcwise.detection.sections import Section
 from arcwise.errors import InputError, collecting_problems, notify
 from arcwise.files import FilePath, is_file, real_path
+from arcwise.io.content import Span
 from arcwise.io.dataset import Dataset
 from arcwise.io.listing import Inputs, list_events, list_recordings, named_paths
 from arcwise.io.options import with_output
 from arcwise.io.recordings import Recording
 from arcwise.models.finder import Finder
-from arcwise.models.shortlist import Limits, Shortlist, with_snippets
+from arcwise.models.shortlist import Shortlist
 from arcwise.outputs import refuse_overwriting
 from arcwise.progress import counted, duration_in_words, showing_progress
 from arcwise.progress import progress as progress_bar
 from arcwise.signals.event import Event, tables_of
 from arcwise.workflows.clips import is_clip_in, refuse_cutting_over, write_clips
 from arcwise.workflows.examples import chosen_labels, is_fitted, make_finder
-from arcwise.workflows.record import Record, make_record, write_record
+from arcwise.workflows.finding import Finding, Job, best_of, select
+from arcwise.workflows.record import Record, make_record, read_work, write_record
+from arcwise.workflows.schedule import Day, Schedule
 from arcwise.workflows.scoring import HitScores, check_shares_a_label, score_hits
 from arcwise.workflows.sites import Sites
 from arcwise.workflows.summary import Count, Effort, summarise
@@ -108,31 +111,13 @@ class Search:
         return f"{counted(len(self.hits), 'hit')} in {length} of {counted(len(self.clocks), 'recording')}."
 
 
-@dataclass(frozen=True)
-class _Job:
-    """A section's hits that reach the threshold, and each label's best candidate."""
+class InReview(NamedTuple):
+    """What a `Review` adds to a search."""
 
-    finder: Finder
-    labels: list[Any]
-    threshold: float
-    top: int | None
-    limits: Limits | None  # Of a shortlist, whose candidates it then gives too.
-
-    @property
-    def key(self) -> object:
-        return self.finder.digest_, self.labels, self.threshold, self.top, self.limits is None
-
-    def sections(self, recording: Recording) -> Iterable[Section]:
-        return self.finder.sections(recording)
-
-    def __call__(self, section: Section) -> list[Event]:
-        if self.limits is None:
-            found = self.finder.search(section, self.threshold, best=True)
-        else:
-            found = with_snippets(self.finder, section, self.threshold, self.limits)
-        found = [hit for hit in found if hit.label in self.labels]
-        kept = {*map(id, select(found, self.threshold, self.top)), *map(id, _best(found).values())}
-        return [hit for hit in found if id(hit) in kept or hit.extra]
+    finder: Finder  # It has learnt from the examples already.
+    shortlist: Shortlist  # For the candidates that it may score again.
+    earlier: FilePath | None  # The table of the search whose work, and whose shortlist, may be used again.
+    night: bool  # Whether its dates are those of nights.
 
 
 def search(
@@ -148,9 +133,13 @@ def search(
     format: str | None = None,
     clips: FilePath | None = None,
     timezone: str | tzinfo | None = None,
+    since: Day = None,
+    until: Day = None,
+    during: str | None = None,
+    sites: Sites = None,
     encoder: Any = None,
     journal: FilePath | None = None,
-    shortlist: Shortlist | None = None,
+    review: InReview | None = None,
     scheduler: str | None = None,
     progress: bool = False,
     follow: Callable[[list[Event], float], object] | None = None,
@@ -174,18 +163,24 @@ def search(
     truth : table, events or DataFrame, optional
         Every call in some of the recordings, to score the search against.
     output, format : optional
-        Write the hits there, as `write_table` does. A search that was stopped then resumes.
-        "-" is standard output.
+        Write the hits there, as `write_table` does. The next search to that place then does only what is
+        new: other recordings or labels, or what was left when this one was stopped. "-" is standard output.
     clips : path, optional
         Cut the hits out into this folder, with a subfolder for each label.
     timezone : str, optional
         The zone of the clocks, such as "UTC" or "Europe/Prague". By default, the one that most files state.
+    since, until : date or str, optional
+        Search only these dates, both included.
+    during : str, optional
+        Search only this period of each day, such as "04:00..09:00" or "sunset-30m..sunrise+1h".
+    sites : table, optional
+        As for `survey`. Its latitudes and longitudes time the sun, where GUANO does not.
     encoder : optional
         As for `Finder`.
     journal : path, optional
         Keep what is needed for resuming beside this, and not beside the output.
-    shortlist : optional
-        Where a `Review` has the candidates kept that it may score again.
+    review : optional
+        Only a `Review` gives this.
     scheduler : str, optional
         The address of a Dask cluster to run on.
     progress : bool, default False
@@ -201,6 +196,7 @@ def search(
     threshold = number(
         "threshold", (0 if top else THRESHOLD) if threshold is None else threshold, minimum=0, maximum=1
     )
+    schedule = Schedule.of(since, until, during, bool(review and review.night))
     with collecting_problems() as problems, showing_progress(progress):
         options = with_output(with_output(options, output), clips)
         listed = _listed(recordings, channel, clips, options)
@@ -208,8 +204,12 @@ def search(
         write, tables = table_writer(output, format, paths, "find", ".hits")
         clocks = start_times(paths, timezone)
         true = None if truth is None else _read_truth(truth, paths, options)
+        if schedule:
+            lengths = {each.path: each.offset + each.duration for each in listed}
+            listed = list(_parts(listed, schedule.spans(clocks, lengths, sites, options.get("encoding"))))
         with progress_bar("Learning", None):
-            finder = make_finder(examples, labels=labels, encoder=encoder, n_jobs=n_jobs, **options)
+            source = review.finder if review else examples
+            finder = make_finder(source, labels=labels, encoder=encoder, n_jobs=n_jobs, **options)
         wanted = chosen_labels(finder.classes_, labels)
         refuse_overwriting(tables, tables_of([*finder.events_, *(true or ())]))
         if clips and not all(map(is_fitted, examples if isinstance(examples, list) else [examples])):
@@ -218,11 +218,19 @@ def search(
             check_shares_a_label(true, wanted)
         # Average precision spans all thresholds, so every candidate is kept where the truth is known.
         scored = {event.path for event in true or ()}
+        shortlist, is_kept = review and review.shortlist, output not in (None, "-") and not (top or true)
         limits = shortlist.limits if shortlist else None
-        job = _Job(finder, list(wanted), 0 if true else threshold, None if true else top, limits)
+        job = Job(finder, wanted, 0 if true else threshold, None if true else top, limits)
+        finding = Finding(
+            job, read_work(review.earlier if review else output) if is_kept else None, shortlist
+        )
         found: list[Event] = []
         effort, resumed, share = [], 0.0, 0.0
-        total, planned = sum(each.duration for each in listed) / 3600, clocks
+        total, planned = (
+            sum(len(range(each.frames)[each.core.start : each.core.stop]) / each.rate for each in listed)
+            / 3600,
+            clocks,
+        )
         with (
             journal_for(journal or output) as kept,
             workers.cluster(scheduler) if scheduler else workers.threads(n_jobs) as pool,
@@ -230,13 +238,13 @@ def search(
         ):
             best: dict[Any, Event] = {}
             is_stopped = False
-            for done in (work := loop.run(job, listed, pool, kept)):
+            for done in (work := finding.run(listed, pool, kept)):
                 path, hours = done.recording.path, (done.end - done.start) / 3600
-                events = shortlist.take_from(done.events) if shortlist else done.events
                 timed = [
-                    replace(e, clock=clock_at(clocks[path], e.start)) if clocks[path] else e for e in events
+                    replace(e, clock=clock_at(clocks[path], e.start)) if clocks[path] else e
+                    for e in done.events
                 ]
-                best = _best([*best.values(), *timed])
+                best = best_of([*best.values(), *timed])
                 found += timed if path in scored else select(timed, threshold, top)
                 if top and not true and len(found) > 2 * top:
                     found = select(found, threshold, top)
@@ -256,8 +264,13 @@ def search(
             write(hits, list(clocks), HIT_COLUMNS)
             settings = {"threshold": threshold, "top": top, "channel": channel, "is_stopped": is_stopped}
             record = make_record(examples, finder, wanted, effort, planned, problems, timezone, **settings)
+            record = replace(
+                record, schedule=str(schedule), runs={path: run for path, run in finding.runs.items() if run}
+            )
             if output and output != "-" and is_file(output):
-                write_record(output, record, hits)
+                write_record(
+                    output, replace(record, contents=finding.contents, work=finding.work.text()), hits
+                )
         if clips:
             write_clips(hits, clips, wanted, n_jobs=n_jobs)
         scores = None
@@ -265,26 +278,11 @@ def search(
             least = min(hit.score or 0 for hit in hits) if top and hits else threshold
             given = [mark.event for mark in finder.examples_ if mark.event]
             true = [event for event in true if event.path in clocks]
+            true = _searched(true, effort) if schedule else true
             scores = score_hits(found, true, threshold=least, examples=given, labels=wanted)
     return Search(
         hits, best, finder, wanted, threshold, effort, clocks, scores, resumed, list(problems), record
     )
-
-
-def select(hits: Iterable[Event], threshold: float, top: int | None) -> list[Event]:
-    """The wanted hits, in the order that they came."""
-    wanted = [hit for hit in hits if (hit.score or 0) >= threshold]
-    kept = set(map(id, wanted if top is None else heapq.nsmallest(top, wanted, key=_rank)))
-    return [hit for hit in wanted if id(hit) in kept]
-
-
-def _rank(hit: Event) -> tuple[float, str, float]:
-    """Best first. Ties go by file and time, so that the order of the recordings plays no part."""
-    return -(hit.score or 0), str(hit.path), hit.start
-
-
-def _best(hits: Iterable[Event]) -> dict[Any, Event]:
-    return {hit.label: hit for hit in sorted(hits, key=_rank, reverse=True)}
 
 
 def _listed(
@@ -298,6 +296,22 @@ def _listed(
         if isinstance(entry.item, Event) and entry.item.label and entry.item.origin:
             raise InputError(f"{entry.item.origin}: is a mark: name tables before the recordings")
     return [recording for _, recording in data.recordings(channel)]
+
+
+def _parts(listed: Sequence[Recording], spans: Mapping[FilePath, list[Span]]) -> Iterator[Recording]:
+    """Each recording once for each of its spans. The last may be open, since a length may be a guess."""
+    for each in listed:
+        for span in spans[each.path]:
+            first, stop = (max(round((time - each.offset) * each.rate), 0) for time in span)
+            if first < min(stop, each.frames):
+                yield replace(each, core=range(first, stop if stop < each.frames else NO_END))
+
+
+def _searched(events: Sequence[Event], effort: Sequence[Effort]) -> list[Event]:
+    spans = defaultdict(list)
+    for each in effort:
+        spans[each.path].append(each)
+    return [e for e in events if any(each.start <= e.start < each.end for each in spans[e.path])]
 
 
 def _without_clips(data: Dataset, folder: FilePath, named: Sequence[FilePath]) -> Dataset:

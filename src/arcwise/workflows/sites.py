@@ -8,16 +8,32 @@ from datetime import date, datetime, timedelta
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
+
+from arcwise.audio.metadata import read_metadata
 from arcwise.errors import InputError, notify, warn
 from arcwise.files import FilePath, loosely, split_path
-from arcwise.io.sheets import read_sheet
+from arcwise.io.sheets import Sheet, read_sheet
 from arcwise.progress import counted
 
 Sites = FilePath | Mapping[str, str] | None
 
 _DATE = re.compile(r"(19|20)\d\d([-_.]?[01]\d[-_.]?[0-3]\d([-_T ]?[\d_-]+)?|[-_.][01]\d)")
 _YEAR = re.compile(r"(19|20)\d\d")
+_POSITION = re.compile(r"(?m)^Loc Position:\s*([+-]?\d+\.?\d*)[\s,]+([+-]?\d+\.?\d*)")
+
+
+class Position(NamedTuple):
+    """In degrees north and east."""
+
+    latitude: float
+    longitude: float
+
+    @property
+    def is_on_earth(self) -> bool:
+        return abs(self.latitude) <= 90 and abs(self.longitude) <= 180
 
 
 def day_of(clock: datetime, night: bool = False) -> date:
@@ -35,9 +51,9 @@ def sites_of(
     """
     whole = cache(lambda folder: Path(os.path.abspath(folder)).parts)  # noqa: PTH100
     parts = {path: (*whole(folder), name) for path in paths for folder, name in [split_path(path)]}
-    if sites is None:
+    given = sites if sites is None or isinstance(sites, Mapping) else _read_sites(sites, encoding)
+    if given is None:
         return _by_folder(parts)
-    given = sites if isinstance(sites, Mapping) else _read_sites(sites, encoding)
     keys = {
         loosely(str(key).replace("\\", "/")).strip("/").removeprefix("./"): str(given[key]) for key in given
     }
@@ -49,6 +65,21 @@ def sites_of(
     warn(f"{missing[0]}: no site is given for it{more}; its folder is taken as its site")
     folders = _by_folder(parts)
     return {path: site or folders[path] for path, site in found.items()}
+
+
+def positions_of(
+    places: Mapping[FilePath, str], sites: Sites = None, encoding: str | None = None
+) -> dict[FilePath, Position]:
+    """Of some recordings with their sites: from the table of sites, or else from GUANO.
+
+    A recording that states none takes the first that is stated at its site.
+    """
+    given = (
+        {} if sites is None or isinstance(sites, Mapping) else _read_positions(read_sheet(sites, encoding))
+    )
+    own = {path: given.get(loosely(site)) or _stated_position(path) for path, site in places.items()}
+    by_site = {places[path]: own[path] for path in sorted(own, key=str, reverse=True) if own[path]}
+    return {path: found for path, site in places.items() if (found := own[path] or by_site.get(site))}
 
 
 def natural(name: str) -> list[str | int]:
@@ -90,9 +121,38 @@ def _mention_years(sites: Mapping[tuple[str, ...], str]) -> None:
         notify(" and ".join(years[:2]), f"such folders are taken as {taken}: see --sites")
 
 
-def _read_sites(table: FilePath, encoding: str | None) -> dict[str, str]:
+def _stated_position(path: FilePath) -> Position | None:
+    """A recorder with no fix writes two zeros."""
+    found = _POSITION.search(read_metadata(path).guano)
+    position = Position(*map(float, found.groups())) if found else None
+    return position if position and position.is_on_earth and any(position) else None
+
+
+def _read_positions(sheet: Sheet) -> dict[str, Position]:
+    columns = sheet.named("latitude lat"), sheet.named("longitude lon long lng")
+    if not any(columns):
+        return {}
+    if not all(columns):
+        raise InputError(f"{sheet.path}: needs both a latitude and a longitude, but has {sheet.titles()}")
+    degrees = np.transpose([sheet.numbers(own[0], optional=True) for own in columns])
+    found: dict[str, Position] = {}
+    for row, site in enumerate(sheet.text(sheet.named("site")[0])):
+        if not site or np.isnan(degrees[row]).all():
+            continue
+        if not (position := Position(*degrees[row].tolist())).is_on_earth:
+            raise InputError(
+                f"{sheet.where(row)}: a position is in degrees north and east, such as 52.1 and -1.3"
+            )
+        found.setdefault(loosely(site), position)
+    return found
+
+
+def _read_sites(table: FilePath, encoding: str | None) -> dict[str, str] | None:
+    """None if it only gives the positions of sites, which are then the folders."""
     sheet = read_sheet(table, encoding)
     keys, sites = sheet.columns("path") + sheet.named("folder recording recorder"), sheet.named("site")
+    if sites and _read_positions(sheet) and not keys:
+        return None
     if not (keys and sites):
         raise InputError(
             f"{table}: needs the columns path and site, but has {', '.join(sheet.header)[:120]!r}"

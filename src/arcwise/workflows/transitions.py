@@ -57,6 +57,11 @@ class Transitions:
         write_rows(path, [list(columns), *zip(*columns.values())], writer="transitions")
 
 
+def usual_pause(intervals: list[float]) -> float:
+    """The silence that ends a bout, from the seconds between the starts of successive calls."""
+    return _PAUSE * float(np.median(intervals or [0]))
+
+
 def transitions(events: Inputs, *, pause: float | None = None, **options: Any) -> Transitions:
     """Count the transitions between labels. Events that are marked NEG or UNK are left out.
 
@@ -72,9 +77,7 @@ def transitions(events: Inputs, *, pause: float | None = None, **options: Any) -
     for event in sorted(list_events(events, **options), key=lambda event: (event.start, event.end)):
         files[str(event.path), event.channel] += [event] * (event.verdict in (None, "POS"))
     intervals = [late.start - early.start for own in files.values() for early, late in pairwise(own)]
-    pause = (
-        _PAUSE * float(np.median(intervals or [0])) if pause is None else number("pause", pause, minimum=0)
-    )
+    pause = usual_pause(intervals) if pause is None else number("pause", pause, minimum=0)
     labels = sorted({event.label for own in files.values() for event in own}, key=str)
     codes, pairs = {label: code for code, label in enumerate(labels)}, Counter[tuple[int, int]]()
     for own in filter(None, files.values()):

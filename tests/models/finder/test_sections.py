@@ -58,6 +58,13 @@ def test_threads_copies_and_order_do_not_change_the_hits(survey):
     assert [hit for hits in reversed(backwards) for hit in hits] == expected
 
 
+def test_the_order_of_marks_in_several_recordings_does_not_change_the_hits(tmp_path):
+    paths = [str(tmp_path / f"{at}.wav") for at in range(3)]
+    calls = [recording(40, 30, at, kinds=["rise", "fall"], path=path)[1] for at, path in enumerate(paths)]
+    marks = [call for own in calls for call in own[-6:] if call.label == "rise"]
+    assert list(Finder().fit(marks).find(paths, 0)) == list(Finder().fit(marks[::-1]).find(paths, 0))
+
+
 @pytest.mark.usefixtures("brief_sections")
 def test_an_mp3_is_decoded_in_order_and_searched_as_its_samples_are(survey, tmp_path):
     soundfile.write(path := tmp_path / "a.mp3", survey.sound.samples, 16000)

@@ -23,13 +23,12 @@ class Detector:
         self.opinion = encoder and Opinion(encoder, self.calls)
         denied = evenly([each for each in plan.denied if each.excerpts], tuned.MOST_CALLS)
         unmarked = evenly([each for call in plan.calls for each in call.unmarked], 2 * tuned.MOST_CALLS)
-        self._matcher = Matcher(
-            view,
+        self.excerpts = (
             [each.excerpt_at(view.resolution) for each in self.calls],
             [each.excerpt_at(view.resolution) for each in denied],
             [each.at(view.resolution) for each in unmarked],
-            sum(each.is_drawn for each in self.calls),
         )
+        self._matcher = Matcher(view, *self.excerpts, sum(each.is_drawn for each in self.calls))
         lengths = max(min(tuned.BOUT_LENGTHS, tuned.BOUT_SECONDS / view.length), tuned.FEWEST_BOUT_LENGTHS)
         self.bout = round(lengths * view.call)  # Frames.
         self._reach = round(2 * view.call + 3 * self._matcher.propose.longest)

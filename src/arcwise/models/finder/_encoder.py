@@ -29,6 +29,7 @@ class Opinion:
     """A logistic regression on a candidate's log odds, and on how like the calls a network finds it."""
 
     def __init__(self, encoder: Encoder, calls: Sequence[Example]) -> None:
+        self.encoder = encoder
         self.likeness = (
             SceneLikeness(encoder, calls)
             if is_classifier(encoder)

@@ -152,9 +152,11 @@ class Finder(BaseEstimator):
         list of Event
             The hits that start in the section, in time order.
         """
-        return [
+        found = [
             hit.event for hit in hits(self.detectors_at(section.recording.rate), section, threshold, best)
         ]
+        reached = {hit.label for hit in found if (hit.score or 0) >= threshold}
+        return [hit for hit in found if (hit.score or 0) >= threshold or hit.label not in reached]
 
     def save(self, path: FilePath) -> None:
         """Write the finder, for `arcwise.load`. Of the sound around its examples, nothing can be played.

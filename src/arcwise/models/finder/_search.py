@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from arcwise.audio.channels import distinct_channels
 from arcwise.detection.sections import Section
-from arcwise.detection.spans import non_max_suppression
+from arcwise.detection.spans import non_max_suppression, sharing_a_band
 from arcwise.models.finder._detector import Detector
 from arcwise.models.finder._evidence import Candidates
 from arcwise.models.finder._settings import PARTIAL
@@ -56,8 +56,13 @@ def listen(
             yield Heard(each, levels, each.candidates(levels), first)
 
 
-def hits(detectors: Sequence[Detector], section: Section, threshold: float, best: bool) -> list[Hit]:
-    """Those that reach the threshold, in time order, and if ``best`` each label's best candidate too."""
+def hits(
+    detectors: Sequence[Detector], section: Section, threshold: float, best: bool, *, apart: bool = False
+) -> list[Hit]:
+    """Those that reach the threshold, in time order, and if ``best`` each label's best of the rest too.
+
+    Unless the labels are kept ``apart``, a sound that several would have goes to the one that scores most.
+    """
     with nullcontext() if detectors[0].opinion else section.turn():
         section, rate, offset = section.loaded(), section.recording.rate, section.recording.offset
         if not section.core:
@@ -72,13 +77,15 @@ def hits(detectors: Sequence[Detector], section: Section, threshold: float, best
     table = table[:, np.lexsort(table[::-1])]
     labels, competing = competition([heard.detector for heard in passes])
     labels, scores = labels[table[-1].astype(int)], expit(table[2]).round(6)
+    is_kept = non_max_suppression(table[:2].T, table[2], labels, np.eye(len(competing), dtype=bool))
     is_own = (section.core.start <= table[0]) & (table[0] < section.core.stop)
-    is_own &= non_max_suppression(table[:2].T, table[2], labels, competing)
-    is_hit = is_own & (scores >= threshold)
-    for label in np.unique(labels[is_own]) if best else ():
-        is_hit[np.where(is_own & (labels == label), table[2], -np.inf).argmax()] = True
+    is_hit, is_rest = is_kept & (scores >= threshold), is_kept & is_own & (scores < threshold)
+    if not apart:
+        is_hit[is_hit] = non_max_suppression(table[:2, is_hit].T, scores[is_hit], labels[is_hit], competing)
+    for label in np.unique(labels[is_rest]) if best else ():
+        is_hit[np.where(is_rest & (labels == label), table[2], -np.inf).argmax()] = True
     found = []
-    for start, end, _, nearest, revision, owner, score in np.c_[table.T, scores][is_hit].tolist():
+    for start, end, _, nearest, revision, owner, score in np.c_[table.T, scores][is_hit & is_own].tolist():
         detector = (heard := passes[int(owner)]).detector
         place = section.path, offset + start / rate, offset + end / rate
         found.append(Hit(detector.event(*place, score, section.channel, int(nearest)), heard, revision))
@@ -115,10 +122,7 @@ def _reach_and_grid(group: Sequence[Detector], rate: float) -> tuple[int, int]:
 
 
 def competition(detectors: Sequence[Detector]) -> tuple[np.ndarray, np.ndarray]:
-    """A number for each detector's label, and which pairs of labels share a band."""
+    """A number for each detector's label, and which pairs of different labels share a band."""
     names = list(dict.fromkeys(each.plan.label for each in detectors))
     labels = np.array([names.index(each.plan.label) for each in detectors], int)
-    lows, highs = np.full(len(names), np.inf), np.zeros(len(names))
-    np.minimum.at(lows, labels, [each.plan.band[0] for each in detectors])
-    np.maximum.at(highs, labels, [each.plan.band[1] for each in detectors])
-    return labels, (lows[:, None] < highs) & (lows < highs[:, None])
+    return labels, sharing_a_band(labels, np.reshape([each.plan.band for each in detectors], (-1, 2)))

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from arcwise.compute.checks import number, whole_number
-from arcwise.io.storage import Place, stored_array
+from arcwise.errors import error_context
+from arcwise.files import FilePath
+from arcwise.io.storage import DAMAGE, Place, damaged, read_model, stored_array
 from arcwise.models.finder._examples import Example, Excerpt
 from arcwise.models.finder._marks import LONGEST_CALL, Mark, make_mark, saved_mark
 from arcwise.signals.event import Event
@@ -33,6 +35,16 @@ def marks_of(state: Mapping[str, Any]) -> list[Mark]:
     if "scenes" not in state:
         return [saved_mark(_example(**each)) for each in state["examples"]]
     return [_format_1(state["scenes"], **each) for each in state["marks"]]
+
+
+def saved_examples(path: FilePath) -> list[Example]:
+    """The calls and counter-examples in a finder's file, without fitting it or opening its encoder."""
+    state = read_model(path)[1]
+    with error_context(path):
+        try:
+            return [mark.example for mark in marks_of(state)]
+        except DAMAGE as error:
+            raise damaged(error) from error
 
 
 def _format_1(scenes: Sequence[Sound], scene: int, start: float, end: float, **fields: Any) -> Mark:

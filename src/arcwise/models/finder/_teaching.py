@@ -45,9 +45,7 @@ def taught(
 
     def cut(plan: Plan) -> dict[Mark, tuple[Excerpt, list[Excerpt]]]:
         calls, denied = ([mark_of[each] for each in own] for own in (plan.calls, plan.denied))
-        kin = [
-            mark for mark in mark_of.values() if mark.example.positive and mark.example.label == plan.label
-        ]
+        kin = [mark_of[call] for group in groups for call in group if call.label == plan.label]
         return _excerpts(plan.view, calls, denied, kin)
 
     kept: dict[Mark, dict[str, Any]] = defaultdict(lambda: {"excerpts": (), "unmarked": ()})

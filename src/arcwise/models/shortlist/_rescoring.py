@@ -1,55 +1,49 @@
 """Search snippets as if they were the recordings. New candidates and bounds come of it, not only scores."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
 from arcwise.compute.threads import chunks, thread_map
-from arcwise.detection.spans import non_max_suppression
 from arcwise.models.finder import Finder
 from arcwise.models.finder._detector import Detector
 from arcwise.models.finder._examples import Excerpt
 from arcwise.models.finder._layout import end_to_end
-from arcwise.models.finder._search import competition
 from arcwise.models.shortlist._snippets import Snippet, Unpacked, unpacked
 from arcwise.signals.event import Event
 
 _BATCH = 256  # Snippets that are searched at once.
 
 
-def rescored(finder: Finder, snippets: Iterable[Snippet]) -> list[Event]:
-    """The finder's hits of each snippet's label in and beside it, at any score, by recording and time."""
+def rescored(finder: Finder, snippets: Iterable[Snippet], threshold: float) -> list[Event]:
+    """The finder's hits of each snippet's label in and beside it. Two may be of one sound."""
     ordered = sorted(snippets, key=lambda each: (str(each.label), str(each.path), each.start))
-    batches = thread_map(lambda batch: list(_hits(finder, batch)), chunks(ordered, _BATCH), finder.n_jobs)
-    found = [each for batch in batches for each in batch]
-    labels, competing = competition([detector for detector, _ in found])
-    files = defaultdict(list)
-    for label, (_, events) in zip(labels, found):
-        for event in events:
-            files[str(event.path)].append((event.start, event.end, event.score, label, event))
-    kept = []
-    for path in sorted(files):
-        rows = sorted(files[path], key=lambda row: row[:4])
-        table = np.array([row[:4] for row in rows])
-        is_kept = non_max_suppression(table[:, :2], table[:, 2], table[:, 3].astype(int), competing)
-        kept += [rows[at][-1] for at in np.flatnonzero(is_kept)]
-    return kept
+    batches = thread_map(
+        lambda batch: _hits(finder, batch, threshold), chunks(ordered, _BATCH), finder.n_jobs
+    )
+    return [hit for batch in batches for hit in batch]
 
 
-def _hits(finder: Finder, batch: Sequence[Snippet]) -> Iterator[tuple[Detector, list[Event]]]:
+def _hits(finder: Finder, batch: Sequence[Snippet], threshold: float) -> list[Event]:
     groups: dict[Any, list[tuple[Snippet, Unpacked]]] = defaultdict(list)
     for snippet in batch:
         own = unpacked(snippet.cells)
         groups[snippet.label, own.rate, own.excerpt.resolution].append((snippet, own))
-    for (label, rate, _), group in groups.items():
-        for detector in (each for each in finder.detectors_at(rate) if each.plan.label == label):
-            yield detector, _searched(detector, *zip(*group))
+    return [
+        hit
+        for (label, rate, _), group in groups.items()
+        for detector in finder.detectors_at(rate)
+        if detector.plan.label == label
+        for hit in _searched(detector, threshold, *zip(*group))
+    ]
 
 
-def _searched(detector: Detector, snippets: Sequence[Snippet], held: Sequence[Unpacked]) -> list[Event]:
+def _searched(
+    detector: Detector, threshold: float, snippets: Sequence[Snippet], held: Sequence[Unpacked]
+) -> list[Event]:
     """All of one rate and resolution, which need not be the detector's."""
     view, (first, rate, near, _) = detector.plan.view, held[0]
     old, scale = first.resolution, first.resolution.hop / view.resolution.hop
@@ -73,4 +67,5 @@ def _searched(detector: Detector, snippets: Sequence[Snippet], held: Sequence[Un
         for owner, (start, end), score, nearest in zip(
             owners[rows], seconds[rows].round(6).tolist(), scores.tolist(), found.nearest[rows]
         )
+        if score >= threshold
     ]

@@ -9,9 +9,10 @@ import numpy as np
 
 from arcwise.detection.sections import Section
 from arcwise.files import FilePath
-from arcwise.models.finder._examples import Excerpt, with_context
+from arcwise.models.finder._examples import Example, Excerpt, with_context
 from arcwise.models.finder._search import Hit
 from arcwise.models.finder._settings import NEAR
+from arcwise.signals.event import Event
 from arcwise.views.resolution import Resolution
 
 _HEADER = struct.Struct("<dddiddi5d")  # A `Resolution`, a span, and the numbers of `Unpacked`.
@@ -57,3 +58,13 @@ def unpacked(cells: bytes) -> Unpacked:
     resolution = Resolution(*settings)
     codes = np.frombuffer(zlib.decompress(cells[_HEADER.size :]), np.uint8).reshape(resolution.bands, -1)
     return Unpacked(Excerpt(_LOWEST + _STEP * codes, resolution, start, end), rate, near, revision)
+
+
+def as_example(snippet: Snippet, event: Event) -> Example:
+    """A verdict on a candidate, to learn from when its recording is not at hand. It has no sound."""
+    excerpt, rate, *_ = unpacked(snippet.cells)
+    step, last = excerpt.resolution.step(rate) / rate, excerpt.levels.shape[1]
+    start, end = np.clip(excerpt.start + (np.array([event.start, event.end]) - snippet.start) / step, 0, last)
+    own = Excerpt(excerpt.levels.astype(np.float16), excerpt.resolution, float(start), float(end))
+    box = event.duration, rate, event.low or own.resolution.low, event.high or own.resolution.high
+    return Example(event.name, event.label, None, *box, event.verdict != "NEG", event, excerpts=(own,))

@@ -1,0 +1,156 @@
+"""Where each label of a study stands, and what to do next."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from arcwise.progress import counted
+from arcwise.study.calls import UNJUDGED, Calls, Filter
+from arcwise.study.lessons import (
+    EVERY_LABEL,
+    Lesson,
+    calls_in,
+    is_being_sampled,
+    lessons,
+    searched_lessons,
+    unlearnt,
+)
+from arcwise.study.searching import is_unfinished, unsearched
+from arcwise.study.study import Study
+from arcwise.study.teaching import ROUND, STABLE, progress_of
+from arcwise.workflows.search import THRESHOLD
+
+STEPS = "mark", "teach", "search", "measure", "confirm", "export"
+MARKS, RECORDINGS = 5, 3  # So many marks are asked for, in so many recordings.
+LONG = 3.0  # Hours of sound. Less is searched in seconds, so nothing is offered before it.
+_DOUBTFUL = 0.2, 0.8  # Scores.
+_ENOUGH = 400  # Verdicts. A finder learns from no more.
+
+
+@dataclass(frozen=True)
+class Step:
+    """What to do next for a label.
+
+    Attributes
+    ----------
+    label : str
+    step : {"mark", "teach", "search", "measure", "confirm", "export"}
+    advice : str
+        Where it stands, and what the step asks of you.
+    learn : bool or None
+        For a search, what to give `Review.search`.
+    least : float or None
+        For confirming, the least score of a hit that could change a history.
+    """
+
+    label: str
+    step: str
+    advice: str
+    learn: bool | None = None
+    least: float | None = None
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.advice}" if self.label else self.advice
+
+
+def next_steps(study: Study) -> list[Step]:
+    """One for each label, or one with no label if there is none yet."""
+    with study.current(as_searched=True) as calls:
+        now, before = lessons(study), searched_lessons(study)
+        scored = {
+            calls.hits.labels[code] for code in np.unique(calls.hits.label[~np.isnan(calls.hits.score)])
+        }
+        guide = _Guide(study, calls)
+        steps = [
+            guide.after_search(label, now.get(label, {}), before.get(label))
+            if label in before or label in scored
+            else guide.before_search(label, now[label])
+            for label in sorted({*now, *before, *scored} - {EVERY_LABEL})
+        ]
+    advice = f"Mark {MARKS} calls that differ, in {RECORDINGS} or more recordings."
+    return steps or [Step("", "mark", f"{advice} Drag a box closely round each, and name it.")]
+
+
+class _Guide:
+    def __init__(self, study: Study, calls: Calls) -> None:
+        self._study, self._calls, self._progress = study, calls, progress_of(study)
+        self._learnt, self._new = study.learnt_signatures(), unsearched(study)
+
+    def before_search(self, label: str, now: Lesson) -> Step:
+        marks, study = calls_in(now), self._study
+        places, wanted = len({said.recording for said in marks}), min(RECORDINGS, len(study.given))
+        so_far = f"{counted(len(marks), 'call')} marked, in {counted(places, 'recording')}."
+        if places < wanted and len(marks) < 2 * MARKS:
+            why = f"calls from {wanted} or more teach much better than calls in a row"
+            return Step(label, "mark", f"{so_far} Mark some in another recording: {why}.")
+        if len(marks) < MARKS:
+            return Step(
+                label,
+                "mark",
+                f"{so_far} Mark {MARKS - len(marks)} more that differ: near and far, fast and slow.",
+            )
+        is_long = sum(study.recordings.contents[at].seconds or 600 for at in study.given) > 3600 * LONG
+        left = ROUND - sum(said.score is not None for said in now.values())
+        if is_long and left > 0 and (label not in self._learnt or self._has_doubtful(label)):
+            return Step(
+                label, "teach", f"Before the long search, judge {left} more of the sounds near your marks."
+            )
+        return Step(label, "search", f"{so_far} Search all the recordings for it.")
+
+    def after_search(self, label: str, now: Lesson, before: Lesson | None) -> Step:
+        """With no lessons ``before``, its hits are another program's."""
+        study, calls = self._study, self._calls
+        if before is None:
+            return self._measuring(label, "")
+        if is_unfinished(study) and not self._learnt:
+            return Step(label, "search", "The last search did not end. Go on from where it was.", learn=False)
+        is_sampled = label not in self._learnt and is_being_sampled(study, calls, label, before)
+        is_behind = label in self._learnt or (not is_sampled and unlearnt(calls, label, now, before))
+        why = "" if is_sampled else self._why_not_teach(label, now)
+        if why is None and not (self._new and not is_behind):
+            stayed = self._progress[label].stayed if label in self._progress else None
+            moved = "" if stayed is None else f"The last round changed {1 - stayed:.0%} of its likely hits. "
+            return Step(label, "teach", f"{moved}Judge about {ROUND} doubtful hits. It learns as you go.")
+        if is_behind or is_unfinished(study):
+            return Step(label, "search", f"{why or ''}Search all the recordings with what it has learnt.")
+        if self._new:
+            return Step(
+                label, "search", f"Search the {counted(len(self._new), 'new recording')}. The rest are done."
+            )
+        return self._measuring(label, why or "")
+
+    def _why_not_teach(self, label: str, now: Lesson) -> str | None:
+        """None while teaching helps."""
+        own = self._progress.get(label)
+        if not (self._study.search and self._study.search.has_shortlist):
+            return ""
+        if own and own.stayed is not None and own.stayed >= STABLE:
+            return f"Teaching has stopped helping: the last round changed {1 - own.stayed:.0%} of its hits. "
+        if len(now) >= _ENOUGH:
+            return "Teaching has stopped helping: it has as many verdicts as it can use. "
+        return None if self._has_doubtful(label) else "No doubtful hit is left to teach with. "
+
+    def _has_doubtful(self, label: str) -> bool:
+        with self._study.current() as calls:
+            is_own = (calls.label == calls.labels.get(label, -1)) & (calls.state == UNJUDGED)
+            return bool((is_own & (calls.score > _DOUBTFUL[0]) & (calls.score < _DOUBTFUL[1])).any())
+
+    def _measuring(self, label: str, why: str) -> Step:
+        calls, settings = self._calls, self._study.settings
+        found = calls.precision(label, settings.precision)
+        if found.more and not settings.confirmed:
+            covering = " to cover the new recordings" if found.later else ", to measure its precision"
+            why *= not found.sampled
+            return Step(
+                label, "measure", f"{why}Judge about {found.more} more of the random sample{covering}."
+            )
+        least = min(found.level.threshold, THRESHOLD) if found.level else THRESHOLD
+        if count := len(calls.select("confirm", Filter(label, least=least))):
+            period = "night" if settings.night else "day"
+            return Step(
+                label,
+                "confirm",
+                f"Judge the best hit of each site and {period} that has no accepted call: {count:,} to go.",
+                least=least,
+            )
+        return Step(label, "export", f"Done: {found}.")
