@@ -1,21 +1,24 @@
 """Rounds of teaching in a long study: their time, and their average precision beside a full search's.
 
-python -m benchmarks.teaching [--data DIR] [--hours N] [--set NAME]
+python -m benchmarks.teaching [--data DIR] [--hours N] [--set NAME] [--keep DIR]
 
 Each recording is ten minutes of other animals and noise, in pieces at random speeds and levels. Into some, a
 recording of the set is mixed, a little faster or slower. So no two files are alike, but each call recurs.
+They are stored in eight bits by the mu-law, which takes 43 GB for 1,000 hours.
 """
 
 import argparse
 import warnings
 from dataclasses import replace
+from datetime import datetime, timedelta
 from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import soundfile
 
-from arcwise import Event, Finder, Review, Sound, score_hits, write_table
+from arcwise import Event, Finder, Review, Sound, read_table, score_hits, write_table
 from arcwise.compute.threads import thread_map
 from arcwise.files import AUDIO_SUFFIXES, files_in
 from benchmarks.accuracy.field_tasks import marks_of, rows_of
@@ -23,7 +26,8 @@ from benchmarks.accuracy.rounds import MARKS, ROUNDS, VERDICTS, judge_by
 from benchmarks.timing import DATA, best_seconds
 
 RATE, SECONDS, PIECE = 12_000, 600, 30
-SHARE_WITH_CALLS = 0.25
+AN_HOUR, SITES, SHARE_WITH_CALLS = 3600 // SECONDS, 10, 0.25
+CARD, SCORED = 10, 100  # Hours: those that come later, and the most in which average precision is measured.
 
 
 @cache
@@ -32,9 +36,16 @@ def _samples(path):
     return samples / samples.std()
 
 
+def path_of(folder, number):
+    """Each site records for an hour a day."""
+    day, own = divmod(number, SITES * AN_HOUR)
+    clock = datetime(2025, 5, 1, 3) + timedelta(day, own // SITES * SECONDS)
+    return str(folder / f"site{own % SITES}" / f"{clock:%Y%m%d_%H%M%S}.wav")
+
+
 def write_recording(folder, others, calls, number):
     """Gives the calls that it holds."""
-    rng, path = np.random.default_rng(number), str(folder / f"{number:05d}.wav")
+    rng, path = np.random.default_rng(number), path_of(folder, number)
     pieces = []
     while sum(map(len, pieces)) < SECONDS * RATE:
         source = _samples(others[rng.integers(len(others))])
@@ -54,41 +65,55 @@ def write_recording(folder, others, calls, number):
             for call in calls
             if call.path == source
         ]
-    Sound(0.9 * samples / np.abs(samples).max(), RATE).write(path)
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    soundfile.write(path, 0.9 * samples / np.abs(samples).max(), RATE, "ULAW")
     return truth
 
 
-def write_study(folder, data, name, hours):
+def write_study(folder, data, hours, name="stone-curlew"):
+    """Gives its calls. A folder that was written before is used again."""
+    if (table := folder.with_name("truth.csv")).exists():
+        return read_table(table)
     own = data / "field" / name
     calls = marks_of(own / "labels.csv")[rows_of(own / "targets.csv")[0]["label"]]
     quiet = [marker.parent for marker in sorted(data.glob("field/*/DISTRACTORS")) if marker.parent != own]
     others = [path for each in quiet for path in files_in(each, AUDIO_SUFFIXES)]
-    folder.mkdir()
-    written = thread_map(partial(write_recording, folder, others, calls), range(hours * 3600 // SECONDS))
-    return [call for truth in written for call in truth]
+    written = thread_map(partial(write_recording, folder, others, calls), range(hours * AN_HOUR))
+    write_table([call for truth in written for call in truth], table)
+    return read_table(table)
 
 
-def teach(scratch, truth):
+def teach(scratch, sites, truth, hours):
+    paths, label = [path_of(sites, number) for number in range((hours + CARD) * AN_HOUR)], truth[0].label
+    first, scored = paths[: hours * AN_HOUR], paths[: min(hours, SCORED) * AN_HOUR]
     write_table(truth[:MARKS], table := scratch / "marks.csv")
-    review, verdict = Review(table, scratch / "sites", threshold=0.01), judge_by(truth, truth[0].label)
-    paths = list(map(str, sorted((scratch / "sites").iterdir())))
-    named = [*truth, *(Event(path, 0, 0, "NEG", verdict="NEG") for path in paths)]
+    review, verdict = Review(table, first, threshold=0.01), judge_by(truth, label)
+    named = [*(e for e in truth if e.path in scored), *(Event(p, 0, 0, "NEG", verdict="NEG") for p in scored)]
 
-    def precision(hits):
-        scored = [replace(hit, verdict=None) for hit in hits if hit.score is not None]
-        return score_hits(scored, named, examples=truth[:MARKS]).average_precision
+    def precision(hits, scored=frozenset(scored)):
+        own = [replace(hit, verdict=None) for hit in hits if hit.score is not None and hit.path in scored]
+        return score_hits(own, named, examples=truth[:MARKS]).average_precision
 
-    first = best_seconds(review.search, runs=1)
-    size = sum(file.stat().st_size for file in review.folder.iterdir()) / 1e6
-    print(f"{len(truth):,} calls. The first search took {first:.1f} s, and the study holds {size:.0f} MB.")
+    def timed(work, what):
+        seconds, size = (
+            best_seconds(work, runs=1),
+            sum(file.stat().st_size for file in review.folder.iterdir()),
+        )
+        print(f"{what} took {seconds:.1f} s, and the study holds {size / 1e6:.0f} MB.", flush=True)
+
+    timed(review.search, "The first search")
     print("| Verdicts | Round (s) | AP | AP of a full search |\n|--:|--:|--:|--:|")
     print(f"| 0 | | | {precision(review.select()):.3f} |")
     for done in range(1, ROUNDS + 1):
-        for hit in review.select("teach", VERDICTS):
-            review.judge(hit, verdict(hit))
-        seconds, full = best_seconds(review.learn, runs=1), Finder().fit(review.verdicts()).find(paths, 0.01)
+        review.judge_all((hit, verdict(hit)) for hit in review.select("teach", VERDICTS))
+        seconds, full = best_seconds(review.learn, runs=1), Finder().fit(review.verdicts()).find(scored, 0.01)
         figures = f"{seconds:.1f} | {precision(review.select()):.3f} | {precision(full):.3f}"
-        print(f"| {done * VERDICTS} | {figures} |")
+        print(f"| {done * VERDICTS} | {figures} |", flush=True)
+    timed(review.search, "The second search")
+    timed(lambda: Review(table, paths, threshold=0.01).search(), f"A card of {CARD} hours")
+    for hit in (review := Review(table, paths, threshold=0.01)).select(verdict="NEG", limit=MARKS):
+        review.mark(replace(hit, label="another", score=None, verdict="POS"))
+    timed(review.search, "A new label")
 
 
 if __name__ == "__main__":
@@ -96,9 +121,10 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--hours", type=int, default=10)
     parser.add_argument("--set", default="stone-curlew")
+    parser.add_argument("--keep", type=Path, help="write the recordings here, or use those that are here")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     with TemporaryDirectory() as scratch:
-        teach(
-            Path(scratch), write_study(Path(scratch, "sites"), arguments.data, arguments.set, arguments.hours)
-        )
+        sites = (arguments.keep or Path(scratch)).absolute() / "sites"
+        truth = write_study(sites, arguments.data, arguments.hours + CARD, arguments.set)
+        teach(Path(scratch), sites, truth, arguments.hours)

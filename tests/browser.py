@@ -79,12 +79,20 @@ def drag_box(tab, plot, event):
     tab.mouse.up()
 
 
-def search(tab):
+def search(tab, key="s"):
     """Press the app's key, and wait until the search has ended."""
     before = tab.evaluate("search.count")
-    tab.keyboard.press("s")
+    tab.keyboard.press(key)
     tab.wait_for_function(f"() => search.count > {before}", timeout=300_000)
     return settled(tab)
+
+
+def next_step(tab):
+    """What the app says to do, once it has finished learning."""
+    while (state := tab.evaluate("store.state()"))["learning"]["running"]:
+        tab.wait_for_timeout(50)
+    tab.evaluate("state => Promise.all([onState(state), guide.refresh(state.revision)])", state)
+    return settled(tab).evaluate("guide.current.step")
 
 
 def downloaded(tab, selector, folder):

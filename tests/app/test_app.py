@@ -114,7 +114,7 @@ def test_hits_can_be_judged_while_they_arrive_and_a_search_can_be_stopped(browse
     for hit in [hit for hit in hits[16:] if hit.label == "chirrup"]:
         review.mark(replace(hit, score=None))
     whole = review.search
-    review.search = lambda follow: whole(lambda share: go_on.wait(60) and follow(share))
+    review.search = lambda follow, **how: whole(lambda share: go_on.wait(60) and follow(share), **how)
     with Server(review) as server, opened(browser, server.address) as tab:
         press(tab, "s").wait_for_function("() => search.running && desk.call?.site === 'marsh'")
         settled(tab).wait_for_timeout(450)  # Keys are ignored for 0.4 s after another call has come up.

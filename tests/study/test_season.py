@@ -228,8 +228,8 @@ def test_recall_is_measured_on_an_unbroken_run_of_stretches_which_teach_nothing(
         mark_whole(review, stretch, calls)
     whole = review.recall("rise", 0.5)
     assert (whole.calls, whole.low, whole.recall, whole.high) == (len(calls), true, true, true)
-    card(5), heard.clear(), (review := Review("sites")).search()
-    assert heard == {(5, "rise")}
+    card(5, 6, 7, 8), heard.clear(), (review := Review("sites")).search()
+    assert heard == {(day, "rise") for day in (5, 6, 7, 8)}
     assert review.recall("rise", 0.5) == replace(whole, is_partial=True)
     assert "Recall was estimated" in methods(survey("sites.review"))
     review.finish(first, False)

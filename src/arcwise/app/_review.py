@@ -2,15 +2,15 @@
 
 import threading
 from collections import Counter
-from datetime import date
 from pathlib import Path
 from typing import Any
 
 import flask
 import numpy as np
 
+from arcwise.app._guide import add_guide_routes
 from arcwise.app._requests import body, download, field, page, position, positions, query
-from arcwise.app._searching import Searching
+from arcwise.app._searching import Learning, Searching
 from arcwise.app._sound import MOST_FRAMES, add_sound_routes
 from arcwise.compute.checks import choice
 from arcwise.errors import InputError, collecting_problems
@@ -21,7 +21,8 @@ from arcwise.report.calls import band_for, describe, describe_call
 from arcwise.signals.event import Event
 from arcwise.study.calls import ACCEPTED, STATES, UNJUDGED, Calls, Filter
 from arcwise.study.recordings import GONE
-from arcwise.study.review import Review
+from arcwise.study.review import AS_SEARCHED, Review
+from arcwise.workflows.schedule import as_date
 from arcwise.workflows.search import THRESHOLD
 from arcwise.workflows.sites import natural
 
@@ -31,7 +32,7 @@ _GAP_SEEN = 3  # Verdicts after an unjudged hit of the sample, which show that i
 _SETTINGS = {"precision": float, "night": bool, "confirmed": bool}
 _STOPPED = "The search was stopped, and the rest counts as not searched. Search again to go on."
 _SKIPPED = "A hit was skipped, and those after it count once it is judged: press Random sample to go to it."
-_ENOUGH = "That is enough: go on to Survey. A new search would need a new sample."
+_ENOUGH = "That is enough. Teaching it more would call for a new sample."
 _EXPORTS = {
     "accepted.csv": Review.accepted,
     "accepted.selections.txt": Review.accepted,
@@ -44,14 +45,16 @@ _FILTERS = {"label": str, "site": str, "recording": str, "least": float, "most":
 def review_routes(review: Review, closing: threading.Event) -> flask.Blueprint:
     routes = flask.Blueprint("review", __name__)
     add_sound_routes(routes, lambda: _paths(review))
-    _add_listing(routes, review, searching := Searching(review, closing))
-    _add_actions(routes, review, searching)
+    add_guide_routes(routes, review)
+    learning = Learning(review, searching := Searching(review, closing))
+    _add_listing(routes, review, searching, learning)
+    _add_actions(routes, review, searching, learning)
     _add_recordings(routes, review)
     _add_results(routes, review)
     return routes
 
 
-def _add_listing(routes: flask.Blueprint, review: Review, searching: Searching) -> None:
+def _add_listing(routes: flask.Blueprint, review: Review, searching: Searching, learning: Learning) -> None:
     study = review.study
 
     @routes.get("/")
@@ -60,14 +63,16 @@ def _add_listing(routes: flask.Blueprint, review: Review, searching: Searching) 
 
     @routes.get("/api/state")
     def state() -> dict[str, Any]:
-        search = searching.state()  # First, so that the end of a search is never seen before its hits.
+        # These come first, so that the end of either is never seen before its hits.
+        work = {"search": searching.state(), "learning": learning.state()}
         with study.current() as calls:
             settings, verdicts = study.settings, Counter(said.verdict for said in calls.judgements.values())
             is_stopped = study.search and study.search.is_stopped and study.arriving is None
             return {
                 "revision": study.revision,
                 "generation": study.generation,
-                "search": search,
+                "epoch": study.generation - study.n_learnings,
+                **work,
                 "hits": calls.n_hits,
                 "tally": [
                     int(calls.exists.sum()) - verdicts.total(),
@@ -84,8 +89,8 @@ def _add_listing(routes: flask.Blueprint, review: Review, searching: Searching) 
         """A window of the list: round a call if it is in it, or a position, or else the first to judge."""
         given = field(body(), "only", dict)
         only = {name: field(given, name, kind, optional=True) for name, kind in _FILTERS.items()}
-        only |= {name: _date(field(given, name, str, optional=True)) for name in ("since", "until")}
-        with study.current() as calls:
+        only |= {name: as_date(field(given, name, str, optional=True)) for name in ("since", "until")}
+        with study.current(as_searched=_is_as_searched()) as calls:
             kept = calls.find(*study.judgements([_event(review, body())])) if body().get("call") else None
             ids, at = (
                 calls.select(field(body(), "order", str), Filter(**only)),
@@ -105,7 +110,7 @@ def _add_listing(routes: flask.Blueprint, review: Review, searching: Searching) 
 
     @routes.post("/api/calls")
     def described() -> dict[str, Any]:
-        with study.current() as calls:
+        with study.current(as_searched=_is_as_searched()) as calls:
             if body().get("generation") != study.generation:
                 return {"stale": True}
             ids = positions(body(), "ids", len(calls.state), _MOST_DESCRIBED)
@@ -114,7 +119,7 @@ def _add_listing(routes: flask.Blueprint, review: Review, searching: Searching) 
     @routes.get("/api/precision")
     def precision() -> list[str]:
         label = flask.request.args.get("label", "")
-        with study.current() as calls:
+        with study.current(as_searched=True) as calls:
             found, order = review.precision(label), calls.select("sample", Filter(label))
             after = order[found.sampled : found.sampled + 1 + _GAP_SEEN]
             is_skipped = len(after) > _GAP_SEEN and (calls.state[after[1:]] != UNJUDGED).all()
@@ -122,8 +127,12 @@ def _add_listing(routes: flask.Blueprint, review: Review, searching: Searching) 
         return [f"{label}: {found}. {advice}"] if found.hits else []
 
 
-def _add_actions(routes: flask.Blueprint, review: Review, searching: Searching) -> None:
+def _add_actions(routes: flask.Blueprint, review: Review, searching: Searching, learning: Learning) -> None:
     study = review.study
+
+    def teach() -> None:
+        if not (_is_as_searched() or body().get("held")):
+            learning.prompt()
 
     @routes.post("/api/act")
     def act() -> dict[str, Any]:
@@ -145,10 +154,23 @@ def _add_actions(routes: flask.Blueprint, review: Review, searching: Searching) 
                 )
             else:
                 change = review.mark(call)
-            with study.current() as calls:
+            teach()
+            with study.current(as_searched=_is_as_searched()) as calls:
                 at = calls.find(*study.judgements([change.added[0].event])) if change.added else None
                 judged = list(calls.judgements)
             return {"change": change.number, "id": at, "judged": judged, "generation": study.generation}
+
+    @routes.post("/api/judge-all")
+    def judge_all() -> dict[str, Any]:
+        given = [field({"verdict": each}, "verdict", dict) for each in field(body(), "verdicts", list)]
+        change = review.judge_all([(_event(review, each), field(each, "verdict", str)) for each in given])
+        teach()
+        return {"change": change.number}
+
+    @routes.post("/api/learn")
+    def learn() -> dict[str, Any]:
+        learning.prompt()
+        return {}
 
     @routes.post("/api/undo")
     def undo() -> dict[str, Any]:
@@ -165,7 +187,10 @@ def _add_actions(routes: flask.Blueprint, review: Review, searching: Searching) 
 
     @routes.post("/api/search")
     def search() -> dict[str, Any]:
-        (searching.stop if body().get("stop") else searching.start)()
+        if body().get("stop"):
+            searching.stop()
+        else:
+            searching.start(field(body(), "learn", bool, optional=True))
         return {}
 
 
@@ -264,11 +289,8 @@ def _event(review: Review, fields: dict[str, Any]) -> Event:
     )
 
 
-def _date(text: str | None) -> date | None:
-    try:
-        return date.fromisoformat(text) if text else None
-    except ValueError:
-        raise InputError(f"{text!r} is not a date, such as 2025-05-01") from None
+def _is_as_searched() -> bool:
+    return body().get("order") in AS_SEARCHED
 
 
 def _paths(review: Review) -> list[str]:

@@ -13,6 +13,7 @@ from arcwise.study.lessons import (
     is_being_sampled,
     lessons,
     searched_lessons,
+    signature,
     unlearnt,
 )
 from arcwise.study.searching import is_unfinished, unsearched
@@ -41,6 +42,8 @@ class Step:
         For a search, what to give `Review.search`.
     least : float or None
         For confirming, the least score of a hit that could change a history.
+    unlearnt : int
+        While it is being taught, how many marks and verdicts wait for `Review.learn`.
     """
 
     label: str
@@ -48,6 +51,7 @@ class Step:
     advice: str
     learn: bool | None = None
     least: float | None = None
+    unlearnt: int = 0
 
     def __str__(self) -> str:
         return f"{self.label}: {self.advice}" if self.label else self.advice
@@ -75,6 +79,7 @@ class _Guide:
     def __init__(self, study: Study, calls: Calls) -> None:
         self._study, self._calls, self._progress = study, calls, progress_of(study)
         self._learnt, self._new = study.learnt_signatures(), unsearched(study)
+        self._can_learn = bool(study.search and study.search.has_shortlist)
 
     def before_search(self, label: str, now: Lesson) -> Step:
         marks, study = calls_in(now), self._study
@@ -93,7 +98,10 @@ class _Guide:
         left = ROUND - sum(said.score is not None for said in now.values())
         if is_long and left > 0 and (label not in self._learnt or self._has_doubtful(label)):
             return Step(
-                label, "teach", f"Before the long search, judge {left} more of the sounds near your marks."
+                label,
+                "teach",
+                f"Before the long search, judge {left} more of the sounds near your marks.",
+                unlearnt=self._waiting(label, now, {}),
             )
         return Step(label, "search", f"{so_far} Search all the recordings for it.")
 
@@ -106,23 +114,39 @@ class _Guide:
             return Step(label, "search", "The last search did not end. Go on from where it was.", learn=False)
         is_sampled = label not in self._learnt and is_being_sampled(study, calls, label, before)
         is_behind = label in self._learnt or (not is_sampled and unlearnt(calls, label, now, before))
+        waiting = 0 if is_sampled or not self._can_learn else self._waiting(label, now, before)
         why = "" if is_sampled else self._why_not_teach(label, now)
         if why is None and not (self._new and not is_behind):
             stayed = self._progress[label].stayed if label in self._progress else None
             moved = "" if stayed is None else f"The last round changed {1 - stayed:.0%} of its likely hits. "
-            return Step(label, "teach", f"{moved}Judge about {ROUND} doubtful hits. It learns as you go.")
+            return Step(
+                label,
+                "teach",
+                f"{moved}Judge about {ROUND} doubtful hits. It learns as you go.",
+                unlearnt=waiting,
+            )
         if is_behind or is_unfinished(study):
-            return Step(label, "search", f"{why or ''}Search all the recordings with what it has learnt.")
+            return Step(
+                label,
+                "search",
+                f"{why or ''}Search all the recordings with what it has learnt.",
+                unlearnt=waiting,
+            )
         if self._new:
             return Step(
                 label, "search", f"Search the {counted(len(self._new), 'new recording')}. The rest are done."
             )
         return self._measuring(label, why or "")
 
+    def _waiting(self, label: str, now: Lesson, before: Lesson) -> int:
+        if (learnt := self._learnt.get(label)) is None:
+            return len(now.keys() ^ before.keys())
+        return 0 if learnt == signature(now) else max(abs(len(now) - int(learnt.split()[0])), 1)
+
     def _why_not_teach(self, label: str, now: Lesson) -> str | None:
         """None while teaching helps."""
         own = self._progress.get(label)
-        if not (self._study.search and self._study.search.has_shortlist):
+        if not self._can_learn:
             return ""
         if own and own.stayed is not None and own.stayed >= STABLE:
             return f"Teaching has stopped helping: the last round changed {1 - own.stayed:.0%} of its hits. "

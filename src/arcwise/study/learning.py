@@ -80,7 +80,7 @@ def learn(study: Study, labels: Collection[str] | None, threshold: float, n_jobs
     learnt = _uncontested(Hits.joined(parts), changed)
     signatures = {label: own for label, own in have.items() if label not in restored}
     with study.changing():
-        if study.search is search:
+        if study.search is search and study.arriving is None:
             study.keep_learnt(learnt, signatures | {label: wanted[label] for label in changed}, change)
             note_progress(study)
 

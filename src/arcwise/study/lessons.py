@@ -26,7 +26,8 @@ def key_of(said: Judgement) -> Key:
 
 
 def signature(lesson: Lesson) -> str:
-    return hashlib.sha256(ascii(sorted(map(ascii, lesson))).encode()).hexdigest()[:16]
+    """Its size, and a digest."""
+    return f"{len(lesson)} {hashlib.sha256(ascii(sorted(map(ascii, lesson))).encode()).hexdigest()[:16]}"
 
 
 def lessons(study: Study) -> dict[str, Lesson]:

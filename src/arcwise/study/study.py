@@ -49,6 +49,8 @@ class Study:
         Whether those were named, or are in a search's record, as against being all that a table mentions.
     generation : int
         It goes up whenever the positions of the calls change, or the lists that they are in.
+    n_learnings : int
+        How often it went up for learning alone.
     revision : int
         It goes up with any change.
     """
@@ -63,7 +65,7 @@ class Study:
         self.arriving: Hits | None = None  # Those of a search that is under way.
         self._learnt: tuple[dict[str, Any], Hits] | None = None
         self.given, self.are_named = list[int](), False
-        self.generation = self.revision = 0
+        self.generation = self.revision = self.n_learnings = 0
         self.has_faint_hits = False  # Whether some of several tables are those of reviews.
         self._source: FilePath | None = None
         self._is_pinned, self._listed = False, list[int]()
@@ -150,7 +152,7 @@ class Study:
         self.database.rows("DELETE FROM hits WHERE search = ?", searches.LEARNT)
         hits.store(self.database, searches.LEARNT)
         self.database.set(learnt=about)
-        self._learnt = about, hits
+        self._learnt, self.n_learnings = (about, hits), self.n_learnings + 1
 
     def label_now(self, label: str) -> str:
         return self.store.log.label_now(label, self.search.after_change) if self.search else label

@@ -2,15 +2,56 @@
 const store = {
   state: () => get("state"),
   select: (order, only, call, at) => post("select", { order, only, call, at }),
-  calls: (ids, generation) => post("calls", { ids, generation }),
+  calls: (ids, generation) => post("calls", { ids, generation, order: desk.order }),
   precision: (label) => get("precision", { label }),
-  act: (fields) => post("act", fields),
+  act: (fields) => post("act", { ...fields, ...purpose() }),
+  judgeAll: (verdicts) => post("judge-all", { verdicts, ...purpose() }),
   undo: (change) => post("undo", { change }),
 };
 const desk = new Desk(store);
+const grid = (desk.grid = new Grid(desk));
 const browser = new Browser(store, () => desk.labels);
+const guide = new Guide(takeStep, isAtStep);
+const ORDER_OF = { teach: "teach", measure: "sample", confirm: "confirm" };
 let view = null;
 let search = null;
+let epoch = null; // It changes with the generation, unless only learning has changed the hits.
+
+// The list that a verdict is given in, and whether it is held out from teaching to measure recall.
+const purpose = () => ({ order: view === "judging" ? desk.order : null, held: Boolean(browser.stretches.current) });
+
+function takeStep({ step, label, learn, least }) {
+  guide.follow(label);
+  if (step === "search") return startSearch(learn);
+  inTurn(async () => {
+    if (step === "mark") browser.lastLabel = label || browser.lastLabel;
+    if (step === "recall") return turnTo("browsing", () => browser.stretches.start(label));
+    if (!ORDER_OF[step]) return turnTo(step === "mark" ? "browsing" : "surveying");
+    for (const field of $$("#filters [name]")) field.value = "";
+    $("#filters [name=label]").value = JSON.stringify(label);
+    $("#filters [name=least]").value = least ?? "";
+    desk.setOrder(ORDER_OF[step]);
+    if (step === "teach") await post("learn", {});
+    await turnTo("judging", () => desk.load());
+  });
+}
+
+function isAtStep({ step, label }) {
+  if (step === "search") return Boolean(search?.running);
+  if (step === "mark") return view === "browsing" && !browser.stretches.current;
+  if (step === "export") return view === "surveying";
+  return view === "judging" && desk.order === ORDER_OF[step] && (desk.only.label ?? label) === label;
+}
+
+function showGrid(isOn) {
+  inTurn(async () => {
+    grid.isOn = isOn;
+    $("#judging").classList.toggle("paged", isOn);
+    $("#as-grid").ariaPressed = isOn;
+    $("#page").hidden = true;
+    await desk.load();
+  });
+}
 
 async function saveSettings() {
   const form = $("#settings");
@@ -47,29 +88,34 @@ async function writeSurvey() {
 
 const VIEWS = {
   browsing: { keys: () => browser.keys(), open: () => browser.refresh() },
-  judging: { keys: () => ({ ...desk.keys(), o: showInRecording }), open: () => desk.load(desk.shown) },
+  judging: {
+    keys: () => ({ ...desk.keys(), o: showInRecording, v: () => showGrid(!grid.isOn) }),
+    open: () => desk.load(desk.shown),
+  },
   surveying: { keys: () => ({}), open: writeSurvey },
 };
 
 async function turnTo(name, open = VIEWS[name].open) {
   player.stop();
+  browser.stretches.stop();
   view = name;
   for (const each of Object.keys(VIEWS)) {
     $(`#${each}`).hidden = each !== name;
     $(`nav [value=${each}]`).ariaPressed = each === name;
   }
   await open();
+  guide.draw();
 }
 
 function showInRecording() {
-  const { call } = desk;
+  const { call } = grid.isOn ? (grid.cells[grid.at] ?? {}) : desk;
   if (!call) return;
   inTurn(() => turnTo("browsing", () => browser.open(call.recording, call)));
 }
 
-function startSearch() {
+function startSearch(learn) {
   inTurn(async () => {
-    await post("search", {});
+    await post("search", { learn });
     desk.hasJudged = false;
     showSearch({ ...search, running: true, share: null });
     if (view !== "judging") await turnTo("judging");
@@ -88,10 +134,23 @@ function showSearch(now) {
   if (hasEnded) say(now.error ? `The search failed: ${now.error}.` : now.message, Boolean(now.error));
 }
 
+function showLearning({ running, error }) {
+  $("#learning").hidden = !running;
+  if (error && error !== showLearning.error) say(`It could not learn: ${error}.`, true);
+  showLearning.error = error;
+}
+
 // Nothing moves under a hand that is drawing or typing.
 function onState(state) {
   if ($("dialog[open]") || desk.isEditing || desk.hit.isDragging || browser.plot.isDragging) return;
   if (state.revision < desk.revision) return; // It was asked for before this tab's last action.
+  guide.refresh(state.revision).catch(() => {});
+  showLearning(state.learning);
+  const isOnlyLearnt = state.epoch === epoch && state.generation !== desk.generation;
+  const isWeighing = view === "judging" && (grid.isOn ? grid.cells.length : desk.call && !desk.call.verdict);
+  epoch = state.epoch;
+  // What was learnt is taken up after the next verdict, so that it never moves the hit on the screen.
+  if (isOnlyLearnt && isWeighing) return (desk.showState(state), showSearch(state.search));
   const isStale = view === "judging" && state.generation !== desk.generation;
   const [wasSearching, isChanged] = [search?.running, isStale || state.revision !== desk.revision];
   return inTurn(async () => {
@@ -107,7 +166,7 @@ function onState(state) {
       const isNewList = state.generation !== desk.generation;
       // While hits arrive, the one being weighed stays put. If none was judged, the best comes up at the end.
       const isIdle = state.search.running ? Boolean(desk.call?.verdict) : !desk.hasJudged;
-      await desk.refresh(isNewList, (wasSearching || state.search.running) && isIdle);
+      await desk.refresh(isNewList, isOnlyLearnt || ((wasSearching || state.search.running) && isIdle));
     }
     showSearch(state.search);
   });
@@ -115,13 +174,19 @@ function onState(state) {
 
 for (const button of $$("nav button")) button.onclick = () => inTurn(() => turnTo(button.value));
 for (const link of $$("#export a")) link.href = address("/export", { name: link.download });
+$("#missed").onclick = () => guide.current?.label && takeStep({ step: "recall", label: guide.current.label });
+browser.onact = ({ label, call }) => guide.follow(label ?? call.label);
+desk.ondescribe = ({ revision }) => {
+  if (desk.only.label != null) guide.label = desk.only.label;
+  guide.refresh(revision).catch(() => {});
+};
 $("#stop").onclick = ({ detail }) => detail < 2 && inTurn(() => post("search", { stop: true }));
 $("#settings").onchange = () => inTurn(saveSettings);
 $("#settings").onsubmit = (event) => event.preventDefault();
 listenForKeys(() => {
   const tabs = Object.keys(VIEWS).map((name, at) => [at + 1, () => inTurn(() => turnTo(name))]);
   return {
-    ...(desk.isEditing ? {} : { s: startSearch, ...Object.fromEntries(tabs) }),
+    ...(desk.isEditing ? {} : { s: () => startSearch(), g: () => guide.go(), ...Object.fromEntries(tabs) }),
     ...VIEWS[view]?.keys(),
   };
 });

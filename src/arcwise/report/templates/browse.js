@@ -6,7 +6,7 @@ class Browser {
   cursor = null;
 
   constructor(store, labels) {
-    Object.assign(this, { store, labels });
+    Object.assign(this, { store, labels, stretches: new Stretches(this) });
     this.plot = new Plot($("#sonogram"), {
       onbox: (box, isResized) => this.box(box, isResized),
       onpoint: (...point) => this.point(...point),
@@ -81,6 +81,7 @@ class Browser {
       backspace: judge(null),
       l: () => this.selected && this.name((label) => ({ action: "relabel", label, call: this.selected })),
       z: () => inTurn(async () => this.showChanged(await undo(this.store))),
+      ...this.stretches.keys(),
     };
   }
 
@@ -115,7 +116,7 @@ class Browser {
   }
 
   // Recordings of one rate keep the zoom and the band.
-  async open(number, call) {
+  async open(number, call, from = 0) {
     player.stop();
     const before = this.info;
     Object.assign(this, { number, calls: [], chosen: null, sought: call, cursor: null, info: null });
@@ -131,7 +132,7 @@ class Browser {
     const isAlike = before?.rate === info.rate;
     const usual = info.rate > 100_000 ? 1 : info.rate < 2000 ? 120 : 15;
     this.wanted = isAlike ? this.wanted : usual;
-    const start = call ? call.start - this.wanted / 2 : 0;
+    const start = call ? call.start - this.wanted / 2 : from - 0.05 * this.wanted;
     const band = isAlike
       ? this.view
       : { low: 0, high: info.rate > 48_000 ? info.rate / 2 : Math.min(info.rate / 2, 12_000) };
@@ -207,6 +208,7 @@ class Browser {
     const sought = this.sought ?? (found.generation !== this.generation && this.selected);
     const isSame = (call) => ["start", "end", "label"].every((name) => call[name] === sought[name]);
     if (sought || found.generation !== this.generation) this.chosen = sought && found.calls.find(isSame)?.id;
+    if (this.stretches.current) Object.assign(found, { calls: found.calls.filter((call) => call.verdict), ticks: [] });
     Object.assign(this, { calls: found.calls, generation: found.generation, sought: null });
     this.plot.clip.speed = found.speed;
     const tick = ([time, state]) =>
@@ -240,7 +242,7 @@ class Browser {
     });
     const cursor =
       this.cursor == null ? [] : [{ ...this.view, start: this.cursor, end: this.cursor, kind: "cursor" }];
-    this.plot.mark([...this.calls.filter((call) => !call.instead).map(box), ...cursor]);
+    this.plot.mark([...this.calls.filter((call) => !call.instead).map(box), ...cursor, ...this.stretches.note(this)]);
     $("#chosen").hidden = !this.selected;
     $("#hint").hidden = Boolean(this.selected);
   }
@@ -280,7 +282,9 @@ class Browser {
     if (isResized) return this.act({ action: "redraw", box, call: this.selected });
     const { recording, channel } = this.plot.clip;
     player.playCall(this.plot, { ...box, speed: this.plot.clip.speed });
-    this.name((label) => ({ action: "mark", call: { ...box, recording, channel, label } }));
+    const mark = (label) => ({ action: "mark", call: { ...box, recording, channel, label } });
+    if (this.stretches.current) this.act(mark(this.stretches.label));
+    else this.name(mark);
   }
 
   name(fields) {
@@ -294,6 +298,7 @@ class Browser {
         if (!(await fields)) return;
         const { id, generation } = await act(this.store, await fields);
         Object.assign(this, { chosen: id, generation });
+        this.onact?.(await fields);
       } finally {
         await this.refresh();
       }

@@ -58,6 +58,7 @@ class Desk {
     this.example = new Plot($("#example .picture"), { onpoint: (time) => playFrom(this.example)(time) });
     whenResized($("#pair"), () => this.drawPlots(true));
     for (const button of $$("#orders button")) button.onclick = () => this.choose(button.value);
+    this.setOrder(this.order);
     $("#filters").onchange = () => inTurn(() => this.load());
     $("#filters").onsubmit = (event) => event.preventDefault();
     $("#filters").onreset = () => setTimeout($("#filters").onchange);
@@ -86,6 +87,7 @@ class Desk {
 
   keys() {
     if (this.isEditing) return this.editingKeys();
+    if (this.grid?.isOn) return this.grid.keys();
     return {
       a: () => this.judge("POS"),
       r: () => this.judge("NEG"),
@@ -108,13 +110,18 @@ class Desk {
   }
 
   choose(order) {
+    return inTurn(() => (this.setOrder(order), this.load()));
+  }
+
+  setOrder(order) {
     this.order = order;
     for (const field of $$("[name]:not([name=label])", $("#filters"))) field.disabled = order === "sample";
-    return inTurn(() => this.load());
+    for (const button of $$("#orders button")) button.ariaPressed = button.value === order;
   }
 
   // Chooses the list again. It opens at `kept` if that is in it, and else at `position` or the first to judge.
   async load(kept, position) {
+    if (this.grid?.isOn) return this.grid.load();
     const wanted = position == null ? null : Math.max(0, this.offset + position);
     const found = await this.store.select(this.order, this.only, kept && placeOf(kept), wanted);
     const { ids, offset, total, generation } = found;
@@ -151,6 +158,7 @@ class Desk {
 
   // For changes that the user did not make here. If another call comes up, a key on its way must not judge it.
   async refresh(isNewList, fromTop) {
+    if (this.grid?.isOn) return this.grid.cells.length && !isNewList ? null : this.grid.load();
     const before = this.shown;
     await (isNewList ? this.load(fromTop ? null : before) : this.fetch());
     if (before && (before.recording !== this.shown?.recording || before.start !== this.shown?.start))
@@ -204,6 +212,7 @@ class Desk {
       if (isCurrent && call.score == null && id != null) this.ids[this.position] = id; // A mark that is changed is another.
       if (!advance) return this.fetch();
       if (this.order === "confirm" && SERVED) await this.load(null, this.position);
+      else if (this.order === "teach" && !isCurrent) await this.load(); // Others are now the most doubtful.
       else {
         await (call.verdict ? this.fetch(this.position + 1) : this.fetchUnjudged());
         if (this.nextUnjudged(-1) == null && !call.verdict) say("Every call in this list is judged.");
@@ -347,7 +356,6 @@ class Desk {
     this.shown = call;
     $("#desk").hidden = !call;
     $("#empty").hidden = Boolean(call);
-    for (const button of $$("#orders button")) button.ariaPressed = button.value === this.order;
     $("#range").textContent = call ? `${count(this.offset + this.position + 1)} of ${count(this.total)}` : "";
     $("#earlier").disabled = this.offset + this.first === 0;
     $("#later").disabled = this.offset + this.first + PAGE >= this.total;
@@ -415,23 +423,21 @@ class Desk {
   }
 
   // The line that says what the list is for, and the tally.
-  async describe() {
+  async describe(call = this.call) {
     const state = await this.store.state();
     const isNarrowed = Object.keys(this.only).length > 0;
     const left = SERVED ? this.total : this.ids.filter((id) => !this.judged.has(id)).length;
     const lines = {
-      teach: async () => [
-        "The hits that the finder is least sure of. Judge twenty or so, then search again.",
-      ],
+      teach: async () =>
+        SERVED ? [] : ["The hits that the finder is least sure of. Judge twenty or so, then search again."],
       confirm: async () => [
         `The best hit of each site and ${this.period} with no accepted call: ${count(left)} to go.`,
       ],
-      sample: async () => (this.call ? this.store.precision(this.call.label) : []),
+      sample: async () => (call ? this.store.precision(call.label) : []),
     };
     $("#purpose").replaceChildren(
       ...((await lines[this.order]?.()) ?? []).map((line) => element("div", {}, line)),
     );
-    $("#search")?.classList.toggle("main", this.order !== "sample");
     $("#reset").hidden = !isNarrowed;
     $("#empty").textContent = !state.tally.some(Boolean)
       ? NO_HITS
@@ -439,6 +445,7 @@ class Desk {
         ? "No call fits these filters."
         : "Nothing is left to judge in this list.";
     this.showState(state);
+    this.ondescribe?.(state);
   }
 
   showState({ tally, labels, sites, revision }) {

@@ -38,8 +38,8 @@ const thumbnails = {
 
 class Plot {
   // `onbox(box, isResized)` lets boxes be drawn, and `onpoint(seconds, hertz)` hears of clicks.
-  constructor(node, { axes = true, onbox, onpoint } = {}) {
-    Object.assign(this, { node, onbox, onpoint, boxes: [] });
+  constructor(node, { axes = true, detail = 1, onbox, onpoint } = {}) {
+    Object.assign(this, { node, detail, onbox, onpoint, boxes: [] });
     [this.field, this.marks, this.head, this.note] = ["field", "marks", "head", "note"].map((className) =>
       element("div", { className }),
     );
@@ -91,8 +91,8 @@ class Plot {
     const shown = { ...view, start: Math.max(0, view.start) };
     const scale = Math.min(devicePixelRatio, 1.5);
     const share = (shown.end - shown.start) / (view.end - view.start);
-    const width = this.times ? clamp(Math.round(share * scale * this.field.clientWidth), 16, 3000) : 200;
-    const height = this.times ? clamp(Math.round(scale * this.field.clientHeight), 16, 1200) : 100;
+    const width = this.times ? clamp(Math.round(share * scale * this.field.clientWidth), 16, 3000) : 200 * this.detail;
+    const height = this.times ? clamp(Math.round(scale * this.field.clientHeight), 16, 1200) : 100 * this.detail;
     return {
       ...shown,
       src: address("/picture", { recording: clip.recording, channel: clip.channel, ...shown, width, height }),
@@ -284,23 +284,22 @@ const player = {
   },
 
   // With a little on each side, and never too brief to hear.
-  playCall(plot, call) {
+  playCall(plot, call, then) {
     if (!call) return;
     const margin = Math.max(0.15 * (call.end - call.start), 0.12 * call.speed);
-    this.play(plot, call.start - margin, call.end + margin);
+    this.play(plot, call.start - margin, call.end + margin, then);
   },
 };
 
 $("#speed").onchange = ({ target }) => player.setSpeed(Number(target.value));
 $("#gain").onchange = ({ target }) => player.setGain(Number(target.value));
 
-// A thumbnail that can be pressed.
-function tile(call, caption, onclick) {
-  const plot = new Plot(element("div"), { axes: false });
-  plot.show(
-    call,
-    viewAround(call, Math.min(1.8 * (call.end - call.start) || Infinity, call.scene[1] - call.scene[0])),
-  );
+// A thumbnail that can be pressed. With more `detail` it shows more around the call, and its box.
+function tile(call, caption, onclick, detail = 1) {
+  const plot = new Plot(element("div"), { axes: false, detail });
+  const seconds = (1 + 0.8 * detail) * (call.end - call.start) || Infinity;
+  plot.show(call, viewAround(call, Math.min(seconds, call.scene[1] - call.scene[0])));
+  if (detail > 1) plot.mark([boxOf(call, plot.view)]);
   return element(
     "button",
     { className: "tile", onclick, tabIndex: -1, plot },
