@@ -41,7 +41,8 @@ def by_site(source, folder):
 
 
 def mark(tab, call, is_first):
-    click(tab, f"#recordings [title='{Path(call.path).name}']")
+    path = Path(call.path)
+    click(tab, f"#recordings h3:text-is('{path.parent.name}') ~ [title='{path.name}']")
     frame, seconds = tab.locator("#overview").bounding_box(), tab.evaluate("browser.info.duration")
     tab.mouse.click(frame["x"] + frame["width"] * call.start / seconds, frame["y"] + 5)
     drag_box(tab, "browser.plot", call)
@@ -51,10 +52,11 @@ def mark(tab, call, is_first):
 def judge_page(tab, verdict):
     tab.wait_for_function("() => grid.cells.every(({ node }) => node.plot.picture)")
     verdicts = list(map(verdict, tab.evaluate("grid.cells.map(({ call }) => call)")))
-    for at in (at for at, own in enumerate(verdicts) if own != "POS"):
+    is_swapped = verdicts.count("NEG") > verdicts.count("POS") + 1
+    for at in (at for at, own in enumerate(verdicts) if own != ("NEG" if is_swapped else "POS")):
         tab.locator("#grid .tile").nth(at).click(modifiers=["Shift"] * (verdicts[at] == "UNK"))
     tab.wait_for_timeout(400)
-    press(tab, "Enter")
+    press(tab, *["x"] * is_swapped, "Enter")
     return len(verdicts)
 
 

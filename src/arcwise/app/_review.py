@@ -74,6 +74,7 @@ def _add_listing(routes: flask.Blueprint, review: Review, searching: Searching, 
                 "epoch": study.generation - study.n_learnings,
                 **work,
                 "hits": calls.n_hits,
+                "searched": bool(study.search and calls.n_hits),
                 "tally": [
                     int(calls.exists.sum()) - verdicts.total(),
                     *(verdicts[each] for each in STATES[1:]),

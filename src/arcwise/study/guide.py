@@ -112,31 +112,32 @@ class _Guide:
             return self._measuring(label, "")
         if is_unfinished(study) and not self._learnt:
             return Step(label, "search", "The last search did not end. Go on from where it was.", learn=False)
-        is_sampled = label not in self._learnt and is_being_sampled(study, calls, label, before)
-        is_behind = label in self._learnt or (not is_sampled and unlearnt(calls, label, now, before))
-        waiting = 0 if is_sampled or not self._can_learn else self._waiting(label, now, before)
-        why = "" if is_sampled else self._why_not_teach(label, now)
-        if why is None and not (self._new and not is_behind):
+        if label not in self._learnt and self._is_past_teaching(label, before):
+            return self._covering(label, "")
+        waiting = self._waiting(label, now, before) if self._can_learn else 0
+        is_behind = label in self._learnt or unlearnt(calls, label, now, before)
+        why = self._why_not_teach(label, now)
+        if why is None and (is_behind or not self._new):
             stayed = self._progress[label].stayed if label in self._progress else None
             moved = "" if stayed is None else f"The last round changed {1 - stayed:.0%} of its likely hits. "
-            return Step(
-                label,
-                "teach",
-                f"{moved}Judge about {ROUND} doubtful hits. It learns as you go.",
-                unlearnt=waiting,
-            )
-        if is_behind or is_unfinished(study):
-            return Step(
-                label,
-                "search",
-                f"{why or ''}Search all the recordings with what it has learnt.",
-                unlearnt=waiting,
-            )
-        if self._new:
-            return Step(
-                label, "search", f"Search the {counted(len(self._new), 'new recording')}. The rest are done."
-            )
-        return self._measuring(label, why or "")
+            advice = f"{moved}Judge about {ROUND} doubtful hits. It learns as you go."
+            return Step(label, "teach", advice, unlearnt=waiting)
+        if is_behind:
+            advice = f"{why}Search all the recordings with what it has learnt."
+            return Step(label, "search", advice, unlearnt=waiting)
+        return self._covering(label, why or "")
+
+    def _is_past_teaching(self, label: str, before: Lesson) -> bool:
+        settings = self._study.settings
+        found = self._calls.precision(label, settings.precision)
+        is_done = settings.confirmed or (found.is_measured and not found.more)
+        return is_done or is_being_sampled(self._study, self._calls, label, before)
+
+    def _covering(self, label: str, why: str) -> Step:
+        if self._new or is_unfinished(self._study):
+            new = f"the {counted(len(self._new), 'new recording')}" if self._new else "what is left"
+            return Step(label, "search", f"Search {new}. The rest is not searched again.", learn=False)
+        return self._measuring(label, why)
 
     def _waiting(self, label: str, now: Lesson, before: Lesson) -> int:
         if (learnt := self._learnt.get(label)) is None:

@@ -31,6 +31,7 @@ class Heard(NamedTuple):
 class Hit(NamedTuple):
     event: Event
     heard: Heard
+    row: int  # Among those candidates.
     revision: float  # What an encoder added to its log odds.
 
 
@@ -85,15 +86,16 @@ def hits(
     for label in np.unique(labels[is_rest]) if best else ():
         is_hit[np.where(is_rest & (labels == label), table[2], -np.inf).argmax()] = True
     found = []
-    for start, end, _, nearest, revision, owner, score in np.c_[table.T, scores][is_hit & is_own].tolist():
+    for start, end, _, row, revision, owner, score in np.c_[table.T, scores][is_hit & is_own].tolist():
         detector = (heard := passes[int(owner)]).detector
         place = section.path, offset + start / rate, offset + end / rate
-        found.append(Hit(detector.event(*place, score, section.channel, int(nearest)), heard, revision))
+        event = detector.event(*place, score, section.channel, heard.candidates.nearest[int(row)])
+        found.append(Hit(event, heard, int(row), revision))
     return found
 
 
 def _judged(heard: Heard, samples: np.ndarray, section: Section) -> np.ndarray:
-    """A column for each chosen candidate: its span in samples, log odds, nearest call and revision."""
+    """A column for each chosen candidate: its span in samples, log odds, row and revision."""
     (detector, _, found, origin), rate, first = heard, section.recording.rate, section.wanted.start
     if len(samples) < PARTIAL * detector.plan.calls[0].duration * rate:
         found = found.take(np.empty(0, int))
@@ -106,7 +108,7 @@ def _judged(heard: Heard, samples: np.ndarray, section: Section) -> np.ndarray:
         revised = detector.opinion.revised(
             np.where(is_near, log_odds, -np.inf), spans, Sound(samples, rate), first
         )
-    return np.array([*spans.T, revised, found.nearest[rows], revised - log_odds])
+    return np.array([*spans.T, revised, rows, revised - log_odds])
 
 
 def _by_step(detectors: Sequence[Detector], rate: float) -> list[list[Detector]]:

@@ -156,7 +156,7 @@ function onState(state) {
   return inTurn(async () => {
     desk.showState(state);
     showSettings(state.settings);
-    $("#search span").textContent = state.hits ? "Learn and search again" : "Search";
+    $("#search span").textContent = state.searched ? "Learn and search again" : "Search";
     if (!view) await turnTo(state.hits ? "judging" : "browsing");
     else if (isChanged && view === "browsing") await browser.refresh();
     else if (view === "surveying" && !state.search.running && (isChanged || wasSearching))

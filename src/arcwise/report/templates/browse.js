@@ -129,6 +129,7 @@ class Browser {
       this.plot.show(null, null, { absent: error.message }),
     );
     if (!info) return;
+    $("#now strong").textContent = info.name;
     const isAlike = before?.rate === info.rate;
     const usual = info.rate > 100_000 ? 1 : info.rate < 2000 ? 120 : 15;
     this.wanted = isAlike ? this.wanted : usual;

@@ -21,6 +21,7 @@ class Grid {
       enter: () => this.accept(),
       r: () => this.toggle("NEG"),
       u: () => this.toggle("UNK"),
+      x: () => this.swap(),
       z: () => inTurn(() => this.undo()),
       " ": () => this.play(),
       w: () => this.playFrom(0),
@@ -47,7 +48,8 @@ class Grid {
     Object.assign(this, { cells, shownAt: performance.now() });
     cells.forEach((cell, at) => {
       const { call } = cell;
-      const caption = [element("b", {}, this.desk.scoreOf(call)), ` ${joined(call.label, call.site, call.clock)}`];
+      const where = joined(!this.desk.only.label && call.label, call.site, call.clock ?? call.name);
+      const caption = [element("b", {}, this.desk.scoreOf(call)), ` ${where}`];
       const click = ({ shiftKey }) => (this.focus(at), this.toggle(shiftKey ? "UNK" : "NEG"));
       cell.node = Object.assign(tile(call, caption, click, 2), {
         onpointermove: () => this.focus(at),
@@ -66,7 +68,8 @@ class Grid {
       node.dataset.sign = SIGNS[verdict] ?? "";
     });
     const rest = this.cells.filter(({ call, verdict }) => !verdict && !call.missing).length;
-    $("#accept-rest span").textContent = rest < this.cells.length ? `Accept the other ${rest}` : `Accept all ${rest}`;
+    const some = rest < this.cells.length ? "the other" : "all";
+    $("#accept-rest span").textContent = rest ? `Accept ${some} ${rest}` : "Accept none";
     $("#page").hidden = !this.isOn || !this.cells.length;
     $("#empty").hidden = this.cells.length > 0;
   }
@@ -75,6 +78,12 @@ class Grid {
     const cell = this.cells[this.at];
     if (!cell) return;
     cell.verdict = cell.verdict === verdict ? null : verdict;
+    this.focus(this.at);
+  }
+
+  // Where most are wrong, it is quicker to click the right ones and then swap.
+  swap() {
+    for (const cell of this.cells) if (cell.verdict !== "UNK") cell.verdict = cell.verdict ? null : "NEG";
     this.focus(this.at);
   }
 

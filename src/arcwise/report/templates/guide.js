@@ -61,6 +61,7 @@ class Guide {
       button.ariaCurrent = at === reached && "step";
       button.disabled = !current.label && at > 0;
     });
+    $("#missed").disabled = current.step === "mark";
     $("#advice").textContent = $("#advice").title = current.advice;
     $("#go span").textContent = ACTIONS[current.step];
     $("#go").hidden = this.isAt(current);
