@@ -52,3 +52,13 @@ def brief(events):
 
 def judged(*pairs):
     return brief(replace(event, verdict=verdict) for event, verdict in pairs)
+
+
+def shortlists(review):
+    """In a form that can be compared between studies."""
+    search = review.study.search
+    return {
+        label: (sorted((paths[each["file"]], each.tobytes()[4:]) for each in sketches), sorted(snippets))
+        for label in search.shortlisted
+        for paths, sketches, snippets in [search.shortlist(label)]
+    }

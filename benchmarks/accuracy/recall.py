@@ -31,7 +31,7 @@ CASES = {
 
 
 def coverage(found, calls, size, rng):
-    """The share of intervals that cover, their mean width, and the mean error, in samples that hold a call."""
+    """How many intervals cover, their mean width, and the mean error, in samples that hold a call."""
     samples = [rng.choice(len(calls), size, replace=False) for _ in range(SAMPLES)]
     rows = [recall_interval(found[own], calls[own], len(calls) - size) for own in samples if calls[own].any()]
     (estimates, lows, highs), true = np.transpose(rows), found.sum() / calls.sum()
@@ -59,9 +59,8 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, default=DATA)
     data, rng = parser.parse_args().data, np.random.default_rng(0)
     warnings.simplefilter("ignore")
-    print(
-        "| Calls | True recall | Stretches marked | Covered | Mean width | Mean error |\n|---|--:|--:|--:|--:|--:|"
-    )
+    print("| Calls | True recall | Stretches marked | Covered | Mean width | Mean error |")
+    print("|---|" + "--:|" * 5)
     for name, (share, mean, *shapes) in CASES.items():
         calls = rng.geometric(1 / mean, STRETCHES) * (rng.random(STRETCHES) < share)
         found = rng.binomial(calls, rng.beta(*shapes, STRETCHES))

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from arcwise import InputError, Review, score_hits, write_table
+from arcwise.models.shortlist._keeping import certainty, priority
 from arcwise.signals.synthesis import recording
-from tests.studies import brief
+from tests.studies import brief, shortlists
 
 KINDS = "rise", "fall"
 
@@ -80,25 +81,36 @@ def test_a_search_that_was_stopped_and_taken_up_keeps_the_same_shortlist(calls):
     whole, parted = (Review("marks.csv", "sites", output=name) for name in ("whole", "parted"))
     whole.search(), parted.search(lambda share: True)
     assert parted.search().resumed_hours > 0
-    assert parted.study.search.snippets() == whole.study.search.snippets()
+    assert shortlists(parted) == shortlists(whole)
 
 
-def test_a_bounded_shortlist_is_the_best_and_most_doubtful_and_other_hits_keep_their_scores(
-    calls, monkeypatch
-):
+def test_a_bounded_shortlist_has_the_least_certain_and_other_hits_keep_their_scores(calls, monkeypatch):
     (whole := Review("marks.csv", "sites", output="whole")).search()
-    monkeypatch.setattr("arcwise.models.shortlist._keeping.BEST", 2)
-    monkeypatch.setattr("arcwise.models.shortlist._keeping.DOUBTFUL", 4)
+    monkeypatch.setattr("arcwise.models.shortlist._keeping.SKETCHES", 40)
+    monkeypatch.setattr("arcwise.models.shortlist._keeping.SNIPPETS", 10)
     (review := Review("marks.csv", "sites")).search()
-    every = sorted(whole.study.search.snippets(), key=lambda each: -each.score)
-    kept = every[:2] + sorted(every[2:], key=lambda each: abs(each.score - 0.5))[:4]
-    assert review.study.search.snippets() == kept
+    every, own = (each.study.search.shortlist("call") for each in (whole, review))
+    kept = sorted(every.sketches["score"].tolist(), key=certainty)[:40]
+    assert sorted(own.sketches["score"].tolist()) == sorted(kept)
+    assert own.snippets == sorted(every.snippets, key=lambda each: priority(each.start, each.score))[:10]
     teach_rises(review, calls)
     before = {hit.score for hit in review.select()}
     review.learn()
     assert before - {hit.score for hit in review.select()} == {
-        each.score for each in kept if each.score >= 0.1
+        round(score, 6) for score in kept if score >= 0.1
     }
+
+
+def test_candidates_with_no_snippet_are_scored_from_their_sketches(calls, monkeypatch):
+    monkeypatch.setattr("arcwise.models.shortlist._keeping.SNIPPETS", 40)
+    for at in range(3, 9):
+        calls += recording(30, 16, at, kinds=KINDS, path=f"sites/2025050{at + 1}_060000.wav")[1]
+    (review := Review("marks.csv", "sites")).search()
+    teach_rises(review, calls)
+    before = f_of_rises(review, calls)
+    review.learn()
+    assert before < 0.75
+    assert f_of_rises(review, calls) > 0.95
 
 
 def test_a_study_of_the_first_format_opens_and_learns_once_it_has_searched(calls):
@@ -107,7 +119,9 @@ def test_a_study_of_the_first_format_opens_and_learns_once_it_has_searched(calls
     teach_rises(review, calls)
     before = review.select()
     with closing(sqlite3.connect("marks.review/study.sqlite")) as database:
-        database.executescript("DROP TABLE snippets; DROP TABLE stretches; PRAGMA user_version = 1")
+        database.executescript(
+            "DROP TABLE snippets; DROP TABLE sketches; DROP TABLE stretches; PRAGMA user_version = 1"
+        )
     review = Review("marks.csv", "sites")
     assert review.select() == before
     with pytest.raises(InputError, match="search first"):

@@ -10,6 +10,7 @@ from arcwise import InputError, Review, survey
 from arcwise.detection.events import EventIndex
 from arcwise.signals.synthesis import recording
 from arcwise.study.methods import methods
+from tests.studies import shortlists
 
 KINDS = "rise", "fall"
 
@@ -30,13 +31,13 @@ def heard(monkeypatch):
     """The days and labels that have been searched since it was last cleared."""
     from arcwise.workflows import finding
 
-    searched, with_snippets = set(), finding.with_snippets
+    searched, shortlisted = set(), finding.shortlisted
 
     def noting(detectors, section, *arguments):
         searched.update((int(Path(section.path).stem[6:8]), each.plan.label) for each in detectors)
-        return with_snippets(detectors, section, *arguments)
+        return shortlisted(detectors, section, *arguments)
 
-    monkeypatch.setattr(finding, "with_snippets", noting)
+    monkeypatch.setattr(finding, "shortlisted", noting)
     return searched
 
 
@@ -65,7 +66,9 @@ def step(review):
     return {each.label: each.step for each in review.next_steps()}
 
 
-def test_a_new_card_and_a_new_label_cost_only_themselves(calls, heard):
+def test_a_new_card_and_a_new_label_cost_only_themselves(calls, heard, monkeypatch):
+    monkeypatch.setattr("arcwise.models.shortlist._keeping.SKETCHES", 100)
+    monkeypatch.setattr("arcwise.models.shortlist._keeping.SNIPPETS", 30)
     marked(calls).search()
     card(5), heard.clear()
     Review("sites").search()
@@ -75,7 +78,7 @@ def test_a_new_card_and_a_new_label_cost_only_themselves(calls, heard):
     assert heard == {(day, "fall") for day in range(1, 6)}
     marked(calls, output="fresh")
     assert (fresh := marked(calls, "fall", output="fresh")).search().hits == found.hits
-    assert sorted(review.study.search.snippets()) == sorted(fresh.study.search.snippets())
+    assert shortlists(review) == shortlists(fresh)
     assert [path.name for path in review.folder.glob("finder-*")] == ["finder-3.arcwise"]
 
 

@@ -52,7 +52,9 @@ _UPGRADES = {
         recording INTEGER, start REAL, end REAL, label TEXT, score REAL, channel INTEGER, cells BLOB,
         search INTEGER
     )""",
-    3: """CREATE INDEX snippets_by_label ON snippets (label);
+    3: """DELETE FROM snippets;
+    CREATE INDEX snippets_by_label ON snippets (label);
+    CREATE TABLE sketches (label TEXT, cells BLOB, search INTEGER);
     CREATE TABLE stretches (
         recording INTEGER, start REAL, end REAL, length REAL, label TEXT, change INTEGER, is_finished INTEGER
     )""",

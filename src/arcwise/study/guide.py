@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from arcwise.progress import counted
 from arcwise.study.calls import UNJUDGED, Calls, Filter
 from arcwise.study.lessons import (
@@ -61,9 +59,7 @@ def next_steps(study: Study) -> list[Step]:
     """One for each label, or one with no label if there is none yet."""
     with study.current(as_searched=True) as calls:
         now, before = lessons(study), searched_lessons(study)
-        scored = {
-            calls.hits.labels[code] for code in np.unique(calls.hits.label[~np.isnan(calls.hits.score)])
-        }
+        scored = calls.hits.scored_labels()
         guide = _Guide(study, calls)
         steps = [
             guide.after_search(label, now.get(label, {}), before.get(label))
@@ -79,7 +75,7 @@ class _Guide:
     def __init__(self, study: Study, calls: Calls) -> None:
         self._study, self._calls, self._progress = study, calls, progress_of(study)
         self._learnt, self._new = study.learnt_signatures(), unsearched(study)
-        self._can_learn = bool(study.search and study.search.has_shortlist)
+        self._can_learn = bool(study.search and study.search.shortlisted)
 
     def before_search(self, label: str, now: Lesson) -> Step:
         marks, study = calls_in(now), self._study

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from arcwise.files import FilePath
+from arcwise.models.shortlist import Ranked
 from arcwise.study.actions import Judgement
 from arcwise.study.columns import NUMBERS, HitColumns
 from arcwise.study.database import Database
@@ -67,6 +68,16 @@ class Hits:
         return cls._ordered(labels, examples, own)
 
     @classmethod
+    def of_ranked(cls, label: str, ranked: Ranked, channel: int | None) -> "Hits":
+        """Only to be `joined`: they are in no order. They are never sampled, and so have no draws."""
+        examples = {name: at for at, name in enumerate(dict.fromkeys(ranked.example.tolist()))}
+        own: dict[str, Any] = {name: np.zeros(len(ranked.file), kind) for name, kind in _TYPES.items()}
+        own |= {name: np.array(getattr(ranked, name), _TYPES[name]) for name in ("file", *NUMBERS)}
+        own |= {"example": np.array(list(map(examples.get, ranked.example.tolist())), "<i4")}
+        own |= {"extra": np.empty(0, "u1"), "channel": own["channel"] + (channel or 0)}
+        return cls([label], list(examples), **own)
+
+    @classmethod
     def _ordered(cls, labels: list[str], examples: list[str | None], own: dict[str, Any]) -> "Hits":
         own["by_time"] = np.lexsort((own["start"], own["file"])).astype("<i4")
         own["by_score"] = np.argsort(-own["score"], kind="stable").astype("<i4")
@@ -93,6 +104,9 @@ class Hits:
     def boxes(self) -> Boxes:
         return Boxes._make(getattr(self, name) for name in Boxes._fields)
 
+    def scored_labels(self) -> set[str]:
+        return {self.labels[code] for code in np.flatnonzero(np.bincount(self._sampled_labels))}
+
     def judgement(self, at: int) -> Judgement:
         """A hit as it was found, with no verdict."""
         low, high, score = (
@@ -115,18 +129,15 @@ class Hits:
         return replace(self, labels=labels, label=label, merged=merged)
 
     @classmethod
-    def joined(cls, parts: "Sequence[tuple[Hits, np.ndarray | None]]") -> "Hits":
-        """Of each, those that a mask keeps, or all."""
+    def joined(cls, parts: "Sequence[tuple[Hits, np.ndarray]]") -> "Hits":
+        """Of each, those that a mask keeps."""
         labels = list(dict.fromkeys(label for hits, _ in parts for label in hits.labels))
         examples = {
             name: at for at, name in enumerate(dict.fromkeys(e for hits, _ in parts for e in hits.examples))
         }
         columns = defaultdict(list)
-        for hits, mask in parts:
-            is_kept, sizes = (
-                np.ones(len(hits), bool) if mask is None else mask,
-                np.diff(hits.extra_ends, prepend=0),
-            )
+        for hits, is_kept in parts:
+            sizes = np.diff(hits.extra_ends, prepend=0)
             own = {name: getattr(hits, name) for name in (*NUMBERS, "file", "channel", "draw")}
             own["label"] = np.array(list(map(labels.index, hits.labels)), "<i4")[hits.label]
             own["example"] = np.array([examples[name] for name in hits.examples], "<i4")[hits.example]

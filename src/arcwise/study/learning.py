@@ -1,6 +1,6 @@
 """Learn from a study's marks and verdicts, and rank its hits again without a full search."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,9 @@ from arcwise.compute.sampling import evenly
 from arcwise.detection.spans import merged, non_max_suppression, sharing_a_band
 from arcwise.errors import InputError
 from arcwise.models.finder import Finder
-from arcwise.models.shortlist import Snippet, rescored
+from arcwise.models.shortlist import Listed, rescored
 from arcwise.signals.event import Event
 from arcwise.study import finders
-from arcwise.study.actions import Judgement
 from arcwise.study.columns import HitColumns
 from arcwise.study.hits import Hits
 from arcwise.study.lessons import (
@@ -24,7 +23,6 @@ from arcwise.study.lessons import (
     signature,
     take_marks,
 )
-from arcwise.study.pairing import Boxes, BoxIndex
 from arcwise.study.study import Study
 from arcwise.study.teaching import note_progress
 
@@ -34,50 +32,49 @@ _NEAR, _MOST_PLACES = 300, 12  # Seconds on each side of so many marks are searc
 def learn(study: Study, labels: Collection[str] | None, threshold: float, n_jobs: int | None) -> None:
     """Only the labels that have changed cost any time. The study is not locked during the work."""
     with study.changing():
+        if study.arriving is not None:
+            raise InputError("a search is under way: learning follows when it ends")
         take_marks(study)
-        search, now, before, hits = study.search, lessons(study), searched_lessons(study), _searched(study)
-        have, change, shown = study.learnt_signatures(), study.store.log.last_change, study.hits()
-        if not (now or before):
-            raise InputError(finders.NOTHING)
-        wanted = {label: signature(own) for label, own in now.items() if label != EVERY_LABEL}
-        wanted = {
-            label: own
-            for label, own in wanted.items()
-            if label not in before or own != signature(before[label])
-        }
+        search, now, before, change = (
+            study.search,
+            lessons(study),
+            searched_lessons(study),
+            study.store.log.last_change,
+        )
+        have, wanted = study.learnt_signatures(), _signatures(now, before)
         changed = {
-            label
-            for label in wanted
-            if wanted[label] != have.get(label) and (labels is None or label in labels)
+            label for label in wanted if wanted[label] != have.get(label) and label in (labels or wanted)
         }
-        new = changed - before.keys() - {hits.labels[code] for code in np.unique(hits.label[hits.score >= 0])}
-        snippets = _snippets(study, changed - new)
-        if changed and not (new or snippets):
+        hits, shown = study.hits(as_searched=True), study.hits()
+        new = changed - before.keys() - hits.scored_labels()
+        lists, places = (
+            _shortlists(study, changed - new),
+            {label: _near_marks(study, now[label]) for label in new},
+        )
+        if changed and not (new or lists):
             raise InputError("there is no search of this review's own to rank again: search first")
-        changed = new | {each.label for each in snippets}
-        if not (restored := changed | (have.keys() - wanted.keys())):
-            return
+        changed = new | {label for label, _ in lists}
         taught = {label: own for label, own in now.items() if label in changed or label == EVERY_LABEL}
+        snippets = (each._replace(label=label) for label, own in lists for each in own.snippets)
         entries, sources = (
             finders.entries_for(study, taught, snippets=snippets),
             finders.present_sources(study),
         )
-        places = {label: _near_marks(study, now[label]) for label in new}
         numbers: dict[Any, int] = {
-            study.recordings.path(at): at for at in range(len(study.recordings.contents))
+            each.path: study.recordings.find(each.path) or 0 for own in places.values() for each in own
         }
-    found = []
+        channel = next((own["channel"] for own in search.about["records"]), None) if search else None
+    if not (restored := changed | (have.keys() - wanted.keys())):
+        return
+    is_kept, parts = _labelled(hits, restored), [(shown, ~_labelled(shown, restored))]
     if changed:
         finder = finders.fitted(entries, sources, before.keys() - changed, None, n_jobs)
-        found = rescored(finder, snippets, threshold) + _found_in(finder, places, threshold)
-    # Hits that are not on the shortlist keep their scores.
-    is_kept = _labelled(hits, restored) & ~_are_covered(hits, [*snippets, *found], numbers)
-    parts = [
-        (shown, ~_labelled(shown, restored)),
-        (hits, is_kept),
-        (Hits.of(HitColumns(found), numbers), None),
-    ]
-    learnt = _uncontested(Hits.joined(parts), changed)
+        found = [Hits.of(HitColumns(_found_in(finder, places, threshold)), numbers)]
+        for label, listed in lists:  # Hits that are not on a shortlist keep their scores.
+            is_kept &= ~(_labelled(hits, [label]) & listed.holds(hits.score))
+            found.append(Hits.of_ranked(label, rescored(finder, label, listed, threshold), channel))
+        parts += [(each, np.ones(len(each), bool)) for each in found]
+    learnt = _uncontested(Hits.joined([*parts, (hits, is_kept)]), changed)
     signatures = {label: own for label, own in have.items() if label not in restored}
     with study.changing():
         if study.search is search and study.arriving is None:
@@ -85,21 +82,24 @@ def learn(study: Study, labels: Collection[str] | None, threshold: float, n_jobs
             note_progress(study)
 
 
-def _searched(study: Study) -> Hits:
-    if study.arriving is not None:
-        raise InputError("a search is under way: learning follows when it ends")
-    return study.hits(as_searched=True)
+def _signatures(now: Mapping[str, Lesson], before: Mapping[str, Lesson]) -> dict[str, str]:
+    """Of the labels that have other lessons than they were searched with."""
+    if not (now or before):
+        raise InputError(finders.NOTHING)
+    differing = (
+        label
+        for label in now.keys() - {EVERY_LABEL}
+        if label not in before or now[label].keys() != before[label].keys()
+    )
+    return {label: signature(now[label]) for label in differing}
 
 
-def _snippets(study: Study, labels: Collection[str]) -> list[Snippet]:
-    """Under the labels that they now have."""
-    records = study.search.about["records"] if study.search else []
-    names = {old: study.label_now(old) for record in records for old in record["labels"]}
+def _shortlists(study: Study, labels: Collection[str]) -> list[tuple[str, Listed]]:
+    """With the labels that they now have. One that was merged from two has both."""
+    if not (search := study.search):
+        return []
     return [
-        each._replace(label=new)
-        for old, new in names.items()
-        if study.search and new in labels
-        for each in study.search.snippets(old)
+        (new, search.shortlist(old)) for old in search.shortlisted if (new := study.label_now(old)) in labels
     ]
 
 
@@ -123,14 +123,6 @@ def _found_in(finder: Finder, places: Mapping[str, list[Event]], threshold: floa
 
 def _labelled(hits: Hits, labels: Collection[str]) -> np.ndarray:
     return np.array([label in labels for label in hits.labels], bool)[hits.label]
-
-
-def _are_covered(hits: Hits, others: Sequence[Snippet | Event], numbers: Mapping[Any, int]) -> np.ndarray:
-    """Which hits coincide with any of the others that has their label."""
-    said = (Judgement(0, numbers[e.path], e.start, e.end, e.label, channel=e.channel) for e in others)
-    asked = Boxes.of(said, {label: code for code, label in enumerate(hits.labels)})
-    covered = [at for _, _, at in BoxIndex(hits.boxes, hits.by_time).coinciding(asked)]
-    return np.isin(np.arange(len(hits)), covered)
 
 
 def _uncontested(hits: Hits, changed: Collection[str]) -> Hits:

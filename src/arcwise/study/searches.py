@@ -8,9 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from arcwise.files import FilePath, digest_of, is_file
 from arcwise.io.content import Content
-from arcwise.models.shortlist import Snippet
+from arcwise.models.shortlist import SKETCH, Listed, Snippet
 from arcwise.study.database import Database
 from arcwise.study.hits import Hits
 from arcwise.study.recordings import Recordings
@@ -78,27 +80,35 @@ class Searched:
         return dict(self.about.get("runs", []))
 
     @property
-    def has_shortlist(self) -> bool:
-        return bool(self.database.rows("SELECT 1 FROM snippets WHERE search = ? LIMIT 1", self.id))
+    def shortlisted(self) -> list[str]:
+        """The labels that have a shortlist. Only those of the review's last search do."""
+        return [
+            label for (label,) in self.database.rows("SELECT label FROM sketches WHERE search = ?", self.id)
+        ]
 
-    def snippets(self, label: str | None = None) -> list[Snippet]:
-        """Its shortlist, or one label's. Only the review's last search has one."""
-        query = "SELECT * FROM snippets WHERE search = ?"
-        rows = self.database.rows(
-            *((query, self.id) if label is None else (f"{query} AND label = ?", self.id, label))
-        )
-        paths = {file: self.recordings.path(file) for file in {row[0] for row in rows}}
-        return [Snippet(paths[file], *rest) for file, *rest, _ in rows]
+    def shortlist(self, label: str) -> Listed:
+        """Its files are the study's numbers."""
+        paths, own = list(map(self.recordings.path, range(len(self.recordings.contents)))), (label, self.id)
+        ((row,),) = self.database.rows("SELECT rowid FROM sketches WHERE label = ? AND search = ?", *own)
+        rows = self.database.rows("SELECT * FROM snippets WHERE label = ? AND search = ?", *own)
+        snippets = [Snippet(paths[file], *rest) for file, *rest, _ in rows]
+        return Listed(paths, np.frombuffer(self.database.blob("sketches", "cells", row), SKETCH), snippets)
 
-    def keep(self, snippets: Sequence[Snippet], numbers: Mapping[Any, int]) -> None:
-        self.database.rows("DELETE FROM snippets")
+    def keep(self, shortlists: Mapping[Any, Listed], numbers: Mapping[Any, int]) -> None:
+        """In place of any other search's, and of what was learnt from those."""
+        for table in "snippets", "sketches":
+            self.database.rows(f"DELETE FROM {table}")
         self.database.rows("DELETE FROM hits WHERE search = ?", LEARNT)
         self.database.set(learnt=None)
-        rows = (
-            (numbers[path], start, end, str(label), *rest, self.id)
-            for path, start, end, label, *rest in snippets
-        )
-        self.database.put("snippets", rows)
+        for label, (paths, sketches, snippets) in shortlists.items():
+            sketches["file"] = np.array([numbers[path] for path in paths])[sketches["file"]]
+            ordered = sketches[np.argsort(sketches["file"], kind="stable")]
+            self.database.put("sketches", [(str(label), ordered.tobytes(), self.id)])
+            rows = (
+                (numbers[path], start, end, str(label), *rest, self.id)
+                for path, start, end, _, *rest in snippets
+            )
+            self.database.put("snippets", rows)
 
     def is_of(self, table: FilePath, options: str) -> bool:
         """Whether the table is as it was read. With no ``options``, those given then still hold."""
@@ -146,7 +156,8 @@ def store_search(
     (search,) = Searched.find(database, recordings, source)
     Hits.of(table.rows, numbers).store(database, search.id)
     for old in earlier:  # Its table was edited or saved again.
-        database.rows("UPDATE snippets SET search = ? WHERE search = ?", search.id, old.id)
+        for name in "snippets", "sketches":
+            database.rows(f"UPDATE {name} SET search = ? WHERE search = ?", search.id, old.id)
     for record in table.records:
         rows = (
             (numbers[str(path)], start, end, json.dumps(labels)) for path, start, end, labels in record.effort

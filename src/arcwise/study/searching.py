@@ -68,7 +68,7 @@ def search_again(
         with study.changing():
             study.choose_search(is_new=True)
             if study.search and study.search.source == study.recordings.key(table):
-                study.search.keep(review.shortlist.snippets(), numbers)
+                study.search.keep(review.shortlist.listed(), numbers)
                 finders.drop_finders(study, but=[number])
             study.arriving = None
             if not result.record.is_stopped:
@@ -84,13 +84,17 @@ def prepared(study: Study, number: int, learn: bool | None, encoder: Any, n_jobs
     with study.changing():
         held, change = _held(study, learn), study.store.log.last_change
         entries, sources = finders.entries_for(study, lessons(study), held), finders.present_sources(study)
-        snippets = study.search.snippets() if study.search else []
+        kept = (
+            {label: study.search.shortlist(label) for label in study.search.shortlisted}
+            if study.search
+            else {}
+        )
         # Work that left no shortlist is done again, since nothing could be learnt without one.
-        earlier = study.recordings.path_at(study.search.source) if study.search and snippets else None
+        earlier = study.recordings.path_at(study.search.source) if study.search and kept else None
     with progress("Learning", None):
         finder = finders.fitted(entries, sources, {each.label for each in held}, encoder, n_jobs)
     finders.keep_finder(study, finder, number, change)
-    return InReview(finder, Shortlist(snippets), earlier, study.settings.night)
+    return InReview(finder, Shortlist(kept), earlier, study.settings.night)
 
 
 def unsearched(study: Study) -> list[int]:

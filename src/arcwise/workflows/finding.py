@@ -17,7 +17,7 @@ from arcwise.errors import attempt
 from arcwise.io.content import Content, content_of
 from arcwise.io.recordings import Recording
 from arcwise.models.finder import Detector, Finder, detectors_digest, hits, uncontested, with_rivals
-from arcwise.models.shortlist import Limits, Shortlist, with_snippets
+from arcwise.models.shortlist import Limits, Shortlist, shortlisted
 from arcwise.signals.event import Event
 from arcwise.workflows.work import Part, Work, as_events, as_rows, stamp_of
 
@@ -67,8 +67,10 @@ class Job:
         if not (detectors := [each for each in heard if each.plan.label not in self.known]):
             return []
         if self.limits is not None:
-            return with_snippets(detectors, section, self.threshold, self.limits)
-        found = [hit.event for hit in hits(detectors, section, self.threshold, True, apart=not self.top)]
+            return shortlisted(detectors, section, self.threshold, self.limits)
+        found = [
+            hit.event(section) for hit in hits(detectors, section, self.threshold, True, apart=not self.top)
+        ]
         if not self.top:
             return found
         found = [hit for hit in found if hit.label in self.wanted]

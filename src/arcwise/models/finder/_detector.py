@@ -3,13 +3,11 @@
 import numpy as np
 
 from arcwise.compute.sampling import evenly
-from arcwise.files import FilePath
 from arcwise.models.finder import _settings as tuned
 from arcwise.models.finder._encoder import Opinion
 from arcwise.models.finder._evidence import Candidates, Matcher
 from arcwise.models.finder._odds import chosen, final_odds, fitted
 from arcwise.models.finder._plan import Plan
-from arcwise.signals.event import Event
 from arcwise.views.encoder import Encoder
 
 PIECE = 16384  # Frames searched at once, which bounds memory and keeps the work in cache.
@@ -54,9 +52,3 @@ class Detector:
         """The rows of the candidates that outscore those that they overlap, and their log odds."""
         rows, known = chosen(found, self.bout, fitted())
         return rows, final_odds(known, fitted())
-
-    def event(
-        self, path: FilePath, start: float, end: float, score: float, channel: int | None, nearest: int
-    ) -> Event:
-        label, band, example = self.plan.label, self.plan.band, self.calls[nearest].name
-        return Event(path, start, end, label, *band, score, channel, example=example)

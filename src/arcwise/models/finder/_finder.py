@@ -153,7 +153,8 @@ class Finder(BaseEstimator):
             The hits that start in the section, in time order.
         """
         found = [
-            hit.event for hit in hits(self.detectors_at(section.recording.rate), section, threshold, best)
+            hit.event(section)
+            for hit in hits(self.detectors_at(section.recording.rate), section, threshold, best)
         ]
         reached = {hit.label for hit in found if (hit.score or 0) >= threshold}
         return [hit for hit in found if (hit.score or 0) >= threshold or hit.label not in reached]

@@ -43,22 +43,25 @@ def fitted() -> dict[str, Any]:
 
 
 def chosen(found: Candidates, reach: float, weights: Weights) -> tuple[np.ndarray, Columns]:
-    """The rows of the best of each overlapping few, and all that is known of them.
-
-    Calls come in bouts, and a false hit is mostly the luckiest of its kind. So each gets a vote: the mean
-    chance of the candidates that start within ``reach``, weighted by their likeness (Nadaraya-Watson).
-    """
+    """The rows of the best of each overlapping few, and all that is known of them."""
     known = dict(zip(EVIDENCE, found.evidence.T))
     known["bounds"] = linear(weights["bounds"], known)
-    log_odds = linear(weights["kind"], known) + known["bounds"]
+    known["call"] = log_odds = linear(weights["kind"], known) + known["bounds"]
     rows = np.flatnonzero((log_odds > tuned.HOPELESS) & non_max_suppression(found.spans, log_odds))
     known = {name: column[rows] for name, column in known.items()}
-    vectors = np.pad(found.vectors[rows].astype(np.float32), [(0, 0), (0, -found.vectors.shape[1] % LANES)])
-    _vote(found.spans[rows, 0], expit(log_odds[rows]), vectors, float(reach), votes := np.empty(len(rows)))
+    known["vote"] = votes(found.spans[rows, 0], expit(log_odds[rows]), found.vectors[rows], reach)
     # Where the calls vary, a whole clean sound counts for more, and a close likeness for less.
-    return rows, known | {"vote": votes} | {
-        f"varied {name}": known["varied"] * known[name] for name in _RANKED
-    }
+    return rows, known | {f"varied {name}": known["varied"] * known[name] for name in _RANKED}
+
+
+def votes(starts: np.ndarray, chances: np.ndarray, vectors: np.ndarray, reach: float) -> np.ndarray:
+    """The mean chance of the candidates that start within reach of each, by their likeness (Nadaraya-Watson).
+
+    Calls come in bouts, and a false hit is mostly the luckiest of its kind.
+    """
+    padded = np.pad(vectors.astype(np.float32, copy=False), [(0, 0), (0, -vectors.shape[1] % LANES)])
+    _vote(starts, chances, padded, float(reach), shares := np.empty(len(starts)))
+    return shares
 
 
 def ranks(known: Columns, weights: Weights) -> np.ndarray:

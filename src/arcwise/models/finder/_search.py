@@ -29,10 +29,20 @@ class Heard(NamedTuple):
 
 
 class Hit(NamedTuple):
-    event: Event
-    heard: Heard
-    row: int  # Among those candidates.
+    start: float  # Seconds.
+    end: float
+    score: float
     revision: float  # What an encoder added to its log odds.
+    row: int  # Among the candidates that were heard.
+    heard: Heard
+
+    def event(self, section: Section) -> Event:
+        plan, nearest = (
+            self.heard.detector.plan,
+            self.heard.detector.calls[self.heard.candidates.nearest[self.row]],
+        )
+        place = section.path, self.start, self.end
+        return Event(*place, plan.label, *plan.band, self.score, section.channel, example=nearest.name)
 
 
 def margin(detectors: Sequence[Detector], rate: float) -> int:
@@ -85,13 +95,10 @@ def hits(
         is_hit[is_hit] = non_max_suppression(table[:2, is_hit].T, scores[is_hit], labels[is_hit], competing)
     for label in np.unique(labels[is_rest]) if best else ():
         is_hit[np.where(is_rest & (labels == label), table[2], -np.inf).argmax()] = True
-    found = []
-    for start, end, _, row, revision, owner, score in np.c_[table.T, scores][is_hit & is_own].tolist():
-        detector = (heard := passes[int(owner)]).detector
-        place = section.path, offset + start / rate, offset + end / rate
-        event = detector.event(*place, score, section.channel, heard.candidates.nearest[int(row)])
-        found.append(Hit(event, heard, int(row), revision))
-    return found
+    return [
+        Hit(offset + start / rate, offset + end / rate, score, revision, int(row), passes[int(owner)])
+        for start, end, _, row, revision, owner, score in np.c_[table.T, scores][is_hit & is_own].tolist()
+    ]
 
 
 def _judged(heard: Heard, samples: np.ndarray, section: Section) -> np.ndarray:

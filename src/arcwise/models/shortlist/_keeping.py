@@ -1,91 +1,172 @@
-"""Which candidates a search keeps: for each label, the most doubtful and the best."""
+"""Which candidates a search keeps for each label: sketches of very many, and snippets of a sample."""
 
-import heapq
 from base64 import b64decode, b64encode
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import logit
 
 from arcwise.detection.sections import Section
 from arcwise.files import FilePath
 from arcwise.models.finder import Detector, hits
+from arcwise.models.shortlist._sketches import SKETCH, sketched
 from arcwise.models.shortlist._snippets import Snippet, packed
 from arcwise.signals.event import Event
 
-DOUBTFUL, BEST = 14_000, 2000  # Of each label. So many are scored again in a few seconds.
+SKETCHES, SNIPPETS = 400_000, 8000  # Of each label. So many are scored again in a few seconds.
 LEAST_SCORE = 0.001
 _SPARE = 1.25  # How many times its size a list may grow before it is pruned.
+_LEANING = 0.75  # With more, too few of the unlikely candidates are in the sample to be learnt from.
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+def certainty(scores: ArrayLike) -> np.ndarray:
+    """Those with the least are sketched: the doubtful first, and the best well before the worst."""
+    log_odds = logit(np.asarray(scores, np.float32).clip(1e-6, 1 - 1e-6))
+    return np.maximum(-log_odds, log_odds / 3)
+
+
+def priority(start: float, score: float) -> float:
+    """Those with the least get snippets: a random sample that leans the same way (priority sampling)."""
+    odds = (score + 1e-6) / (1 - score + 1e-6)
+    return round(1000 * start) * _GOLDEN % 1 * max(1 / odds, odds ** (1 / 3)) ** _LEANING
 
 
 class Limit(NamedTuple):
-    """A candidate may yet be kept if its score is within ``doubt`` of a half, or reaches ``best``."""
+    """The most of each that a candidate may have, and yet be kept."""
 
-    doubt: float = 0.5 - LEAST_SCORE
-    best: float = 0.5
+    certainty: float = np.inf
+    priority: float = np.inf
 
 
 Limits = dict[Any, Limit]  # By label.
 
 
+class Listed(NamedTuple):
+    """One label's shortlist. Its sketches are by recording and time, and their files are among the paths."""
+
+    paths: Sequence[FilePath]
+    sketches: np.ndarray
+    snippets: list[Snippet]
+
+    def holds(self, scores: np.ndarray) -> np.ndarray:
+        """Which of its search's hits, from their scores."""
+        return certainty(scores) <= certainty(self.sketches["score"]).max(initial=-1)
+
+
 class Shortlist:
     """The same whatever the order of the sections. Its limits only narrow, so workers may lag behind them."""
 
-    def __init__(self, earlier: Iterable[Snippet] = ()) -> None:
+    def __init__(self, earlier: Mapping[str, Listed] | None = None) -> None:
         self.limits: Limits = {}
-        self._kept: dict[Any, list[Snippet]] = defaultdict(list)
-        self._earlier: dict[tuple[str, str], list[Snippet]] = defaultdict(list)
-        for each in earlier:
-            self._earlier[str(each.path), each.label].append(each)
+        self._files: dict[FilePath, int] = {}
+        self._sketches: dict[Any, list[np.ndarray]] = defaultdict(list)
+        self._counts: dict[Any, int] = defaultdict(int)
+        self._snippets: dict[Any, list[Snippet]] = defaultdict(list)
+        self._earlier: dict[tuple[str, str], Listed] = {}
+        for label, (paths, sketches, snippets) in (earlier or {}).items():
+            files, firsts = np.unique(sketches["file"], return_index=True)
+            for file, own in zip(files, np.split(sketches, firsts[1:])):
+                self._earlier[str(paths[file]), label] = Listed(paths, own, [])
+            for each in snippets:
+                self._earlier.setdefault(
+                    (str(each.path), label), Listed(paths, sketches[:0], [])
+                ).snippets.append(each)
 
     def take_up(self, path: FilePath, span: tuple[float, float], then: str, label: Any) -> None:
-        """Keep the earlier snippets of a stretch that is not searched again, whose label was ``then``."""
-        for each in self._earlier[str(path), then]:
-            if span[0] <= each.start < span[1]:
-                self._add(each._replace(label=label))
+        """Keep what an earlier search had of a stretch that is not searched again. Its label was ``then``."""
+        if (str(path), then) in self._earlier:
+            _, sketches, snippets = self._earlier[str(path), then]
+            self._add_sketches(
+                path, label, sketches[(span[0] <= sketches["start"]) & (sketches["start"] < span[1])]
+            )
+            for each in (each for each in snippets if span[0] <= each.start < span[1]):
+                self._add_snippet(each._replace(label=label))
 
     def take_from(self, found: Iterable[Event]) -> list[Event]:
-        """Keep the snippets of what `with_snippets` gave, and return the bare events."""
+        """Keep what came with the events of `shortlisted`, and return them bare."""
         bare = []
         for hit in found:
             bare.append(replace(hit, extra=None) if hit.extra else hit)
-            if hit.extra:
-                cells = b64decode(hit.extra["snippet"])
-                self._add(
-                    Snippet(hit.path, hit.start, hit.end, hit.label, hit.score or 0, hit.channel, cells)
+            cells = {name: b64decode(text) for name, text in (hit.extra or {}).items()}
+            if "sketches" in cells:
+                self._add_sketches(hit.path, hit.label, np.frombuffer(cells["sketches"], SKETCH).copy())
+            if "snippet" in cells:
+                self._add_snippet(
+                    Snippet(
+                        hit.path, hit.start, hit.end, hit.label, hit.score or 0, hit.channel, cells["snippet"]
+                    )
                 )
         return bare
 
-    def snippets(self) -> list[Snippet]:
-        for label in self._kept:
-            self._prune(label)
-        return [each for own in self._kept.values() for each in own]
+    def listed(self) -> dict[Any, Listed]:
+        return {
+            label: Listed(
+                list(self._files), own[np.lexsort((own["start"], own["file"]))], self._pruned_snippets(label)
+            )
+            for label in self._sketches
+            for own in [self._pruned_sketches(label)]
+        }
 
-    def _add(self, snippet: Snippet) -> None:
-        (own := self._kept[snippet.label]).append(snippet)
-        if len(own) > _SPARE * (DOUBTFUL + BEST):
-            self._prune(snippet.label)
+    def _add_sketches(self, path: FilePath, label: Any, sketches: np.ndarray) -> None:
+        sketches["file"] = self._files.setdefault(path, len(self._files))
+        self._sketches[label].append(sketches)
+        self._counts[label] += len(sketches)
+        if self._counts[label] > _SPARE * SKETCHES:
+            self._pruned_sketches(label)
 
-    def _prune(self, label: Any) -> None:
-        own = sorted(self._kept[label], key=lambda each: (-each.score, str(each.path), each.start))
-        best, rest = own[:BEST], own[BEST:]
-        doubtful = heapq.nsmallest(DOUBTFUL, rest, key=lambda each: abs(each.score - 0.5))
-        self._kept[label] = best + doubtful
-        if len(doubtful) < len(rest):
-            self.limits[label] = Limit(min(abs(doubtful[-1].score - 0.5), Limit().doubt), best[-1].score)
+    def _add_snippet(self, snippet: Snippet) -> None:
+        (own := self._snippets[snippet.label]).append(snippet)
+        if len(own) > _SPARE * SNIPPETS:
+            self._pruned_snippets(snippet.label)
+
+    def _pruned_sketches(self, label: Any) -> np.ndarray:
+        """Those that tie are all kept, so that a hit's score says whether it has one."""
+        if len(own := np.concatenate(self._sketches[label])) > SKETCHES:
+            most = np.partition(keys := certainty(own["score"]), SKETCHES - 1)[SKETCHES - 1]
+            own, self.limits[label] = (
+                own[keys <= most],
+                self.limits.get(label, Limit())._replace(certainty=most),
+            )
+        self._sketches[label], self._counts[label] = [own], min(len(own), SKETCHES)
+        return own
+
+    def _pruned_snippets(self, label: Any) -> list[Snippet]:
+        own = self._snippets[label]
+        own.sort(key=lambda each: (priority(each.start, each.score), str(each.path), each.start))
+        if len(own) > SNIPPETS:
+            del own[SNIPPETS:]
+            self.limits[label] = self.limits.get(label, Limit())._replace(
+                priority=priority(own[-1].start, own[-1].score)
+            )
+        return own
 
 
-def with_snippets(
+def shortlisted(
     detectors: Sequence[Detector], section: Section, threshold: float, limits: Limits
 ) -> list[Event]:
-    """The `hits` of each label apart, and also the candidates within the limits, each with its snippet."""
-    own = {each.plan.label: limits.get(each.plan.label, Limit()) for each in detectors}
-    least = min(threshold, *(0.5 - limit.doubt - 1e-9 for limit in own.values()))
-    found = []
-    for hit in hits(detectors, section, least, best=True, apart=True):
-        event, limit, score = hit.event, own[hit.event.label], hit.event.score or 0
-        if abs(score - 0.5) <= limit.doubt or score >= limit.best:
-            # As text, since it may have to cross a network or lie in a journal.
-            event = replace(event, extra={"snippet": b64encode(packed(hit, section)).decode()})
-        found.append(event)
-    return found
+    """The `hits` of each label apart, and among their other cells what a shortlist may keep.
+
+    That is as text, since it may have to cross a network or lie in a journal. The sketches go with the best.
+    """
+    found, events = hits(detectors, section, min(threshold, LEAST_SCORE), best=True, apart=True), []
+    for _, group in groupby(sorted(found, key=lambda hit: id(hit.heard)), lambda hit: id(hit.heard)):
+        own = sorted(group, key=lambda hit: -hit.score)
+        limit, scores = (
+            limits.get(own[0].heard.detector.plan.label, Limit()),
+            np.array([hit.score for hit in own]),
+        )
+        sketches = sketched(own)[(certainty(scores) <= limit.certainty) & (scores >= LEAST_SCORE)]
+        for at, hit in enumerate(own):
+            cells = {} if at else {"sketches": sketches.tobytes()}
+            if hit.score >= LEAST_SCORE and priority(hit.start, hit.score) <= limit.priority:
+                cells["snippet"] = packed(hit, section)
+            if cells or own[at - 1].score >= threshold:  # The hits, and the best of the rest.
+                extra = {name: b64encode(each).decode() for name, each in cells.items()}
+                events.append(replace(hit.event(section), extra=extra or None))
+    return events

@@ -1,71 +1,94 @@
-"""Search snippets as if they were the recordings. New candidates and bounds come of it, not only scores."""
+"""Score a shortlist again. Its snippets are searched, and its other candidates are scored by distillation.
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from typing import Any
+The snippets show what the new finder makes of a sample. A regression learns that from their sketches, and
+says it of the rest. The sounds of each bout then vote, as in a search.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
-from arcwise.compute.threads import chunks, thread_map
+from arcwise.detection.spans import LEAST_OVERLAP, overlap
+from arcwise.learning.nystrom import predicted
 from arcwise.models.finder import Finder
-from arcwise.models.finder._detector import Detector
-from arcwise.models.finder._examples import Excerpt
-from arcwise.models.finder._layout import end_to_end
-from arcwise.models.shortlist._snippets import Snippet, Unpacked, unpacked
-from arcwise.signals.event import Event
+from arcwise.models.finder._odds import votes
+from arcwise.models.finder._patches import scaled
+from arcwise.models.shortlist._keeping import LEAST_SCORE, Listed
+from arcwise.models.shortlist._searching import FOUND, found_in
 
-_BATCH = 256  # Snippets that are searched at once.
-
-
-def rescored(finder: Finder, snippets: Iterable[Snippet], threshold: float) -> list[Event]:
-    """The finder's hits of each snippet's label in and beside it. Two may be of one sound."""
-    ordered = sorted(snippets, key=lambda each: (str(each.label), str(each.path), each.start))
-    batches = thread_map(
-        lambda batch: _hits(finder, batch, threshold), chunks(ordered, _BATCH), finder.n_jobs
-    )
-    return [hit for batch in batches for hit in batch]
+_FLOOR = logit(3 * LEAST_SCORE)  # Differences under these log odds are not worth learning.
+_LEAST_WEIGHT = 0.1  # Of a snippet in the regression. To it is added the root of its chance.
 
 
-def _hits(finder: Finder, batch: Sequence[Snippet], threshold: float) -> list[Event]:
-    groups: dict[Any, list[tuple[Snippet, Unpacked]]] = defaultdict(list)
-    for snippet in batch:
-        own = unpacked(snippet.cells)
-        groups[snippet.label, own.rate, own.excerpt.resolution].append((snippet, own))
-    return [
-        hit
-        for (label, rate, _), group in groups.items()
-        for detector in finder.detectors_at(rate)
-        if detector.plan.label == label
-        for hit in _searched(detector, threshold, *zip(*group))
-    ]
+class Ranked(NamedTuple):
+    """Hits as columns. Their files are among their shortlist's paths, and two may be of one sound."""
+
+    file: np.ndarray
+    start: np.ndarray
+    end: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    score: np.ndarray
+    example: np.ndarray
 
 
-def _searched(
-    detector: Detector, threshold: float, snippets: Sequence[Snippet], held: Sequence[Unpacked]
-) -> list[Event]:
-    """All of one rate and resolution, which need not be the detector's."""
-    view, (first, rate, near, _) = detector.plan.view, held[0]
-    old, scale = first.resolution, first.resolution.hop / view.resolution.hop
-    levels, spans = end_to_end([each.excerpt for each in held], round(view.call / scale))
-    found = detector.candidates(Excerpt(levels, old, 0, 0).at(view.resolution).levels)
-    frames = found.spans / scale
-    owners = (np.searchsorted(spans[:, 0] - near - 1, frames[:, 0]) - 1).clip(0)
-    is_detailed = (spans[owners, 0] - near - 1 < frames[:, 0]) & (frames[:, 1] < spans[owners, 1] + near + 1)
-    starts, step = np.array([each.start for each in snippets]), old.step(rate) / rate
-    seconds = (starts[owners, None] + (frames - spans[owners, :1]) * step).clip(0)
-    # One clock serves all the recordings, which lie further apart on it than a bout is long.
-    files = np.unique([str(each.path) for each in snippets], return_inverse=True)[1][owners]
-    clock = seconds / view.resolution.hop
-    clock += files[:, None] * (clock.max(initial=0) + 2 * detector.bout)
-    rows = np.flatnonzero(is_detailed)[np.argsort(clock[is_detailed, 0], kind="stable")]
-    chosen, log_odds = detector.judge(found.take(rows)._replace(spans=clock[rows]))
-    rows = rows[chosen]
-    scores = expit(log_odds + np.array([each.revision for each in held])[owners[rows]]).round(6)
-    return [
-        detector.event(snippets[owner].path, start, end, score, snippets[owner].channel, nearest)
-        for owner, (start, end), score, nearest in zip(
-            owners[rows], seconds[rows].round(6).tolist(), scores.tolist(), found.nearest[rows]
+def rescored(finder: Finder, label: Any, listed: Listed, threshold: float) -> Ranked:
+    """The finder's hits of a label among the candidates of a shortlist, and beside them."""
+    numbers = {path: at for at, path in enumerate(listed.paths)}
+    snippets = sorted(listed.snippets, key=lambda each: (numbers[each.path], each.start))
+    places = np.reshape([(numbers[each.path], each.start, each.end) for each in snippets], (-1, 3))
+    found = found_in(finder, label, snippets)
+    files, odds = places[found["snippet"], 0].astype(int), found["odds"][:, -1]
+    if len(listed.sketches) > len(snippets):
+        files, (found, odds) = (
+            listed.sketches["file"],
+            _distilled(finder, label, listed.sketches, places, found),
         )
-        if score >= threshold
-    ]
+    is_hit = (scores := expit(odds).round(6)) >= threshold
+    (starts, ends), (lows, highs) = found["span"][is_hit].round(6).T, found["band"][is_hit].T
+    return Ranked(files[is_hit], starts, ends, lows, highs, scores[is_hit], found["example"][is_hit])
+
+
+def _distilled(
+    finder: Finder, label: Any, sketches: np.ndarray, places: np.ndarray, found: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A row like those that were found for each sketch, and its log odds."""
+    detectors = [each for each in finder.detectors_at(np.inf) if each.plan.label == label]
+    reach = max(each.bout * each.plan.view.resolution.hop for each in detectors)
+    apart = sketches["start"].max() + 2 * reach  # One clock serves all the recordings.
+    clock, sought = sketches["start"] + apart * sketches["file"], places[:, 1] + apart * places[:, 0]
+    rows = np.searchsorted(clock, sought).clip(max=len(clock) - 1)
+    is_sketched = clock[rows] == sought
+    table, lengths = np.empty(len(sketches), FOUND), np.log([each.plan.view.length for each in detectors])
+    table["span"] = sketches["start"][:, None] + sketches["seconds"][:, None] * [0, 1]
+    kinds = np.abs(np.log(sketches["seconds"])[:, None] - lengths).argmin(axis=1)
+    table["band"], table["odds"] = np.array([each.plan.band for each in detectors])[kinds], _FLOOR
+    # Each snippet's own candidate becomes the best of those that coincide with it.
+    is_own = overlap(found["span"], places[found["snippet"], 1:]) > LEAST_OVERLAP
+    found = found[is_own & is_sketched[found["snippet"]]]
+    found = found[np.argsort(-found["odds"][:, -1], kind="stable")]
+    found = found[np.unique(found["snippet"], return_index=True)[1]]
+    table[rows[found["snippet"]]], rows = found, rows[is_sketched]
+    known, before = table["odds"][rows, :3].clip(_FLOOR), logit(sketches["score"].clip(max=1 - 1e-6))
+    # The change is learnt, so that a candidate unlike any in the sample stays about as it was.
+    prior, weights = before.clip(_FLOOR)[:, None], _LEAST_WEIGHT + expit(known[:, 0]) ** 0.5
+    odds = prior + predicted(
+        _features(sketches, before, rows), rows, known - prior[rows], weights, finder.n_jobs
+    )
+    odds[rows] = known
+    share = votes(clock, expit(odds[:, 0].astype(float)), scaled(sketches["looks"].astype(np.float32)), reach)
+    return table, odds[:, 1] + share * (odds[:, 2] - odds[:, 1])
+
+
+def _features(sketches: np.ndarray, odds: np.ndarray, sample: np.ndarray) -> np.ndarray:
+    """The looks count as much as all the rest, of which each counts alike."""
+    looks = sketches["looks"].astype(np.float32)
+    rest = np.c_[sketches["evidence"], odds, sketches["revision"]].astype(np.float32, copy=False)
+    spreads = rest[sample].std(axis=0, dtype=float)
+    weights = np.divide(
+        1, spreads * np.sqrt(np.count_nonzero(spreads)), out=np.zeros_like(spreads), where=spreads > 0
+    )
+    return np.hstack(
+        [looks / (np.sqrt(looks[sample].var(axis=0).sum()) + 1), rest * weights.astype(np.float32)]
+    )

@@ -40,7 +40,7 @@ class Unpacked(NamedTuple):
 
 def packed(hit: Hit, section: Section) -> bytes:
     view, rate = hit.heard.detector.plan.view, section.recording.rate
-    samples = (np.array([hit.event.start, hit.event.end]) - section.recording.offset) * rate
+    samples = (np.array([hit.start, hit.end]) - section.recording.offset) * rate
     excerpt = with_context(view, hit.heard.levels, *(samples - hit.heard.first) / view.resolution.step(rate))
     frames, near = np.arange(excerpt.levels.shape[1]), round(NEAR * view.call) + 1
     # Further out, each third of a call is averaged, which is past recognising words and compresses well.
