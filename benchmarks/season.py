@@ -89,6 +89,7 @@ def work(folder):
     timed("Relabel", lambda: ask("act", {"action": "relabel", "label": "owl", "call": next(calls)}), 5)
     timed("Undo", partial(ask, "undo", {}), 5)
     timed("Count the verdicts", partial(ask, "state"), 3)
+    timed("Say what is next", partial(ask, "steps"), 3)
     timed("Measure precision", partial(ask, "precision", label="bird 1"), 3)
     timed("List the recordings", partial(ask, "recordings"), 3)
     renaming = {"action": "rename", "label": "jay", "call": (call := next(calls))}

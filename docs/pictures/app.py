@@ -26,28 +26,26 @@ def save(tab, name):
 with TemporaryDirectory() as folder, chdir(folder), chromium() as browser:
     truth = demo.write_sites(days=14, calls_each=8)
     review, verdict = Review("sites"), judge_by(truth, demo.SOUGHT)
+
+    def said(call):
+        return verdict(
+            Event(review.study.recordings.path(call["recording"]), call["start"], call["end"], call["label"])
+        )
+
     for call in (marks := [event for event in truth if event.label == demo.SOUGHT][:5]):
         review.mark(call)
-    with Server(review) as server, opened(browser, server.address, width=1240, height=640) as tab:
+    with Server(review) as server, opened(browser, server.address, width=1240, height=700) as tab:
         click(tab, f"#recordings [title='{Path(marks[-1].path).name}'] >> nth=0")
         save(press(tab, "ArrowDown"), "app-marking.png")
-        tab.set_viewport_size({"width": 1240, "height": 760})
-        click(search(tab), "[value=sample]").wait_for_timeout(400)
+        tab.set_viewport_size({"width": 1240, "height": 800})
+        press(click(search(tab), "[value=teach]"), "v")
+        for at, call in enumerate(tab.evaluate("grid.cells.map(({ call }) => call)")):
+            if said(call) == "NEG":
+                tab.locator("#grid .tile").nth(at).click()
+        save(tab, "app-page.png")
+        click(press(tab, "v"), "[value=sample]").wait_for_timeout(400)
         for count in range(80):
-            call = tab.evaluate("desk.call")
-            press(
-                tab,
-                KEYS[
-                    verdict(
-                        Event(
-                            review.study.recordings.path(call["recording"]),
-                            call["start"],
-                            call["end"],
-                            call["label"],
-                        )
-                    )
-                ],
-            )
+            press(tab, KEYS[said(tab.evaluate("desk.call"))])
             if count == 11:
                 save(tab, "app-judging.png")
         press(tab, "3")
