@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,6 +30,10 @@ class Content(NamedTuple):
     rate: float = 0
     seconds: float | None = None  # None if only decoding it all would tell.
     dead: tuple[tuple[int, float, float], ...] = ()  # Channel, start and end. Channel 0 stands for all.
+
+    @classmethod
+    def of_json(cls, fields: list[Any]) -> "Content":
+        return cls._make([*fields[:-1], tuple(map(tuple, fields[-1]))])
 
     def live(self, start: float, end: float, channel: int | None = None) -> Iterator[Span]:
         """The parts of a stretch that hold sound."""

@@ -1,6 +1,7 @@
 """Where each label of a study stands, and what to do next."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from arcwise.progress import counted
 from arcwise.study.calls import UNJUDGED, Calls, Filter
@@ -19,9 +20,9 @@ from arcwise.study.study import Study
 from arcwise.study.teaching import ROUND, STABLE, progress_of
 from arcwise.workflows.search import THRESHOLD
 
-STEPS = "mark", "teach", "search", "measure", "confirm", "export"
 MARKS, RECORDINGS = 5, 3  # So many marks are asked for, in so many recordings.
 LONG = 3.0  # Hours of sound. Less is searched in seconds, so nothing is offered before it.
+_UNKNOWN = 600  # Seconds that a recording is taken to last if only decoding it would tell.
 _DOUBTFUL = 0.2, 0.8  # Scores.
 _ENOUGH = 400  # Verdicts. A finder learns from no more.
 
@@ -74,8 +75,14 @@ def next_steps(study: Study) -> list[Step]:
 class _Guide:
     def __init__(self, study: Study, calls: Calls) -> None:
         self._study, self._calls, self._progress = study, calls, progress_of(study)
-        self._learnt, self._new = study.learnt_signatures(), unsearched(study)
-        self._can_learn = bool(study.search and study.search.shortlisted)
+        self._learnt, self._can_learn = (
+            study.learnt_signatures(),
+            bool(study.search and study.search.shortlisted),
+        )
+
+    @cached_property
+    def _new(self) -> list[int]:
+        return unsearched(self._study)
 
     def before_search(self, label: str, now: Lesson) -> Step:
         marks, study = calls_in(now), self._study
@@ -85,20 +92,13 @@ class _Guide:
             why = f"calls from {wanted} or more teach much better than calls in a row"
             return Step(label, "mark", f"{so_far} Mark some in another recording: {why}.")
         if len(marks) < MARKS:
-            return Step(
-                label,
-                "mark",
-                f"{so_far} Mark {MARKS - len(marks)} more that differ: near and far, fast and slow.",
-            )
-        is_long = sum(study.recordings.contents[at].seconds or 600 for at in study.given) > 3600 * LONG
+            advice = f"{so_far} Mark {MARKS - len(marks)} more that differ: near and far, fast and slow."
+            return Step(label, "mark", advice)
+        is_long = sum(study.recordings.contents[at].seconds or _UNKNOWN for at in study.given) > 3600 * LONG
         left = ROUND - sum(said.score is not None for said in now.values())
         if is_long and left > 0 and (label not in self._learnt or self._has_doubtful(label)):
-            return Step(
-                label,
-                "teach",
-                f"Before the long search, judge {left} more of the sounds near your marks.",
-                unlearnt=self._waiting(label, now, {}),
-            )
+            advice = f"Before the long search, judge {left} more of the sounds near your marks."
+            return Step(label, "teach", advice, unlearnt=self._waiting(label, now, {}))
         return Step(label, "search", f"{so_far} Search all the recordings for it.")
 
     def after_search(self, label: str, now: Lesson, before: Lesson | None) -> Step:
@@ -132,7 +132,8 @@ class _Guide:
     def _covering(self, label: str, why: str) -> Step:
         if self._new or is_unfinished(self._study):
             new = f"the {counted(len(self._new), 'new recording')}" if self._new else "what is left"
-            return Step(label, "search", f"Search {new}. The rest is not searched again.", learn=False)
+            spared = " The rest is not searched again." * self._can_learn
+            return Step(label, "search", f"Search {new}.{spared}", learn=False)
         return self._measuring(label, why)
 
     def _waiting(self, label: str, now: Lesson, before: Lesson) -> int:
@@ -161,17 +162,11 @@ class _Guide:
         found = calls.precision(label, settings.precision)
         if found.more and not settings.confirmed:
             covering = " to cover the new recordings" if found.later else ", to measure its precision"
-            why *= not found.sampled
-            return Step(
-                label, "measure", f"{why}Judge about {found.more} more of the random sample{covering}."
-            )
+            advice = f"Judge about {found.more} more of the random sample{covering}."
+            return Step(label, "measure", advice if found.sampled else why + advice)
         least = min(found.level.threshold, THRESHOLD) if found.level else THRESHOLD
         if count := len(calls.select("confirm", Filter(label, least=least))):
             period = "night" if settings.night else "day"
-            return Step(
-                label,
-                "confirm",
-                f"Judge the best hit of each site and {period} that has no accepted call: {count:,} to go.",
-                least=least,
-            )
+            advice = f"Judge the best hit of each site and {period} with no accepted call: {count:,} to go."
+            return Step(label, "confirm", advice, least=least)
         return Step(label, "export", f"Done: {found}.")

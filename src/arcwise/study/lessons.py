@@ -19,6 +19,7 @@ EVERY_LABEL = "NEG"  # The label of counter-examples that count against them all
 _FEWEST_SAMPLED, _IN_ORDER = 8, 0.85  # So many verdicts, so nearly in the sample's order, were given for it.
 
 
+@lru_cache(maxsize=1 << 16)
 def key_of(said: Judgement) -> Key:
     """All that a finder learns from, but the label."""
     numbers = (each and round(each, 6) for each in (said.start, said.end, said.low, said.high))
@@ -99,7 +100,7 @@ def _by_label(said: Iterable[Judgement]) -> dict[str, Lesson]:
     found: dict[str, Lesson] = defaultdict(dict)
     for each in said:
         if each.verdict != "UNK":
-            found[each.label][key_of(each)] = each._replace(verdict=each.verdict or "POS")
+            found[each.label][key_of(each)] = each if each.verdict else each._replace(verdict="POS")
     return dict(found)
 
 

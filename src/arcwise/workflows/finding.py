@@ -14,6 +14,7 @@ from arcwise.detection.loop import Done
 from arcwise.detection.sections import Section
 from arcwise.detection.workers import Workers
 from arcwise.errors import attempt
+from arcwise.files import version_of
 from arcwise.io.content import Content, content_of
 from arcwise.io.recordings import Recording
 from arcwise.models.finder import Detector, Finder, detectors_digest, hits, uncontested, with_rivals
@@ -78,6 +79,11 @@ class Job:
         return [hit for hit in found if id(hit) in kept]
 
 
+def _version(path: str) -> tuple[object, ...]:
+    """Empty if the file has gone, which its search will report."""
+    return version if isinstance(version := attempt(version_of, path), tuple) else ()
+
+
 class _Heard(NamedTuple):
     """A label at one sample rate."""
 
@@ -100,7 +106,7 @@ class Finding:
         self.work, self.contents, self.runs = Work(job.threshold), dict[str, Content](), dict[str, int]()
         self._job, self._shortlist, self._is_kept = job, shortlist, earlier is not None
         self._earlier = earlier if earlier and earlier.threshold <= job.threshold else Work()
-        self._stamps, self._stamp = {stamp for stamp, _ in self._earlier.parts}, cache(stamp_of)
+        self._stamps, self._version = {stamp for stamp, _ in self._earlier.parts}, cache(_version)
         self._run = max((part.run + 1 for part in self._earlier.parts.values()), default=0)
         self._heard, self._faulty = cache(self._heard_at), set[Recording]()
 
@@ -126,14 +132,19 @@ class Finding:
         }
 
     def _key(self, recording: Recording) -> tuple[str, str]:
-        if (path := str(recording.path)) not in self.contents:
-            content = attempt(content_of, path)
-            self.contents[path] = content if isinstance(content, Content) else Content()
-        return self._stamp(recording), self.contents[path].digest or ""
+        version = self._version(path := str(recording.path))
+        if path not in self.contents:
+            found = self._earlier.contents.get(ascii(version)) or attempt(content_of, path)
+            self.contents[path] = self.work.contents[ascii(version)] = (
+                found if isinstance(found, Content) else Content()
+            )
+        return stamp_of(recording, version), self.contents[path].digest or ""
 
     def _part(self, recording: Recording) -> Part | None:
         """The stamp is taken now, so that a recording which grows during its search is searched again."""
-        is_likely = self._is_kept and recording.held is None and self._stamp(recording) in self._stamps
+        if not self._is_kept or recording.held is not None:
+            return None
+        is_likely = stamp_of(recording, self._version(str(recording.path))) in self._stamps
         return self._earlier.parts.get(self._key(recording)) if is_likely else None
 
     def _known_labels(self, recording: Recording) -> frozenset[Any] | None:

@@ -120,10 +120,7 @@ def record_fields(record: Record) -> dict[str, Any]:
 
 def record_from(fields: dict[str, Any]) -> Record:
     """Release 0.2.0 wrote none of the fields that have a default."""
-    contents = {
-        path: Content._make([*own[:-1], tuple(map(tuple, own[-1]))])
-        for path, own in fields.get("contents", {}).items()
-    }
+    contents = {path: Content.of_json(own) for path, own in fields.get("contents", {}).items()}
     parts: dict[str, Any] = {
         "marks": [Event(**cells) for cells in fields["marks"]],
         "examples": {name: Event(**cells) for name, cells in fields["examples"].items()},

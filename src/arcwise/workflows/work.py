@@ -13,8 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arcwise.errors import attempt
-from arcwise.files import version_of
+from arcwise.io.content import Content
 from arcwise.io.recordings import Recording
 from arcwise.models.finder import Detector
 from arcwise.signals.event import Event
@@ -33,27 +32,34 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Work:
-    """Its parts are by the recording's `stamp_of` and digest, and its labels by their detectors' digest."""
+    """All that a search did.
+
+    Attributes
+    ----------
+    parts : dict
+        By the recording's `stamp_of` and digest.
+    labels : dict
+        By their detectors' digest.
+    contents : dict
+        By the file's `version_of`, as text. A file that has been neither moved nor touched need not be read.
+    """
 
     threshold: float = 0
     parts: dict[tuple[str, str], Part] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
+    contents: dict[str, Content] = field(default_factory=dict)
 
     @classmethod
     def of_text(cls, text: str) -> "Work":
         head, _, cells = zlib.decompress(b64decode(text)).partition(b"\n")
-        (threshold, labels, listed), table = (
-            json.loads(head),
-            np.frombuffer(cells, "<f8").reshape(-1, _COLUMNS),
-        )
-        pieces = iter(
-            np.split(table, np.cumsum([size for *_, own in listed for size in own.values()], dtype=int))
-        )
+        threshold, listed, labels, contents = json.loads(head)
+        ends = np.cumsum([size for *_, own in listed for size in own.values()], dtype=int)
+        pieces = iter(np.split(np.frombuffer(cells, "<f8").reshape(-1, _COLUMNS), ends))
         parts = {
             (stamp, digest): Part(start, end, run, {key: next(pieces) for key in sizes})
             for stamp, digest, start, end, run, sizes in listed
         }
-        return cls(threshold, parts, labels)
+        return cls(threshold, parts, labels, {key: Content.of_json(own) for key, own in contents.items()})
 
     def text(self) -> str:
         """One line, for a record."""
@@ -62,15 +68,14 @@ class Work:
             for key, part in self.parts.items()
         ]
         cells = b"".join(rows.tobytes() for part in self.parts.values() for rows in part.rows.values())
-        head = json.dumps([self.threshold, self.labels, listed]).encode()
+        head = json.dumps([self.threshold, listed, self.labels, self.contents]).encode()
         return b64encode(zlib.compress(head + b"\n" + cells, 1)).decode()
 
 
-def stamp_of(recording: Recording) -> str:
-    """Its file's size and date, and the part of it that is searched."""
-    version = attempt(version_of, recording.path)
+def stamp_of(recording: Recording, version: Sequence[object]) -> str:
+    """Its file's size and date, which a move keeps, and the part of it that is searched."""
     place = recording.channel and int(recording.channel), recording.offset, recording.limit, recording.core
-    return ascii((version[1:3] if isinstance(version, tuple) else None, *place))
+    return ascii((*version[1:3], *place))
 
 
 def as_rows(hits: Sequence[Event], detectors: Sequence[Detector]) -> np.ndarray:

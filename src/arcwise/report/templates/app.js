@@ -176,10 +176,7 @@ for (const button of $$("nav button")) button.onclick = () => inTurn(() => turnT
 for (const link of $$("#export a")) link.href = address("/export", { name: link.download });
 $("#missed").onclick = () => guide.current?.label && takeStep({ step: "recall", label: guide.current.label });
 browser.onact = ({ label, call }) => guide.follow(label ?? call.label);
-desk.ondescribe = ({ revision }) => {
-  if (desk.only.label != null) guide.label = desk.only.label;
-  guide.refresh(revision).catch(() => {});
-};
+desk.ondescribe = () => guide.follow(desk.only.label ?? guide.label);
 $("#stop").onclick = ({ detail }) => detail < 2 && inTurn(() => post("search", { stop: true }));
 $("#settings").onchange = () => inTurn(saveSettings);
 $("#settings").onsubmit = (event) => event.preventDefault();

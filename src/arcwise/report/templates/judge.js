@@ -445,7 +445,7 @@ class Desk {
         ? "No call fits these filters."
         : "Nothing is left to judge in this list.";
     this.showState(state);
-    this.ondescribe?.(state);
+    this.ondescribe?.();
   }
 
   showState({ tally, labels, sites, revision }) {
