@@ -126,7 +126,7 @@ class _Guide:
     def _is_past_teaching(self, label: str, before: Lesson) -> bool:
         settings = self._study.settings
         found = self._calls.precision(label, settings.precision)
-        is_done = settings.confirmed or (found.is_measured and not found.more)
+        is_done = settings.confirmed or found.is_measured
         return is_done or is_being_sampled(self._study, self._calls, label, before)
 
     def _covering(self, label: str, why: str) -> Step:

@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import PureWindowsPath
 
 from arcwise.progress import counted
+from arcwise.study.recall import Recall
 from arcwise.study.survey import Survey
 from arcwise.version import __version__
 from arcwise.workflows.record import Record
@@ -73,9 +74,10 @@ def _sampling(survey: Survey) -> str:
 def _recall_method(survey: Survey) -> str:
     return any(own.recall and own.recall.calls for own in survey.labels.values()) * (
         "Recall was estimated by marking every call in stretches of the searched sound that were drawn at "
-        "random; the finder did not learn from those marks. A call was found if a hit overlapped it with an "
-        "intersection over union above 0.3. Its intervals are from a Bayesian bootstrap of whole stretches, "
-        "with one more stretch in which every call was missed (lower bound) or found (upper bound)."
+        "random; the finder did not learn from the marks that this added. A call was found if a hit "
+        "overlapped it with an intersection over union above 0.3. Its intervals are from a Bayesian "
+        "bootstrap of whole stretches, with one more stretch in which every call was missed (lower bound) "
+        "or found (upper bound)."
     )
 
 
@@ -112,12 +114,18 @@ def _label(survey: Survey, label: str) -> str:
         result += (
             f", in {counted(len(bouts), 'bout')} that were parted by over {own.bouts.pause:.3g} s of silence"
         )
-    missed = (
-        f" The search had a {own.recall} ({own.recall.seconds / 60:.3g} min)."
-        if own.recall and own.recall.calls
-        else ""
+    return f"{judged}. {rule}.{_recall(own.recall)} This gave {result}."
+
+
+def _recall(found: Recall | None) -> str:
+    if not (found and found.calls):
+        return ""
+    where = " of the recordings that came first" * found.is_partial
+    return (
+        f" In {found.seconds / 60:.3g} min of random stretches{where} (n = {found.stretches:,}), "
+        f"{found.found:,} of {counted(found.calls, 'call')} had a hit that scored {found.threshold:g} or "
+        f"more, a recall of {found.recall:.2f} (95% interval {found.low:.2f} to {found.high:.2f})."
     )
-    return f"{judged}. {rule}.{missed} This gave {result}."
 
 
 def _verdicts(counts: Counter[str]) -> str:
