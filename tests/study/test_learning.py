@@ -27,6 +27,12 @@ def calls(tmp_path, monkeypatch):
     return truth
 
 
+@pytest.fixture(autouse=True)
+def as_if_long(monkeypatch):
+    """A study as small as these would simply be searched again."""
+    monkeypatch.setattr("arcwise.study.learning._A_FILE", 1e9)
+
+
 def teach_rises(review, calls):
     """Of the first recording alone."""
     for event in (event for event in calls if event.path == calls[0].path):
@@ -141,3 +147,23 @@ def test_each_label_is_ranked_again_and_one_that_has_lost_its_calls_is_left_alon
     review.mark(replace(calls[-1], label="owl"))
     review.learn()
     assert [hit for hit in review.select(verdict="unjudged") if hit.label != "owl"] == before
+
+
+def test_a_small_study_gets_the_hits_of_a_full_search(calls, monkeypatch):
+    monkeypatch.setattr("arcwise.study.learning._A_FILE", 0)
+    (review := Review("marks.csv", "sites")).search()
+    teach_rises(review, calls), review.learn()
+    learnt = review.select("time")
+    review.search()
+    assert learnt == review.select("time")
+
+
+def test_of_sounds_unlike_the_call_only_fragments_far_apart_get_snippets(calls):
+    """Or a vocoder could make speech of them. Every label keeps to the same places."""
+    write_table(calls[:8], "marks.csv")
+    recording(90, 85, 7, kinds=["chirrup", "trill"], path="sites/chatter.wav")
+    (review := Review("marks.csv", "sites")).search()
+    lists = [review.study.search.shortlist(label) for label in KINDS]
+    unlike = [each.start for own in lists for each in own.snippets if each.score < 0.3]
+    assert 0 < 5 * len(unlike) < sum((own.sketches["score"] < 0.3).sum() for own in lists)
+    assert max(start % 4 for start in unlike) <= 0.3

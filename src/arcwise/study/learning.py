@@ -1,15 +1,17 @@
 """Learn from a study's marks and verdicts, and rank its hits again without a full search."""
 
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
 from arcwise.compute.sampling import evenly
 from arcwise.detection.spans import merged, non_max_suppression, sharing_a_band
 from arcwise.errors import InputError
+from arcwise.files import is_file
 from arcwise.models.finder import Finder
-from arcwise.models.shortlist import Listed, rescored
+from arcwise.models.shortlist import Listed, Snippet, rescored
 from arcwise.signals.event import Event
 from arcwise.study import finders
 from arcwise.study.columns import HitColumns
@@ -23,10 +25,19 @@ from arcwise.study.lessons import (
     signature,
     take_marks,
 )
+from arcwise.study.searches import Searched
 from arcwise.study.study import Study
 from arcwise.study.teaching import note_progress
 
+_QUICK, _A_FILE = 2e8, 4e5  # So many samples are searched in a second or two. Opening a file costs as many.
 _NEAR, _MOST_PLACES = 300, 12  # Seconds on each side of so many marks are searched before the first search.
+
+
+class _Material(NamedTuple):
+    """Where a label's new hits come from: stretches to search, or else its shortlists."""
+
+    stretches: list[Event]
+    shortlists: list[Listed]
 
 
 def learn(study: Study, labels: Collection[str] | None, threshold: float, n_jobs: int | None) -> None:
@@ -35,50 +46,38 @@ def learn(study: Study, labels: Collection[str] | None, threshold: float, n_jobs
         if study.arriving is not None:
             raise InputError("a search is under way: learning follows when it ends")
         take_marks(study)
-        search, now, before, change = (
+        search, change, now, before = (
             study.search,
+            study.store.log.last_change,
             lessons(study),
             searched_lessons(study),
-            study.store.log.last_change,
         )
         have, wanted = study.learnt_signatures(), _signatures(now, before)
-        changed = {
+        changed = [
             label for label in wanted if wanted[label] != have.get(label) and label in (labels or wanted)
-        }
-        hits, shown = study.hits(as_searched=True), study.hits()
-        new = changed - before.keys() - hits.scored_labels()
-        lists, places = (
-            _shortlists(study, changed - new),
-            {label: _near_marks(study, now[label]) for label in new},
-        )
-        if changed and not (new or lists):
-            raise InputError("there is no search of this review's own to rank again: search first")
-        changed = new | {label for label, _ in lists}
-        taught = {label: own for label, own in now.items() if label in changed or label == EVERY_LABEL}
-        snippets = (each._replace(label=label) for label, own in lists for each in own.snippets)
-        entries, sources = (
-            finders.entries_for(study, taught, snippets=snippets),
-            finders.present_sources(study),
-        )
-        numbers: dict[Any, int] = {
-            each.path: study.recordings.find(each.path) or 0 for own in places.values() for each in own
-        }
-        channel = next((own["channel"] for own in search.about["records"]), None) if search else None
-    if not (restored := changed | (have.keys() - wanted.keys())):
+        ]
+        material = _material(study, {label: now[label] for label in changed}, before)
+        taught = {label: own for label, own in now.items() if label in material or label == EVERY_LABEL}
+        entries = finders.entries_for(study, taught, snippets=_snippets(material))
+        sources, hits, shown = finders.present_sources(study), study.hits(as_searched=True), study.hits()
+    if not (stale := material.keys() | (have.keys() - wanted.keys())):
         return
-    is_kept, parts = _labelled(hits, restored), [(shown, ~_labelled(shown, restored))]
-    if changed:
-        finder = finders.fitted(entries, sources, before.keys() - changed, None, n_jobs)
-        found = [Hits.of(HitColumns(_found_in(finder, places, threshold)), numbers)]
-        for label, listed in lists:  # Hits that are not on a shortlist keep their scores.
-            is_kept &= ~(_labelled(hits, [label]) & listed.holds(hits.score))
-            found.append(Hits.of_ranked(label, rescored(finder, label, listed, threshold), channel))
-        parts += [(each, np.ones(len(each), bool)) for each in found]
-    learnt = _uncontested(Hits.joined([*parts, (hits, is_kept)]), changed)
-    signatures = {label: own for label, own in have.items() if label not in restored}
+    parts = [
+        (shown, ~_labelled(shown, stale)),
+        (hits, _labelled(hits, stale) & ~_are_replaced(hits, material)),
+    ]
+    if material:
+        finder = finders.fitted(entries, sources, before.keys() - material.keys(), None, n_jobs)
+        parts += [(each, np.ones(len(each), bool)) for each in _new_hits(study, finder, material, threshold)]
+    learnt, signatures = (
+        _uncontested(Hits.joined(parts), material),
+        {label: wanted[label] for label in material},
+    )
     with study.changing():
         if study.search is search and study.arriving is None:
-            study.keep_learnt(learnt, signatures | {label: wanted[label] for label in changed}, change)
+            study.keep_learnt(
+                learnt, {label: have[label] for label in have.keys() - stale} | signatures, change
+            )
             note_progress(study)
 
 
@@ -86,39 +85,88 @@ def _signatures(now: Mapping[str, Lesson], before: Mapping[str, Lesson]) -> dict
     """Of the labels that have other lessons than they were searched with."""
     if not (now or before):
         raise InputError(finders.NOTHING)
-    differing = (
-        label
-        for label in now.keys() - {EVERY_LABEL}
-        if label not in before or now[label].keys() != before[label].keys()
-    )
-    return {label: signature(now[label]) for label in differing}
+    same = {label for label in now.keys() & before.keys() if now[label].keys() == before[label].keys()}
+    return {label: signature(own) for label, own in now.items() if label not in {*same, EVERY_LABEL}}
 
 
-def _shortlists(study: Study, labels: Collection[str]) -> list[tuple[str, Listed]]:
-    """With the labels that they now have. One that was merged from two has both."""
-    if not (search := study.search):
-        return []
-    return [
-        (new, search.shortlist(old)) for old in search.shortlisted if (new := study.label_now(old)) in labels
+def _material(study: Study, changed: Mapping[str, Lesson], searched: Collection[str]) -> dict[str, _Material]:
+    """Hits that a search made with no shortlist, as another program's are, cannot be ranked again."""
+    new = changed.keys() - searched - study.hits(as_searched=True).scored_labels()
+    found = {label: _Material(_near_marks(study, changed[label]), []) for label in new}
+    if (search := study.search) and (listed := search.shortlisted) and changed:
+        whole = _all_if_quick(study, search)
+        for label in changed.keys() - new:
+            lists = (search.shortlist(old) for old in listed if study.label_now(old) == label and not whole)
+            found[label] = _Material(whole, [each for each in lists if each.snippets])
+    if changed and not found:
+        raise InputError("there is no search of this review's own to rank again: search first")
+    return found
+
+
+def _all_if_quick(study: Study, search: Searched) -> list[Event]:
+    """A small study is searched again, since it has too few snippets to learn much from."""
+    recordings, effort = study.recordings, search.effort()
+    samples = sum((each.end - each.start) * recordings.contents[each.file].rate + _A_FILE for each in effort)
+    has_encoder = any(own["encoder"] is not None for own in search.about["records"])
+    stretches = [
+        Event(recordings.path(each.file), each.start, each.end, channel=each.channel) for each in effort
     ]
+    return (
+        stretches if samples <= _QUICK and not has_encoder and all(is_file(e.path) for e in stretches) else []
+    )
 
 
 def _near_marks(study: Study, lesson: Lesson) -> list[Event]:
-    calls = sorted(calls_in(lesson), key=lambda said: said[1:3])
-    marks = evenly([said for said in calls if said.score is None] or calls, _MOST_PLACES)
-    return [
-        Event(study.recordings.path(file), start, min(end, study.recordings.contents[file].seconds or end))
-        for file in {said.recording for said in marks if study.recordings.is_present(said.recording)}
-        for start, end in merged(
-            (max(s.start - _NEAR, 0), s.end + _NEAR) for s in marks if s.recording == file
-        )
+    calls = [
+        said
+        for said in sorted(calls_in(lesson), key=lambda said: said[1:3])
+        if study.recordings.is_present(said.recording)
     ]
+    marks, stretches = evenly([said for said in calls if said.score is None] or calls, _MOST_PLACES), []
+    for file, own in groupby(marks, lambda said: said.recording):
+        content = study.recordings.contents[file]
+        side = min(_NEAR, _QUICK / (2 * len(marks) * (content.rate or 1)))
+        spans = merged((max(said.start - side, 0), said.end + side) for said in own)
+        stretches += [
+            Event(study.recordings.path(file), start, min(end, content.seconds or end))
+            for start, end in spans
+        ]
+    return stretches
 
 
-def _found_in(finder: Finder, places: Mapping[str, list[Event]], threshold: float) -> list[Event]:
-    stretches = list(dict.fromkeys(each for own in places.values() for each in own))
-    hits = finder.find(stretches, threshold) if stretches else ()
-    return [hit for hit in hits if hit.label in places]
+def _snippets(material: Mapping[str, _Material]) -> Iterator[Snippet]:
+    """Under the labels that they now have."""
+    return (
+        each._replace(label=label)
+        for label, own in material.items()
+        for listed in own.shortlists
+        for each in listed.snippets
+    )
+
+
+def _are_replaced(hits: Hits, material: Mapping[str, _Material]) -> np.ndarray:
+    """Any other hit keeps its score."""
+    is_replaced = np.zeros(len(hits), bool)
+    for label, (stretches, shortlists) in material.items():
+        held = [np.full(len(hits), bool(stretches)), *(each.holds(hits.score) for each in shortlists)]
+        is_replaced |= _labelled(hits, [label]) & ~np.isnan(hits.score) & np.any(held, axis=0)
+    return is_replaced
+
+
+def _new_hits(
+    study: Study, finder: Finder, material: Mapping[str, _Material], threshold: float
+) -> Iterator[Hits]:
+    for label, own in material.items():
+        for listed in own.shortlists:
+            yield Hits.of_ranked(
+                label, rescored(finder, label, listed, threshold), listed.snippets[0].channel
+            )
+    if stretches := list(dict.fromkeys(each for own in material.values() for each in own.stretches)):
+        wanted = {label for label, own in material.items() if own.stretches}
+        found = [hit for hit in finder.find(stretches, threshold) if hit.label in wanted]
+        yield Hits.of(
+            HitColumns(found), {each.path: study.recordings.find(each.path) or 0 for each in stretches}
+        )
 
 
 def _labelled(hits: Hits, labels: Collection[str]) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Which candidates a search keeps for each label: sketches of very many, and snippets of a sample."""
 
+import sys
 from base64 import b64decode, b64encode
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -22,6 +23,7 @@ SKETCHES, SNIPPETS = 400_000, 8000  # Of each label. So many are scored again in
 LEAST_SCORE = 0.001
 _SPARE = 1.25  # How many times its size a list may grow before it is pruned.
 _LEANING = 0.75  # With more, too few of the unlikely candidates are in the sample to be learnt from.
+_LIKE_THE_CALL, _OPEN, _PERIOD = 0.3, 0.3, 4.0  # A score, and seconds.
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -32,16 +34,23 @@ def certainty(scores: ArrayLike) -> np.ndarray:
 
 
 def priority(start: float, score: float) -> float:
-    """Those with the least get snippets: a random sample that leans the same way (priority sampling)."""
-    odds = (score + 1e-6) / (1 - score + 1e-6)
-    return round(1000 * start) * _GOLDEN % 1 * max(1 / odds, odds ** (1 / 3)) ** _LEANING
+    """Those with the least get snippets: a random sample that leans the same way (priority sampling).
+
+    A vocoder can make speech of an unbroken run of snippets. So a sound unlike the call may have one
+    only if it starts in a small part of each period, which is the same for every label and search.
+    """
+    share = 1 if score >= _LIKE_THE_CALL else _OPEN / _PERIOD
+    if score < LEAST_SCORE or start % _PERIOD > share * _PERIOD:
+        return np.inf
+    odds = score / (1 - score + 1e-6)
+    return round(1000 * start) * _GOLDEN % 1 * share * max(1 / odds, odds ** (1 / 3)) ** _LEANING
 
 
 class Limit(NamedTuple):
     """The most of each that a candidate may have, and yet be kept."""
 
     certainty: float = np.inf
-    priority: float = np.inf
+    priority: float = sys.float_info.max
 
 
 Limits = dict[Any, Limit]  # By label.
@@ -164,7 +173,7 @@ def shortlisted(
         sketches = sketched(own)[(certainty(scores) <= limit.certainty) & (scores >= LEAST_SCORE)]
         for at, hit in enumerate(own):
             cells = {} if at else {"sketches": sketches.tobytes()}
-            if hit.score >= LEAST_SCORE and priority(hit.start, hit.score) <= limit.priority:
+            if priority(hit.start, hit.score) <= limit.priority:
                 cells["snippet"] = packed(hit, section)
             if cells or own[at - 1].score >= threshold:  # The hits, and the best of the rest.
                 extra = {name: b64encode(each).decode() for name, each in cells.items()}

@@ -22,7 +22,7 @@ _LEAST_WEIGHT = 0.1  # Of a snippet in the regression. To it is added the root o
 
 
 class Ranked(NamedTuple):
-    """Hits as columns. Their files are among their shortlist's paths, and two may be of one sound."""
+    """Hits as columns. Their files are among their shortlist's paths."""
 
     file: np.ndarray
     start: np.ndarray
@@ -34,20 +34,16 @@ class Ranked(NamedTuple):
 
 
 def rescored(finder: Finder, label: Any, listed: Listed, threshold: float) -> Ranked:
-    """The finder's hits of a label among the candidates of a shortlist, and beside them."""
+    """The finder's hits of a label among the candidates of a shortlist that has snippets."""
     numbers = {path: at for at, path in enumerate(listed.paths)}
     snippets = sorted(listed.snippets, key=lambda each: (numbers[each.path], each.start))
     places = np.reshape([(numbers[each.path], each.start, each.end) for each in snippets], (-1, 3))
-    found = found_in(finder, label, snippets)
-    files, odds = places[found["snippet"], 0].astype(int), found["odds"][:, -1]
-    if len(listed.sketches) > len(snippets):
-        files, (found, odds) = (
-            listed.sketches["file"],
-            _distilled(finder, label, listed.sketches, places, found),
-        )
+    found, odds = _distilled(finder, label, listed.sketches, places, found_in(finder, label, snippets))
     is_hit = (scores := expit(odds).round(6)) >= threshold
     (starts, ends), (lows, highs) = found["span"][is_hit].round(6).T, found["band"][is_hit].T
-    return Ranked(files[is_hit], starts, ends, lows, highs, scores[is_hit], found["example"][is_hit])
+    return Ranked(
+        listed.sketches["file"][is_hit], starts, ends, lows, highs, scores[is_hit], found["example"][is_hit]
+    )
 
 
 def _distilled(
@@ -70,6 +66,8 @@ def _distilled(
     found = found[np.argsort(-found["odds"][:, -1], kind="stable")]
     found = found[np.unique(found["snippet"], return_index=True)[1]]
     table[rows[found["snippet"]]], rows = found, rows[is_sketched]
+    if not len(rows):
+        return table, logit(sketches["score"].astype(float))
     known, before = table["odds"][rows, :3].clip(_FLOOR), logit(sketches["score"].clip(max=1 - 1e-6))
     # The change is learnt, so that a candidate unlike any in the sample stays about as it was.
     prior, weights = before.clip(_FLOOR)[:, None], _LEAST_WEIGHT + expit(known[:, 0]) ** 0.5

@@ -1,4 +1,4 @@
-"""Search snippets as if they were the recordings. New candidates and bounds come of it, not only scores."""
+"""Search snippets as if they were the recordings. New bounds come of it, and not only scores."""
 
 from collections import defaultdict
 from collections.abc import Sequence
