@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from arcwise import Review, read_table
 from arcwise.app import Server
+from arcwise.signals.synthesis import recording
 from tests.browser import click, drag_box, fits, next_step, opened, press, search
 from tests.studies import brief, judged
 
@@ -59,6 +60,9 @@ def test_it_learns_in_the_background_and_the_hit_on_the_screen_stays(browser, hi
         assert tab.evaluate("[...desk.calls.values()].map(call => call.score)") == [
             hit.score for hit in review.select("sample")
         ]
+        recording(8, 4, 9, path="sites/wood/20250504_053000.wav")
+        tab.evaluate("dispatchEvent(new Event('focus'))")
+        click(tab, "nav [value=browsing]").wait_for_selector("[title='20250504_053000.wav']")
 
 
 def test_random_stretches_are_marked_blind_and_give_the_recall(browser, hits):

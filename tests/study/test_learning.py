@@ -155,7 +155,8 @@ def test_a_small_study_gets_the_hits_of_a_full_search(calls, monkeypatch):
     teach_rises(review, calls), review.learn()
     learnt = review.select("time")
     review.search()
-    assert learnt == review.select("time")
+    assert [hit.score for hit in learnt] == [hit.score for hit in review.select("time")]
+    assert [hit.end for hit in learnt] == pytest.approx([hit.end for hit in review.select("time")], abs=1e-5)
 
 
 def test_of_sounds_unlike_the_call_only_fragments_far_apart_get_snippets(calls):

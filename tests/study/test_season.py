@@ -69,9 +69,9 @@ def step(review):
 def test_a_new_card_and_a_new_label_cost_only_themselves(calls, heard, monkeypatch):
     monkeypatch.setattr("arcwise.models.shortlist._keeping.SKETCHES", 100)
     monkeypatch.setattr("arcwise.models.shortlist._keeping.SNIPPETS", 30)
-    marked(calls).search()
+    (review := marked(calls)).search()
     card(5), heard.clear()
-    Review("sites").search()
+    review.search()
     assert heard == {(5, "rise")}
     heard.clear()
     found = (review := marked(calls, "fall")).search()
@@ -237,3 +237,14 @@ def test_recall_is_measured_on_an_unbroken_run_of_stretches_which_teach_nothing(
     assert "Recall was estimated" in methods(survey("sites.review"))
     review.finish(first, False)
     assert review.recall("rise").stretches == 0
+
+
+@pytest.mark.filterwarnings("ignore:.*cut short")
+def test_a_recording_that_was_half_copied_is_searched_once_it_is_whole(calls, heard):
+    whole = (path := Path(card(5)[0].path)).read_bytes()
+    path.write_bytes(whole[: len(whole) // 2])
+    (review := marked(calls)).search()
+    path.write_bytes(whole), heard.clear(), review.study.look_again()
+    assert "1 new recording" in review.next_steps()[0].advice
+    review.search()
+    assert heard == {(5, "rise")}

@@ -19,6 +19,12 @@ def add_guide_routes(routes: flask.Blueprint, review: Review) -> None:
         with study.current():
             return {"steps": list(map(asdict, review.next_steps())), "revision": study.revision}
 
+    @routes.post("/api/look")
+    def look() -> dict[str, Any]:
+        if study.arriving is None:
+            study.look_again()
+        return {}
+
     @routes.post("/api/stretch")
     def stretch() -> dict[str, Any]:
         """The next to mark, after saying whether the one that is given is finished."""

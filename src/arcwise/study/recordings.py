@@ -86,6 +86,9 @@ class Recordings:
             self._stamps.clear()
             self.n_moves += 1
 
+    def forget_stamps(self) -> None:
+        self._stamps.clear()
+
     def key(self, path: FilePath) -> str:
         """A path as it is stored."""
         folder, name = split_path(path)

@@ -143,6 +143,7 @@ def store_search(
         "covered": None if table.covered is None else [numbers[path] for path in table.covered],
         "thinned": [numbers[path] for path in table.thinned],
         "planned": list(dict.fromkeys(numbers[path] for path in planned)),
+        "sizes": [recordings.contents[at].size for at in dict.fromkeys(numbers[path] for path in planned)],
         "runs": [(numbers[path], run) for record in table.records for path, run in record.runs.items()],
     }
     for old in (earlier := Searched.find(database, recordings, source)):

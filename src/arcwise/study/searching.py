@@ -2,8 +2,11 @@
 
 import time
 from collections.abc import Callable
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from arcwise.errors import error_context
 from arcwise.models.finder import Example
@@ -32,6 +35,7 @@ def search_again(
     """Its hits are shown as they arrive. They are the study's only once the search has ended."""
     folder = study.folder or Path()
     with study.changing():
+        study.look_again()
         study.choose_search()  # The table of marks may have been corrected.
         take_marks(study)
         record = next(iter(study.search.records()), None) if study.search else None
@@ -98,12 +102,16 @@ def prepared(study: Study, number: int, learn: bool | None, encoder: Any, n_jobs
 
 
 def unsearched(study: Study) -> list[int]:
-    """The recordings that have come since the search in hand, or all if it was for other times."""
-    readable = [at for at in study.given if study.recordings.contents[at].digest]
-    about = study.search.about if study.search else {"records": [], "planned": []}
-    is_same = all(own.get("schedule", "") == str(study.settings.schedule) for own in about["records"])
-    planned = set(about["planned"] if is_same else ())
-    return [at for at in readable if at not in planned and study.recordings.is_present(at)]
+    """The recordings that have come or grown since the search in hand, or all if it was for other times."""
+    contents, about = study.recordings.contents, study.search.about if study.search else {}
+    is_same = all(own.get("schedule", "") == str(study.settings.schedule) for own in about.get("records", ()))
+    sizes = (
+        dict(zip_longest(about.get("planned", ()), about.get("sizes", ()), fillvalue=np.inf))
+        if is_same
+        else {}
+    )
+    new = (at for at in study.given if contents[at].digest and contents[at].size > sizes.get(at, 0))
+    return list(filter(study.recordings.is_present, new))
 
 
 def is_unfinished(study: Study) -> bool:

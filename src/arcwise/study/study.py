@@ -69,6 +69,7 @@ class Study:
         self.has_faint_hits = False  # Whether some of several tables are those of reviews.
         self._source: FilePath | None = None
         self._is_pinned, self._listed = False, list[int]()
+        self._named: list[FilePath] = []  # Its recordings as they were given, if more may come.
         self._known_search: int | None = None
         self._layout: object = None
         self._attached: object = None
@@ -86,6 +87,18 @@ class Study:
             self.database.set(project=self.database.setting("project") or self.recordings.project)
             self._list([source] if is_sound(source) else [], recordings)
             self.choose_search()
+
+    def look_again(self) -> None:
+        """Take in the recordings that have come into the study's folders, or changed, since it was opened."""
+        if self._named and all(Path(path).exists() for path in self._named):
+            with self.store.writing():
+                before = self._listed
+                self.recordings.forget_stamps()
+                self._list([], self._named)
+                self._listed = (
+                    list(dict.fromkeys([*self._listed, *before])) if {*self._listed} - {*before} else before
+                )
+                self._use(self.search)
 
     def take(self, table: tables.Table, name: str = "the hits") -> None:
         with self.store.writing():
@@ -266,6 +279,7 @@ class Study:
         paths = tables.recording_paths(own, encoding) + tables.recording_paths(recordings, encoding)
         if named := [*own, *named_paths(recordings)]:
             self.database.set(recordings=list(map(self.recordings.key, named)))
+            self._named = named if any(Path(path).is_dir() for path in named) else []
         self._options = self._options | {"among": paths}
         self.store.options = replace(self.store.options, among=paths)
         numbers = self.recordings.add(paths, is_preferred=True)

@@ -177,6 +177,15 @@ for (const link of $$("#export a")) link.href = address("/export", { name: link.
 $("#missed").onclick = () => guide.current?.label && takeStep({ step: "recall", label: guide.current.label });
 browser.onact = ({ label, call }) => guide.follow(label ?? call.label);
 desk.ondescribe = () => guide.follow(desk.only.label ?? guide.label);
+// A card may have been copied in while the user was elsewhere. A large study is not listed often.
+let nextLook = 0;
+addEventListener("focus", async () => {
+  if (search?.running || performance.now() < nextLook) return;
+  const began = performance.now();
+  nextLook = Infinity;
+  await post("look", {}).catch(() => {});
+  nextLook = began + 100 * (performance.now() - began);
+});
 $("#stop").onclick = ({ detail }) => detail < 2 && inTurn(() => post("search", { stop: true }));
 $("#settings").onchange = () => inTurn(saveSettings);
 $("#settings").onsubmit = (event) => event.preventDefault();
