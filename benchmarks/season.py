@@ -41,10 +41,8 @@ def write_season(folder, count):
         )
         for start, label, score in rows:
             clock = np.datetime64("2025-04-01") + day + np.timedelta64(3600 * hour + start, "s")
-            box, example = (
-                f"{start}.123456,{start + 1}.234567",
-                f"marks/bird {label}.wav@12.345678-13.456789s",
-            )
+            box = f"{start}.123456,{start + 1}.234567"
+            example = f"marks/bird {label}.wav@12.345678-13.456789s"
             lines.append(f"{name},{box},bird {label},1500.0,4600.0,,{score:.6f},{example},{clock}.123")
     header = "path,start_s,end_s,label,low_hz,high_hz,channel,score,example,clock"
     (folder / "hits.csv").write_text("\n".join([header, *lines]))

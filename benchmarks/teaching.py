@@ -95,10 +95,8 @@ def teach(scratch, sites, truth, hours):
         return score_hits(own, named, examples=truth[:MARKS]).average_precision
 
     def timed(work, what):
-        seconds, size = (
-            best_seconds(work, runs=1),
-            sum(file.stat().st_size for file in review.folder.iterdir()),
-        )
+        seconds = best_seconds(work, runs=1)
+        size = sum(file.stat().st_size for file in review.folder.iterdir())
         print(f"{what} took {seconds:.1f} s, and the study holds {size / 1e6:.0f} MB.", flush=True)
 
     timed(review.search, "The first search")

@@ -93,10 +93,8 @@ def _add_listing(routes: flask.Blueprint, review: Review, searching: Searching, 
         only |= {name: as_date(field(given, name, str, optional=True)) for name in ("since", "until")}
         with study.current(as_searched=_is_as_searched()) as calls:
             kept = calls.find(*study.judgements([_event(review, body())])) if body().get("call") else None
-            ids, at = (
-                calls.select(field(body(), "order", str), Filter(**only)),
-                field(body(), "at", int, optional=True),
-            )
+            ids = calls.select(field(body(), "order", str), Filter(**only))
+            at = field(body(), "at", int, optional=True)
             if kept is not None and (ids == kept).any():
                 at = int((ids == kept).argmax())
             elif at is None:

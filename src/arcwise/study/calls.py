@@ -287,10 +287,8 @@ class Calls:
     @cached_property
     def _calendar(self) -> tuple[np.ndarray, int, int, int]:
         """Each recording's site, the number of sites, and the first day and number of days of the hits."""
-        names, days = (
-            {site: code for code, site in enumerate(sorted(set(self.places.sites)))},
-            self.day[: self.n_hits],
-        )
+        names = {site: code for code, site in enumerate(sorted(set(self.places.sites)))}
+        days = self.day[: self.n_hits]
         last = int(days.max(initial=1))
         first = int(days.min(initial=last, where=days > 0))
         return np.array([names[site] for site in self.places.sites], int), len(names), first, last - first + 1

@@ -75,10 +75,8 @@ def next_steps(study: Study) -> list[Step]:
 class _Guide:
     def __init__(self, study: Study, calls: Calls) -> None:
         self._study, self._calls, self._progress = study, calls, progress_of(study)
-        self._learnt, self._can_learn = (
-            study.learnt_signatures(),
-            bool(study.search and study.search.shortlisted),
-        )
+        self._learnt = study.learnt_signatures()
+        self._can_learn = bool(study.search and study.search.shortlisted)
 
     @cached_property
     def _new(self) -> list[int]:

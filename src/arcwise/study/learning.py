@@ -46,12 +46,10 @@ def learn(study: Study, labels: Collection[str] | None, threshold: float, n_jobs
         if study.arriving is not None:
             raise InputError("a search is under way: learning follows when it ends")
         take_marks(study)
-        search, change, now, before = (
-            study.search,
-            study.store.log.last_change,
-            lessons(study),
-            searched_lessons(study),
-        )
+        search = study.search
+        change = study.store.log.last_change
+        now = lessons(study)
+        before = searched_lessons(study)
         have, wanted = study.learnt_signatures(), _signatures(now, before)
         changed = [
             label for label in wanted if wanted[label] != have.get(label) and label in (labels or wanted)
@@ -69,10 +67,8 @@ def learn(study: Study, labels: Collection[str] | None, threshold: float, n_jobs
     if material:
         finder = finders.fitted(entries, sources, before.keys() - material.keys(), None, n_jobs)
         parts += [(each, np.ones(len(each), bool)) for each in _new_hits(study, finder, material, threshold)]
-    learnt, signatures = (
-        _uncontested(Hits.joined(parts), material),
-        {label: wanted[label] for label in material},
-    )
+    learnt = _uncontested(Hits.joined(parts), material)
+    signatures = {label: wanted[label] for label in material}
     with study.changing():
         if study.search is search and study.arriving is None:
             study.keep_learnt(
@@ -157,7 +153,7 @@ def _new_hits(
     study: Study, finder: Finder, material: Mapping[str, _Material], threshold: float
 ) -> Iterator[Hits]:
     for label, own in material.items():
-        for listed in own.shortlists:
+        for listed in own.shortlists if label in finder.classes_ else ():  # Its marks may all be unreadable.
             yield Hits.of_ranked(
                 label, rescored(finder, label, listed, threshold), listed.snippets[0].channel
             )

@@ -140,10 +140,8 @@ class Precision:
             return f"too few verdicts to measure precision ({self.sampled} sampled){remedy}"
         aim = "lower it or narrow the interval" if self.level else "show one"
         if self.later:
-            sample, aim = (
-                f"{sample} in the earlier recordings",
-                f"cover the {counted(self.later, 'later hit')}",
-            )
+            sample = f"{sample} in the earlier recordings"
+            aim = f"cover the {counted(self.later, 'later hit')}"
         more = f"; judge about {self.more} more to {aim}" * bool(self.more)
         if (level := self.level) is None:
             return f"no threshold is shown to reach a precision of {self.wanted:g}, from {sample}{more}"

@@ -63,8 +63,6 @@ def recall_interval(found: np.ndarray, calls: np.ndarray, unseen: int) -> tuple[
     rng, typical = np.random.default_rng(0), np.square(calls).sum() / calls.sum()
     drawn = rng.multinomial(unseen, rng.dirichlet([*counts, 1], _DRAWS))
     (hits, every), extra = ((counts + drawn[:, :-1]) @ kinds).T, typical * drawn[:, -1]
-    low, high = (
-        np.quantile(hits / (every + extra), _TAIL),
-        np.quantile((hits + extra) / (every + extra), 1 - _TAIL),
-    )
+    low = np.quantile(hits / (every + extra), _TAIL)
+    high = np.quantile((hits + extra) / (every + extra), 1 - _TAIL)
     return float(found.sum() / calls.sum()), float(low), float(high)

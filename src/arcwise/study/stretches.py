@@ -19,10 +19,8 @@ from arcwise.study.recall import Recall, recall_interval
 from arcwise.study.searches import Stretch
 from arcwise.study.study import Study
 
-_LENGTHS, _CALLS_LONG = (
-    (1, 2, 5, 10, 15, 30, 60),
-    100,
-)  # The first so many seconds that is so many calls long.
+_LENGTHS = (1, 2, 5, 10, 15, 30, 60)
+_CALLS_LONG = 100
 
 
 class Marked(NamedTuple):

@@ -124,12 +124,10 @@ def count_label(
     basis: str,
     scope: Scope,
 ) -> Tally:
-    places, own, covered, doubts = (
-        calls.places,
-        calls.select("time", Filter(label)),
-        scope.covered,
-        scope.doubts,
-    )
+    places = calls.places
+    own = calls.select("time", Filter(label))
+    covered = scope.covered
+    doubts = scope.doubts
     own = own[np.isin(calls.file[own], places.given)]
     if is_limited := scope.counted is not scope.searched:
         own = own[_are_within(calls.file[own], calls.start[own], scope.counted)]

@@ -39,10 +39,8 @@ def note_progress(study: Study) -> None:
     taught = searched_lessons(study) | {
         label: own for label, own in lessons(study).items() if label in learnt
     }
-    change, recordings = (
-        study.store.log.last_change,
-        len(study.search.about["planned"]) if study.search else 0,
-    )
+    change = study.store.log.last_change
+    recordings = len(study.search.about["planned"]) if study.search else 0
     progress = {label: own._replace(change=change) for label, own in progress.items()}
     for label in (taught.keys() & hits.labels) - {EVERY_LABEL}:
         last, count = progress.get(label), len(taught[label])

@@ -99,7 +99,7 @@ class Finding:
     work : Work
         Of the recordings that have been searched to their end with no problem.
     contents, runs : dict
-        By the paths of those, what each holds, and how many runs had been made before it was first searched.
+        By the paths of those, what each holds, and the run that first searched it, unless that was run 0.
     """
 
     def __init__(self, job: Job, earlier: Work | None, shortlist: Shortlist | None) -> None:
@@ -191,7 +191,8 @@ class Finding:
         for label, (detectors, digest) in self._heard(recording.rate).items():
             rows[digest] = as_rows([hit for hit in found if hit.label == label], detectors)
             self.work.labels[digest] = str(label)
-        self.runs[str(recording.path)] = run = earlier.run if earlier else self._run
+        if run := earlier.run if earlier else self._run:
+            self.runs[str(recording.path)] = run
         self.work.parts[self._key(recording)] = Part(start, end, run, rows)
 
     def _settled(self, found: Iterable[Done]) -> Iterator[Done]:

@@ -221,16 +221,11 @@ def search(
         shortlist, is_kept = review and review.shortlist, output not in (None, "-") and not (top or true)
         limits = shortlist.limits if shortlist else None
         job = Job(finder, wanted, 0 if true else threshold, None if true else top, limits)
-        finding = Finding(
-            job, read_work(review.earlier if review else output) if is_kept else None, shortlist
-        )
+        earlier = read_work(review.earlier if review else output) if is_kept else None
+        finding = Finding(job, earlier, shortlist)
         found: list[Event] = []
         effort, resumed, share = [], 0.0, 0.0
-        total, planned = (
-            sum(len(range(each.frames)[each.core.start : each.core.stop]) / each.rate for each in listed)
-            / 3600,
-            clocks,
-        )
+        total, planned = sum(map(_hours, listed)), clocks
         with (
             journal_for(journal or output) as kept,
             workers.cluster(scheduler) if scheduler else workers.threads(n_jobs) as pool,
@@ -264,13 +259,10 @@ def search(
             write(hits, list(clocks), HIT_COLUMNS)
             settings = {"threshold": threshold, "top": top, "channel": channel, "is_stopped": is_stopped}
             record = make_record(examples, finder, wanted, effort, planned, problems, timezone, **settings)
-            record = replace(
-                record, schedule=str(schedule), runs={path: run for path, run in finding.runs.items() if run}
-            )
+            record = replace(record, schedule=str(schedule), runs=finding.runs)
             if output and output != "-" and is_file(output):
-                write_record(
-                    output, replace(record, contents=finding.contents, work=finding.work.text()), hits
-                )
+                whole = replace(record, contents=finding.contents, work=finding.work.text())
+                write_record(output, whole, hits)
         if clips:
             write_clips(hits, clips, wanted, n_jobs=n_jobs)
         scores = None
@@ -305,6 +297,10 @@ def _parts(listed: Sequence[Recording], spans: Mapping[FilePath, list[Span]]) ->
             first, stop = (max(round((time - each.offset) * each.rate), 0) for time in span)
             if first < min(stop, each.frames):
                 yield replace(each, core=range(first, stop if stop < each.frames else NO_END))
+
+
+def _hours(recording: Recording) -> float:
+    return (min(recording.core.stop, recording.frames) - recording.core.start) / recording.rate / 3600
 
 
 def _searched(events: Sequence[Event], effort: Sequence[Effort]) -> list[Event]:

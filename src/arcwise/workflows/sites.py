@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from arcwise.audio.metadata import read_metadata
+from arcwise.compute.sampling import evenly
 from arcwise.errors import InputError, notify, warn
 from arcwise.files import FilePath, loosely, split_path
 from arcwise.io.sheets import Sheet, read_sheet
@@ -22,6 +23,7 @@ Sites = FilePath | Mapping[str, str] | None
 
 _DATE = re.compile(r"(19|20)\d\d([-_.]?[01]\d[-_.]?[0-3]\d([-_T ]?[\d_-]+)?|[-_.][01]\d)")
 _YEAR = re.compile(r"(19|20)\d\d")
+_MOST_TRIED = 20  # Of a site's recordings. If none states a position, the rest are not opened.
 _POSITION = re.compile(r"(?m)^Loc Position:\s*([+-]?\d+\.?\d*)[\s,]+([+-]?\d+\.?\d*)")
 
 
@@ -77,9 +79,15 @@ def positions_of(
     given = (
         {} if sites is None or isinstance(sites, Mapping) else _read_positions(read_sheet(sites, encoding))
     )
-    own = {path: given.get(loosely(site)) or _stated_position(path) for path, site in places.items()}
-    by_site = {places[path]: own[path] for path in sorted(own, key=str, reverse=True) if own[path]}
-    return {path: found for path, site in places.items() if (found := own[path] or by_site.get(site))}
+    by_site, found = defaultdict(list), {}
+    for path in sorted(places, key=str):
+        by_site[places[path]].append(path)
+    for site, paths in by_site.items():
+        if known := given.get(loosely(site)):
+            found |= dict.fromkeys(paths, known)
+        elif usual := next(filter(None, map(_stated_position, evenly(paths, _MOST_TRIED))), None):
+            found |= {path: _stated_position(path) or usual for path in paths}
+    return found
 
 
 def natural(name: str) -> list[str | int]:

@@ -41,10 +41,8 @@ class Opinion:
 
         Candidates that are too unlikely to be worth the network's time fall as a typical rejected one does.
         """
-        rows, revised = (
-            np.flatnonzero(log_odds > tuned.WORTH_HEARING),
-            np.minimum(log_odds, tuned.WORTH_HEARING) - tuned.UNHEARD,
-        )
+        rows = np.flatnonzero(log_odds > tuned.WORTH_HEARING)
+        revised = np.minimum(log_odds, tuned.WORTH_HEARING) - tuned.UNHEARD
         evidence = self.likeness(spans[rows], sound, first)
         revised[rows] = np.c_[log_odds[rows], evidence, np.ones(len(rows))] @ weights()[self.likeness.kind]
         return revised

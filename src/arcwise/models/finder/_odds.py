@@ -96,9 +96,7 @@ def _vote(
             for at in range(0, width, LANES):
                 product = fma(load(vectors, one * width + at), load(vectors, other * width + at), product)
             weight = max(np.float64(lane_sum(product)), 0.0) ** tuned.VOTE_POWER
-            votes[one], votes[other] = (
-                votes[one] + weight * chances[other],
-                votes[other] + weight * chances[one],
-            )
+            votes[one] = votes[one] + weight * chances[other]
+            votes[other] = votes[other] + weight * chances[one]
             totals[one], totals[other] = totals[one] + weight, totals[other] + weight
         votes[one] /= totals[one]

@@ -37,10 +37,8 @@ class Hit(NamedTuple):
     heard: Heard
 
     def event(self, section: Section) -> Event:
-        plan, nearest = (
-            self.heard.detector.plan,
-            self.heard.detector.calls[self.heard.candidates.nearest[self.row]],
-        )
+        plan = self.heard.detector.plan
+        nearest = self.heard.detector.calls[self.heard.candidates.nearest[self.row]]
         place = section.path, self.start, self.end
         return Event(*place, plan.label, *plan.band, self.score, section.channel, example=nearest.name)
 

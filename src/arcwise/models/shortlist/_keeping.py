@@ -80,20 +80,18 @@ class Shortlist:
         self._earlier: dict[tuple[str, str], Listed] = {}
         for label, (paths, sketches, snippets) in (earlier or {}).items():
             files, firsts = np.unique(sketches["file"], return_index=True)
-            for file, own in zip(files, np.split(sketches, firsts[1:])):
-                self._earlier[str(paths[file]), label] = Listed(paths, own, [])
+            for file, part in zip(files, np.split(sketches, firsts[1:])):
+                self._earlier[str(paths[file]), label] = Listed(paths, part, [])
             for each in snippets:
-                self._earlier.setdefault(
-                    (str(each.path), label), Listed(paths, sketches[:0], [])
-                ).snippets.append(each)
+                own = self._earlier.setdefault((str(each.path), label), Listed(paths, sketches[:0], []))
+                own.snippets.append(each)
 
     def take_up(self, path: FilePath, span: tuple[float, float], then: str, label: Any) -> None:
         """Keep what an earlier search had of a stretch that is not searched again. Its label was ``then``."""
         if (str(path), then) in self._earlier:
             _, sketches, snippets = self._earlier[str(path), then]
-            self._add_sketches(
-                path, label, sketches[(span[0] <= sketches["start"]) & (sketches["start"] < span[1])]
-            )
+            is_inside = (span[0] <= sketches["start"]) & (sketches["start"] < span[1])
+            self._add_sketches(path, label, sketches[is_inside])
             for each in (each for each in snippets if span[0] <= each.start < span[1]):
                 self._add_snippet(each._replace(label=label))
 
@@ -106,21 +104,17 @@ class Shortlist:
             if "sketches" in cells:
                 self._add_sketches(hit.path, hit.label, np.frombuffer(cells["sketches"], SKETCH).copy())
             if "snippet" in cells:
-                self._add_snippet(
-                    Snippet(
-                        hit.path, hit.start, hit.end, hit.label, hit.score or 0, hit.channel, cells["snippet"]
-                    )
-                )
+                place = hit.path, hit.start, hit.end
+                self._add_snippet(Snippet(*place, hit.label, hit.score or 0, hit.channel, cells["snippet"]))
         return bare
 
     def listed(self) -> dict[Any, Listed]:
-        return {
-            label: Listed(
-                list(self._files), own[np.lexsort((own["start"], own["file"]))], self._pruned_snippets(label)
-            )
-            for label in self._sketches
-            for own in [self._pruned_sketches(label)]
-        }
+        found = {}
+        for label in self._sketches:
+            sketches = self._pruned_sketches(label)
+            order = np.lexsort((sketches["start"], sketches["file"]))
+            found[label] = Listed(list(self._files), sketches[order], self._pruned_snippets(label))
+        return found
 
     def _add_sketches(self, path: FilePath, label: Any, sketches: np.ndarray) -> None:
         sketches["file"] = self._files.setdefault(path, len(self._files))
@@ -138,10 +132,8 @@ class Shortlist:
         """Those that tie are all kept, so that a hit's score says whether it has one."""
         if len(own := np.concatenate(self._sketches[label])) > SKETCHES:
             most = np.partition(keys := certainty(own["score"]), SKETCHES - 1)[SKETCHES - 1]
-            own, self.limits[label] = (
-                own[keys <= most],
-                self.limits.get(label, Limit())._replace(certainty=most),
-            )
+            own = own[keys <= most]
+            self.limits[label] = self.limits.get(label, Limit())._replace(certainty=most)
         self._sketches[label], self._counts[label] = [own], min(len(own), SKETCHES)
         return own
 
@@ -150,9 +142,8 @@ class Shortlist:
         own.sort(key=lambda each: (priority(each.start, each.score), str(each.path), each.start))
         if len(own) > SNIPPETS:
             del own[SNIPPETS:]
-            self.limits[label] = self.limits.get(label, Limit())._replace(
-                priority=priority(own[-1].start, own[-1].score)
-            )
+            most = priority(own[-1].start, own[-1].score)
+            self.limits[label] = self.limits.get(label, Limit())._replace(priority=most)
         return own
 
 
@@ -166,10 +157,8 @@ def shortlisted(
     found, events = hits(detectors, section, min(threshold, LEAST_SCORE), best=True, apart=True), []
     for _, group in groupby(sorted(found, key=lambda hit: id(hit.heard)), lambda hit: id(hit.heard)):
         own = sorted(group, key=lambda hit: -hit.score)
-        limit, scores = (
-            limits.get(own[0].heard.detector.plan.label, Limit()),
-            np.array([hit.score for hit in own]),
-        )
+        limit = limits.get(own[0].heard.detector.plan.label, Limit())
+        scores = np.array([hit.score for hit in own])
         sketches = sketched(own)[(certainty(scores) <= limit.certainty) & (scores >= LEAST_SCORE)]
         for at, hit in enumerate(own):
             cells = {} if at else {"sketches": sketches.tobytes()}

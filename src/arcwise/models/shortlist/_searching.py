@@ -65,10 +65,8 @@ def _searched(
     table["odds"] = np.c_[
         known["call"], odds + np.array([each.revision for each in held])[owners[rows], None]
     ]
-    table["snippet"], table["span"], table["band"] = (
-        np.take(numbers, owners[rows]),
-        seconds[rows],
-        detector.plan.band,
-    )
+    table["snippet"] = np.take(numbers, owners[rows])
+    table["span"] = seconds[rows]
+    table["band"] = detector.plan.band
     table["example"] = [detector.calls[at].name for at in found.nearest[rows]]
     return table

@@ -18,7 +18,10 @@ let search = null;
 let epoch = null; // It changes with the generation, unless only learning has changed the hits.
 
 // The list that a verdict is given in, and whether it is held out from teaching to measure recall.
-const purpose = () => ({ order: view === "judging" ? desk.order : null, held: Boolean(browser.stretches.current) });
+const purpose = () => ({
+  order: view === "judging" ? desk.order : null,
+  held: Boolean(browser.stretches.current),
+});
 
 function takeStep({ step, label, learn, least }) {
   guide.follow(label);

@@ -209,7 +209,8 @@ class Browser {
     const sought = this.sought ?? (found.generation !== this.generation && this.selected);
     const isSame = (call) => ["start", "end", "label"].every((name) => call[name] === sought[name]);
     if (sought || found.generation !== this.generation) this.chosen = sought && found.calls.find(isSame)?.id;
-    if (this.stretches.current) Object.assign(found, { calls: found.calls.filter((call) => call.verdict), ticks: [] });
+    if (this.stretches.current)
+      Object.assign(found, { calls: found.calls.filter((call) => call.verdict), ticks: [] });
     Object.assign(this, { calls: found.calls, generation: found.generation, sought: null });
     this.plot.clip.speed = found.speed;
     const tick = ([time, state]) =>
@@ -243,7 +244,8 @@ class Browser {
     });
     const cursor =
       this.cursor == null ? [] : [{ ...this.view, start: this.cursor, end: this.cursor, kind: "cursor" }];
-    this.plot.mark([...this.calls.filter((call) => !call.instead).map(box), ...cursor, ...this.stretches.note(this)]);
+    const boxes = this.calls.filter((call) => !call.instead).map(box);
+    this.plot.mark([...boxes, ...cursor, ...this.stretches.note(this)]);
     $("#chosen").hidden = !this.selected;
     $("#hint").hidden = Boolean(this.selected);
   }

@@ -91,8 +91,9 @@ class Plot {
     const shown = { ...view, start: Math.max(0, view.start) };
     const scale = Math.min(devicePixelRatio, 1.5);
     const share = (shown.end - shown.start) / (view.end - view.start);
-    const width = this.times ? clamp(Math.round(share * scale * this.field.clientWidth), 16, 3000) : 200 * this.detail;
-    const height = this.times ? clamp(Math.round(scale * this.field.clientHeight), 16, 1200) : 100 * this.detail;
+    const small = 100 * this.detail;
+    const width = this.times ? clamp(Math.round(share * scale * this.field.clientWidth), 16, 3000) : 2 * small;
+    const height = this.times ? clamp(Math.round(scale * this.field.clientHeight), 16, 1200) : small;
     return {
       ...shown,
       src: address("/picture", { recording: clip.recording, channel: clip.channel, ...shown, width, height }),

@@ -69,6 +69,8 @@ class Stretches {
       [view.start, current.start],
       [current.end, view.end],
     ];
-    return sides.filter(([start, end]) => start < end).map(([start, end]) => ({ ...view, start, end, kind: "outside" }));
+    return sides
+      .filter(([start, end]) => start < end)
+      .map(([start, end]) => ({ ...view, start, end, kind: "outside" }));
   }
 }
