@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from arcwise import InputError, Review, score_hits, write_table
-from arcwise.models.shortlist._keeping import certainty, priority
+from arcwise.models.shortlist._keeping import certainty, priority_of
 from arcwise.signals.synthesis import recording
 from tests.studies import brief, shortlists
 
@@ -98,7 +98,7 @@ def test_a_bounded_shortlist_has_the_least_certain_and_other_hits_keep_their_sco
     every, own = (each.study.search.shortlist("call") for each in (whole, review))
     kept = sorted(every.sketches["score"].tolist(), key=certainty)[:40]
     assert sorted(own.sketches["score"].tolist()) == sorted(kept)
-    assert own.snippets == sorted(every.snippets, key=lambda each: priority(each.start, each.score))[:10]
+    assert own.snippets == sorted(every.snippets, key=priority_of)[:10]
     teach_rises(review, calls)
     before = {hit.score for hit in review.select()}
     review.learn()

@@ -79,7 +79,7 @@ def positions_of(
     given = (
         {} if sites is None or isinstance(sites, Mapping) else _read_positions(read_sheet(sites, encoding))
     )
-    by_site, found = defaultdict(list), {}
+    by_site, found = defaultdict(list), dict[FilePath, Position]()
     for path in sorted(places, key=str):
         by_site[places[path]].append(path)
     for site, paths in by_site.items():

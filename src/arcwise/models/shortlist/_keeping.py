@@ -16,14 +16,16 @@ from arcwise.detection.sections import Section
 from arcwise.files import FilePath
 from arcwise.models.finder import Detector, hits
 from arcwise.models.shortlist._sketches import SKETCH, sketched
-from arcwise.models.shortlist._snippets import Snippet, packed
+from arcwise.models.shortlist._snippets import Snippet, packed, resolution_of
 from arcwise.signals.event import Event
+from arcwise.views.resolution import Resolution
 
 SKETCHES, SNIPPETS = 400_000, 8000  # Of each label. So many are scored again in a few seconds.
 LEAST_SCORE = 0.001
 _SPARE = 1.25  # How many times its size a list may grow before it is pruned.
 _LEANING = 0.75  # With more, too few of the unlikely candidates are in the sample to be learnt from.
 _LIKE_THE_CALL, _OPEN, _PERIOD = 0.3, 0.3, 4.0  # A score, and seconds.
+_SPEECH = 300, 2500  # Hz. Coarse levels that lie outside this band give no words.
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -33,17 +35,22 @@ def certainty(scores: ArrayLike) -> np.ndarray:
     return np.maximum(-log_odds, log_odds / 3)
 
 
-def priority(start: float, score: float) -> float:
+def priority(start: float, score: float, resolution: Resolution) -> float:
     """Those with the least get snippets: a random sample that leans the same way (priority sampling).
 
-    A vocoder can make speech of an unbroken run of snippets. So a sound unlike the call may have one
-    only if it starts in a small part of each period, which is the same for every label and search.
+    A vocoder can make speech of an unbroken run of snippets. So in the band of speech, a sound unlike the
+    call may have one only if it starts in a small part of each period, the same for every label and search.
     """
-    share = 1 if score >= _LIKE_THE_CALL else _OPEN / _PERIOD
+    could_be_speech = resolution.low < _SPEECH[1] and resolution.high > _SPEECH[0]
+    share = _OPEN / _PERIOD if could_be_speech and score < _LIKE_THE_CALL else 1
     if score < LEAST_SCORE or start % _PERIOD > share * _PERIOD:
         return np.inf
     odds = score / (1 - score + 1e-6)
     return round(1000 * start) * _GOLDEN % 1 * share * max(1 / odds, odds ** (1 / 3)) ** _LEANING
+
+
+def priority_of(snippet: Snippet) -> float:
+    return priority(snippet.start, snippet.score, resolution_of(snippet.cells))
 
 
 class Limit(NamedTuple):
@@ -139,10 +146,10 @@ class Shortlist:
 
     def _pruned_snippets(self, label: Any) -> list[Snippet]:
         own = self._snippets[label]
-        own.sort(key=lambda each: (priority(each.start, each.score), str(each.path), each.start))
+        own.sort(key=lambda each: (priority_of(each), str(each.path), each.start))
         if len(own) > SNIPPETS:
             del own[SNIPPETS:]
-            most = priority(own[-1].start, own[-1].score)
+            most = priority_of(own[-1])
             self.limits[label] = self.limits.get(label, Limit())._replace(priority=most)
         return own
 
@@ -157,12 +164,13 @@ def shortlisted(
     found, events = hits(detectors, section, min(threshold, LEAST_SCORE), best=True, apart=True), []
     for _, group in groupby(sorted(found, key=lambda hit: id(hit.heard)), lambda hit: id(hit.heard)):
         own = sorted(group, key=lambda hit: -hit.score)
-        limit = limits.get(own[0].heard.detector.plan.label, Limit())
+        plan = own[0].heard.detector.plan
+        limit = limits.get(plan.label, Limit())
         scores = np.array([hit.score for hit in own])
         sketches = sketched(own)[(certainty(scores) <= limit.certainty) & (scores >= LEAST_SCORE)]
         for at, hit in enumerate(own):
             cells = {} if at else {"sketches": sketches.tobytes()}
-            if priority(hit.start, hit.score) <= limit.priority:
+            if priority(hit.start, hit.score, plan.view.resolution) <= limit.priority:
                 cells["snippet"] = packed(hit, section)
             if cells or own[at - 1].score >= threshold:  # The hits, and the best of the rest.
                 extra = {name: b64encode(each).decode() for name, each in cells.items()}

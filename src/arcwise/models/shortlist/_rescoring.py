@@ -22,7 +22,7 @@ _LEAST_WEIGHT = 0.1  # Of a snippet in the regression. To it is added the root o
 
 
 class Ranked(NamedTuple):
-    """Hits as columns. Their files are among their shortlist's paths."""
+    """Hits as columns. Their files are among their shortlist's paths, and two may be of one sound."""
 
     file: np.ndarray
     start: np.ndarray
@@ -38,18 +38,16 @@ def rescored(finder: Finder, label: Any, listed: Listed, threshold: float) -> Ra
     numbers = {path: at for at, path in enumerate(listed.paths)}
     snippets = sorted(listed.snippets, key=lambda each: (numbers[each.path], each.start))
     places = np.reshape([(numbers[each.path], each.start, each.end) for each in snippets], (-1, 3))
-    found, odds = _distilled(finder, label, listed.sketches, places, found_in(finder, label, snippets))
+    files, found, odds = _distilled(finder, label, listed.sketches, places, found_in(finder, label, snippets))
     is_hit = (scores := expit(odds).round(6)) >= threshold
     (starts, ends), (lows, highs) = found["span"][is_hit].round(6).T, found["band"][is_hit].T
-    return Ranked(
-        listed.sketches["file"][is_hit], starts, ends, lows, highs, scores[is_hit], found["example"][is_hit]
-    )
+    return Ranked(files[is_hit], starts, ends, lows, highs, scores[is_hit], found["example"][is_hit])
 
 
 def _distilled(
     finder: Finder, label: Any, sketches: np.ndarray, places: np.ndarray, found: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """A row like those that were found for each sketch, and its log odds."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each sketch, and each other candidate that was found: its file, its row, and its log odds."""
     detectors = [each for each in finder.detectors_at(np.inf) if each.plan.label == label]
     reach = max(each.bout * each.plan.view.resolution.hop for each in detectors)
     apart = sketches["start"].max() + 2 * reach  # One clock serves all the recordings.
@@ -61,13 +59,16 @@ def _distilled(
     kinds = np.abs(np.log(sketches["seconds"])[:, None] - lengths).argmin(axis=1)
     table["band"], table["odds"] = np.array([each.plan.band for each in detectors])[kinds], _FLOOR
     # Each snippet's own candidate becomes the best of those that coincide with it.
-    is_own = overlap(found["span"], places[found["snippet"], 1:]) > LEAST_OVERLAP
-    found = found[is_own & is_sketched[found["snippet"]]]
+    found = found[is_sketched[found["snippet"]]]
     found = found[np.argsort(-found["odds"][:, -1], kind="stable")]
-    found = found[np.unique(found["snippet"], return_index=True)[1]]
-    table[rows[found["snippet"]]], rows = found, rows[is_sketched]
+    owners, is_own = (
+        rows[found["snippet"]],
+        overlap(found["span"], places[found["snippet"], 1:]) > LEAST_OVERLAP,
+    )
+    best = np.flatnonzero(is_own)[np.unique(owners[is_own], return_index=True)[1]]
+    table[owners[best]], rows = found[best], rows[is_sketched]
     if not len(rows):
-        return table, logit(sketches["score"].astype(float))
+        return sketches["file"], table, logit(sketches["score"].astype(float))
     known, before = table["odds"][rows, :3].clip(_FLOOR), logit(sketches["score"].clip(max=1 - 1e-6))
     # The change is learnt, so that a candidate unlike any in the sample stays about as it was.
     prior, weights = before.clip(_FLOOR)[:, None], _LEAST_WEIGHT + expit(known[:, 0]) ** 0.5
@@ -76,7 +77,10 @@ def _distilled(
     )
     odds[rows] = known
     share = votes(clock, expit(odds[:, 0].astype(float)), scaled(sketches["looks"].astype(np.float32)), reach)
-    return table, odds[:, 1] + share * (odds[:, 2] - odds[:, 1])
+    # The other candidates are new. Each takes the vote of the one whose snippet it was found in.
+    every, others = np.r_[np.arange(len(table)), np.delete(owners, best)], np.delete(found, best)
+    _, alone, backed = np.r_[odds, others["odds"][:, :3]].T
+    return sketches["file"][every], np.r_[table, others], alone + share[every] * (backed - alone)
 
 
 def _features(sketches: np.ndarray, odds: np.ndarray, sample: np.ndarray) -> np.ndarray:

@@ -53,9 +53,12 @@ def packed(hit: Hit, section: Section) -> bytes:
     return header + zlib.compress(codes.tobytes(), 1)
 
 
+def resolution_of(cells: bytes) -> Resolution:
+    return Resolution(*_HEADER.unpack_from(cells)[:-5])
+
+
 def unpacked(cells: bytes) -> Unpacked:
-    *settings, start, end, rate, near, revision = _HEADER.unpack_from(cells)
-    resolution = Resolution(*settings)
+    resolution, (start, end, rate, near, revision) = resolution_of(cells), _HEADER.unpack_from(cells)[-5:]
     codes = np.frombuffer(zlib.decompress(cells[_HEADER.size :]), np.uint8).reshape(resolution.bands, -1)
     return Unpacked(Excerpt(_LOWEST + _STEP * codes, resolution, start, end), rate, near, revision)
 
