@@ -105,3 +105,9 @@ def test_one_label_is_searched_without_those_in_other_bands(calls, heard):
     low = [replace(call, label="hum", low=100, high=300) for call in marks(calls, "trill")]
     write_table(marks(calls, "rise") + marks(calls, "fall") + low, "marks.csv")
     assert {label for _, label in again("marks.csv", heard, labels=["rise"])} == {"rise", "fall"}
+
+
+def test_a_new_labels_marks_beside_another_labels_verdicts_leave_that_label_as_it_was(calls, heard):
+    rejected = [replace(calls[20], label="rise", score=0.5, verdict="NEG")]
+    again(taught := marks(calls[:12], "rise") + rejected, heard)
+    assert again(taught + marks(calls[12:], "fall"), heard) == {("0", "fall"), ("1", "fall")}

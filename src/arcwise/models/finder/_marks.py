@@ -1,8 +1,10 @@
 """Read marks with the sound around them. That sound is used while fitting, and is not kept."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -70,7 +72,7 @@ def make_mark(
 
 
 def read_events(events: Sequence[Event], calls: Mapping[Any, int], **more: Any) -> list[Mark | InputError]:
-    """Each file is read once. Marks that lie close together share a scene. ``calls`` counts each label's."""
+    """Each file is read once. A label's marks that lie close share a scene. ``calls`` counts each label's."""
     files = defaultdict(list)
     for at, event in enumerate(events):
         files[str(event.path), event.channel].append(at)
@@ -98,14 +100,28 @@ def marks_in(
         wanted.append((max(round((start - side) * rate), 0), round((end + side) * rate)))
     spans = merged(wanted)
     with error_context(events[0].origin):
-        scenes = [
-            [Sound(one, rate) for one in Sound(piece, rate).channels] if len(piece) else []
-            for piece in recording.spans(spans)
+        pieces: list[Any] = [
+            Sound(piece, rate).channels if len(piece) else [] for piece in recording.spans(spans)
+        ]
+    # Each label has scenes of its own, so that what it learns owes nothing to where the others are marked.
+    by_label = {
+        label: merged(span for e, span in zip(events, wanted) if e.label == label)
+        for label in {e.label for e in events}
+    }
+
+    @cache
+    def scene_at(first: int, last: int) -> list[Sound]:
+        origin = spans[at := bisect_right(spans, (first, np.inf)) - 1][0]
+        return [
+            Sound(one[first - origin : last - origin], rate)
+            for one in pieces[at]
+            if first < min(last, origin + len(one))
         ]
 
     def mark(event: Event, first: int) -> Mark:
-        index = int(np.searchsorted([start for start, _ in spans], first, "right")) - 1
-        channels, offset = scenes[index], recording.offset + spans[index][0] / rate
+        own = by_label[event.label]
+        first, last = own[bisect_right(own, (first, np.inf)) - 1]
+        channels, offset = scene_at(first, last), recording.offset + first / rate
         with error_context(event.origin):
             if event.duration * rate < 1:
                 raise InputError(f"{event.name}: the mark is a point, with no duration: give it an end")
