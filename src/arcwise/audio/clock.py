@@ -70,6 +70,11 @@ def clock_at(start: datetime | None, seconds: float) -> datetime | None:
     return (start.astimezone(UTC) + timedelta(seconds=seconds)).astimezone(start.tzinfo)
 
 
+def timestamp_of(clock: datetime) -> float:
+    """Seconds since 1970. A clock with no zone is read as UTC, and not in this computer's zone."""
+    return clock.replace(tzinfo=clock.tzinfo or UTC).timestamp()
+
+
 def parse_zone(zone: str | tzinfo) -> tzinfo:
     """From "UTC", "+02:00", "UTC-5" or a name such as "Europe/Prague"."""
     if isinstance(zone, tzinfo):

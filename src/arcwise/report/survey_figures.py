@@ -131,7 +131,8 @@ def plot_activity(survey: Survey, label: str) -> Figure | None:
 def plot_sun(survey: Survey, label: str) -> Figure | None:
     """Detections for each hour searched, by site and by the time from sunrise and from sunset."""
     own, hours = survey.labels[label].daylight, np.arange(-_AROUND, _AROUND, STEP).tolist()
-    if not (sites := [site for site in survey.sites if site in {slot.site for slot in own.seconds}]):
+    timed = {slot.site for slot in own.seconds}
+    if not (sites := [site for site in survey.sites if site in timed]):
         return None
     slots = [[[Slot(site, event, hour) for hour in hours] for site in sites] for event in EVENTS]
     counts, seconds = (

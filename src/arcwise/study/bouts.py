@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from arcwise.audio.clock import timestamp_of
 from arcwise.detection.spans import pauses
 from arcwise.signals.event import Event
 from arcwise.study.effort import CLOCK_ERROR, live_spans
@@ -99,4 +100,4 @@ def _runs(effort: Sequence[Stretch], places: Places) -> Mapping[int, list[_Place
 
 def _seconds(clock: datetime | None) -> float:
     """A recording with no date follows no other."""
-    return clock.replace(tzinfo=clock.tzinfo or UTC).timestamp() if clock else np.inf
+    return timestamp_of(clock) if clock else np.inf

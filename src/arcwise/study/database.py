@@ -172,14 +172,17 @@ class Database:
 
     def _upgrade(self) -> None:
         if not (version := self._format()):  # Another program may have been quicker.
-            for statement in _SCHEMA.split(";\n"):
-                self.rows(statement)
+            self._run(_SCHEMA)
             self.rows(f"PRAGMA application_id = {_APPLICATION}")
             self.set(name=secrets.token_hex(3))
         for later in range(max(version, 1) + 1, FORMAT_VERSION + 1):
-            for statement in _UPGRADES[later].split(";\n"):
-                self.rows(statement)
+            self._run(_UPGRADES[later])
         self.rows(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+    def _run(self, script: str) -> None:
+        """Statement by statement, since ``executescript`` would end the transaction."""
+        for statement in script.split(";\n"):
+            self.rows(statement)
 
     @contextmanager
     def _naming_failures(self) -> Iterator[None]:

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, KeysView, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from arcwise.audio.clock import timestamp_of
 from arcwise.detection.spans import merged
 from arcwise.errors import InputError, attempt, notify, warn
 from arcwise.files import FilePath
@@ -140,8 +141,7 @@ def report_sound(stretches: Sequence[Stretch], places: Places) -> None:
         warn(f"{first_of(sorted(dead))}: holds no sound, in whole or in part, which is no effort")
     for file, length in ends.items():
         if clock := places.clocks[file]:
-            start = (clock if clock.tzinfo else clock.replace(tzinfo=UTC)).timestamp()
-            by_site[places.sites[file]].append((start, length, places.paths[file]))
+            by_site[places.sites[file]].append((timestamp_of(clock), length, places.paths[file]))
     for site, own in sorted(by_site.items()):
         pairs = [
             f"{path} and {other}"

@@ -5,9 +5,7 @@ from itertools import count
 
 from arcwise.study.actions import Judgement, Log
 from arcwise.study.calls import Calls
-from arcwise.study.pairing import SAME, coinciding, one_to_one
-
-_RESCORED = 0.005  # A score that differs by more was not merely rounded.
+from arcwise.study.pairing import ROUNDING, SAME, coinciding, one_to_one
 
 
 def judged(calls: Calls, log: Log, call: Judgement, verdict: str | None) -> list[Judgement]:
@@ -88,10 +86,9 @@ def _about(calls: Calls, log: Log, call: Judgement) -> tuple[int | None, Judgeme
     if (at := calls.find(call)) is None:  # As from a tab that still shows an earlier search.
         return None, call._replace(call=log.n_calls + 1, verdict=None), None
     own, other = calls.judgement(at), calls.renaming(at)
-    if not own.verdict and own.score and call.score and abs(own.score - call.score) > _RESCORED:
-        own = own._replace(
-            start=call.start, end=call.end, score=call.score
-        )  # The verdict is on what was shown.
+    if not own.verdict and own.score and call.score and abs(own.score - call.score) > ROUNDING:
+        # It has been scored again since it was shown, and the verdict is on what was shown.
+        own = own._replace(start=call.start, end=call.end, score=call.score)
     return (
         at,
         own._replace(call=own.call or log.n_calls + 1),

@@ -20,6 +20,7 @@ from arcwise.study.lessons import (
     EVERY_LABEL,
     Lesson,
     calls_in,
+    changed_labels,
     lessons,
     searched_lessons,
     signature,
@@ -50,7 +51,10 @@ def learn(study: Study, labels: Collection[str] | None, threshold: float, n_jobs
         change = study.store.log.last_change
         now = lessons(study)
         before = searched_lessons(study)
-        have, wanted = study.learnt_signatures(), _signatures(now, before)
+        if not (now or before):
+            raise InputError(finders.NOTHING)
+        have = study.learnt_signatures()
+        wanted = {label: signature(now[label]) for label in changed_labels(now, before)}
         changed = [
             label for label in wanted if wanted[label] != have.get(label) and label in (labels or wanted)
         ]
@@ -75,14 +79,6 @@ def learn(study: Study, labels: Collection[str] | None, threshold: float, n_jobs
                 learnt, {label: have[label] for label in have.keys() - stale} | signatures, change
             )
             note_progress(study)
-
-
-def _signatures(now: Mapping[str, Lesson], before: Mapping[str, Lesson]) -> dict[str, str]:
-    """Of the labels that have other lessons than they were searched with."""
-    if not (now or before):
-        raise InputError(finders.NOTHING)
-    same = {label for label in now.keys() & before.keys() if now[label].keys() == before[label].keys()}
-    return {label: signature(own) for label, own in now.items() if label not in {*same, EVERY_LABEL}}
 
 
 def _material(study: Study, changed: Mapping[str, Lesson], searched: Collection[str]) -> dict[str, _Material]:

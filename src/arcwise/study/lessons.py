@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 import numpy as np
@@ -56,6 +56,12 @@ def searched_lessons(study: Study) -> dict[str, Lesson]:
     for label, own in _as_recorded(study.search).items() if study.search else ():
         found[study.label_now(label)] |= own
     return dict(found)
+
+
+def changed_labels(now: Mapping[str, Lesson], before: Mapping[str, Lesson]) -> list[str]:
+    """Those that are new, or have other lessons than they were searched with."""
+    same = {label for label in now.keys() & before.keys() if now[label].keys() == before[label].keys()}
+    return [label for label in now if label not in same and label != EVERY_LABEL]
 
 
 def calls_in(lesson: Lesson) -> list[Judgement]:

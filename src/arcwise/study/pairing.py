@@ -9,6 +9,7 @@ from arcwise.detection.spans import LEAST_OVERLAP, coincide
 from arcwise.study.actions import Judgement
 
 SAME = 1e-3  # A smaller mismatch is the rounding of a table.
+ROUNDING = 0.005  # Of a score that a spreadsheet has saved as it showed it.
 Pair = tuple[float, int, int]  # A mismatch, and the two positions.
 
 

@@ -258,10 +258,11 @@ class Review:
         return next_steps(self.study)
 
     def learn(self, labels: Collection[str] | None = None) -> None:
-        """Learn from every verdict, and rank the hits again in seconds, without searching the recordings.
+        """Learn from every verdict, and rank the hits again in seconds, without a full search.
 
-        The best and the most doubtful candidates of the last search get new scores and bounds. A label that
-        has not been searched for is sought near its marks. The sample and the survey keep to the full search.
+        The last search's shortlist gets new scores and bounds, or a small study is simply searched again. A
+        label that has not been searched for is sought near its marks. The sample and the survey keep to the
+        last full search.
 
         Parameters
         ----------

@@ -137,13 +137,14 @@ def store_search(
         "work": "",
     }
     light = [replace(record, **emptied, problems=[*record.problems, *copies]) for record in table.records]
+    files = list(dict.fromkeys(numbers[path] for path in planned))
     about = {
         "records": [record_fields(relocated(record, recordings.key)) for record in light],
         "presumed": table.presumed,
         "covered": None if table.covered is None else [numbers[path] for path in table.covered],
         "thinned": [numbers[path] for path in table.thinned],
-        "planned": list(dict.fromkeys(numbers[path] for path in planned)),
-        "sizes": [recordings.contents[at].size for at in dict.fromkeys(numbers[path] for path in planned)],
+        "planned": files,
+        "sizes": [recordings.contents[at].size for at in files],
         "runs": [(numbers[path], run) for record in table.records for path, run in record.runs.items()],
     }
     for old in (earlier := Searched.find(database, recordings, source)):

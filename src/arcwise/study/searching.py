@@ -18,7 +18,7 @@ from arcwise.study.actions import SEARCH
 from arcwise.study.columns import HitColumns
 from arcwise.study.folder import round_path
 from arcwise.study.hits import Hits
-from arcwise.study.lessons import EVERY_LABEL, is_being_sampled, lessons, searched_lessons, take_marks
+from arcwise.study.lessons import changed_labels, is_being_sampled, lessons, searched_lessons, take_marks
 from arcwise.study.study import Study
 from arcwise.study.tables import named
 from arcwise.study.teaching import note_progress
@@ -128,8 +128,7 @@ def _held(study: Study, learn: bool | None) -> list[Example]:
     with study.current(as_searched=True) as calls:
         kept = {label for label, own in before.items() if is_being_sampled(study, calls, label, own)}
     kept -= study.learnt_signatures().keys()
-    others = now.keys() - kept - {EVERY_LABEL}
-    is_changed = any(label not in before or now[label].keys() != before[label].keys() for label in others)
+    is_changed = not kept.issuperset(changed_labels(now, before))
     if not (kept and (is_changed or unsearched(study) or is_unfinished(study))):
         return []
     return [each for each in finders.kept_examples(study, finders.round_in_hand(study)) if each.label in kept]

@@ -19,8 +19,8 @@ from arcwise.study.recall import Recall, recall_interval
 from arcwise.study.searches import Stretch
 from arcwise.study.study import Study
 
-_LENGTHS = (1, 2, 5, 10, 15, 30, 60)
-_CALLS_LONG = 100
+_LENGTHS = 1, 2, 5, 10, 15, 30, 60  # Seconds. A label takes the first
+_CALLS_LONG = 100  # that is so many calls long.
 
 
 class Marked(NamedTuple):

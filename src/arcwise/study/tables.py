@@ -30,10 +30,10 @@ from arcwise.signals.event import Event
 from arcwise.study.columns import HitColumns
 from arcwise.study.edited import anchored, renamed
 from arcwise.study.folder import is_review, round_number
+from arcwise.study.pairing import ROUNDING
 from arcwise.workflows.record import Record, read_record, record_path, relocated, tallies_of, with_labels
 
 _ENDINGS = re.compile(r"\.[^\d].*")  # A SoundTrap's names have a dot, and then its time.
-_ROUNDING = 0.005  # Of a score that a spreadsheet has saved as it showed it.
 
 
 @dataclass(frozen=True)
@@ -236,7 +236,7 @@ def _checked(record: Record, rows: HitColumns, table: FilePath) -> tuple[Record 
         (count, total), (before, sum_before) = found.get(path, (0, 0)), noted.get(path, (0, 0))
         if count < before:
             thinned.append(path)
-        elif has_scores and (count > before or abs(total - sum_before) > _ROUNDING * count):
+        elif has_scores and (count > before or abs(total - sum_before) > ROUNDING * count):
             warn(f"{record_path(table)}: is of another search than the table beside it, and is passed over")
             return None, []
     if thinned:

@@ -49,11 +49,11 @@ class Job:
     threshold: float
     top: int | None
     limits: Limits | None = None  # Of a shortlist, whose candidates it then gives too.
-    known: frozenset[Any] = frozenset()  # Labels that need not be searched for.
+    sought: frozenset[Any] = frozenset()  # The wanted labels and their rivals, less those that are known.
 
     @property
     def key(self) -> object:
-        settings = self.wanted, self.threshold, self.top, self.limits is None, sorted(map(str, self.known))
+        settings = self.wanted, self.threshold, self.top, self.limits is None, sorted(map(str, self.sought))
         return self.finder.digest_, settings
 
     @property
@@ -64,8 +64,8 @@ class Job:
         return self.finder.sections(recording)
 
     def __call__(self, section: Section) -> list[Event]:
-        heard = with_rivals(self.finder.detectors_at(section.recording.rate), self.wanted)
-        if not (detectors := [each for each in heard if each.plan.label not in self.known]):
+        served = self.finder.detectors_at(section.recording.rate)
+        if not (detectors := [each for each in served if each.plan.label in self.sought]):
             return []
         if self.limits is not None:
             return shortlisted(detectors, section, self.threshold, self.limits)
@@ -114,11 +114,13 @@ class Finding:
         self, recordings: Sequence[Recording], workers: Workers, journal: Journal | None
     ) -> Iterator[Done]:
         """The wanted labels' hits, in file and time order."""
-        for known, group in groupby(recordings, self._known_labels):
-            if known is None:
+        for sought, group in groupby(recordings, self._sought_labels):
+            if sought is None:
                 found: Iterable[Done] = map(self._already_done, group)
             else:
-                found = loop.run(replace(self._job, known=known), list(group), workers, journal, self._faulty)
+                found = loop.run(
+                    replace(self._job, sought=sought), list(group), workers, journal, self._faulty
+                )
             for recording, own in groupby(found, lambda done: done.recording):
                 yield from self._settled(self._with_known(recording, own))
 
@@ -147,11 +149,11 @@ class Finding:
         is_likely = stamp_of(recording, self._version(str(recording.path))) in self._stamps
         return self._earlier.parts.get(self._key(recording)) if is_likely else None
 
-    def _known_labels(self, recording: Recording) -> frozenset[Any] | None:
-        """None if that is all of them."""
+    def _sought_labels(self, recording: Recording) -> frozenset[Any] | None:
+        """None if an earlier search has done them all."""
         part, heard = self._part(recording), self._heard(recording.rate)
-        known = frozenset(label for label, own in heard.items() if part and own.digest in part.rows)
-        return None if known and len(known) == len(heard) else known
+        sought = frozenset(label for label, own in heard.items() if not (part and own.digest in part.rows))
+        return None if heard and not sought else sought
 
     def _already_done(self, recording: Recording) -> Done:
         self._job.sections(recording)  # It reports any label that is too high for the recording.

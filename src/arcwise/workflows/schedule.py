@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 
+from arcwise.audio.clock import timestamp_of
 from arcwise.detection.spans import merged
 from arcwise.errors import InputError, warn
 from arcwise.files import FilePath
@@ -88,8 +89,7 @@ class Schedule:
         return {path: found.get(path, []) for path in clocks}
 
     def _within(self, clock: datetime, seconds: float, position: Position | None) -> list[Span]:
-        zone = clock.tzinfo or UTC
-        origin = clock.replace(tzinfo=zone).timestamp()
+        zone, origin = clock.tzinfo or UTC, timestamp_of(clock)
 
         def dawning(day: date) -> float:
             return datetime.combine(day, time(12 * self.night), zone).timestamp() - origin
