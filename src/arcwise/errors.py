@@ -49,6 +49,20 @@ def error_context(source: object) -> Iterator[None]:
         raise
 
 
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Raise Ctrl-C as itself. numba wraps it in a ``SystemError`` for each array that a kernel returns."""
+    try:
+        yield
+    except SystemError as error:
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        raise
+
+
 def warn(problem: object) -> None:
     """Report input that was left out, or used only in part."""
     for listener in _listeners.get():

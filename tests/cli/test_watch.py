@@ -12,6 +12,7 @@ import pytest
 import soundfile
 
 from arcwise import InputWarning, Sound, read_table, to_frame
+from arcwise.models.monitor._alarms import Watch
 from arcwise.workflows.watch import watch
 from tests import machines
 from tests.machines import Machine
@@ -190,3 +191,17 @@ def test_a_live_alarm_is_printed_at_once_and_survives_ctrl_c(today):
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 130
     assert [alarm.start for alarm in read_table("a.csv")] == [about(10)]
+
+
+def test_ctrl_c_inside_a_kernel_keeps_the_open_alarm(run, today, monkeypatch):
+    record = Watch._record
+
+    def interrupted(watch, step):
+        if watch.seconds > 17:
+            raise SystemError from KeyboardInterrupt()
+        record(watch, step)
+
+    monkeypatch.setattr(Watch, "_record", interrupted)
+    result = run("watch", "normal.wav", "-", "-o", "a.csv", input=Path("today.wav").read_bytes(), status=130)
+    assert result.stderr.endswith("Interrupted.\n")
+    assert [(alarm.start, alarm.end) for alarm in read_table("a.csv")] == [(about(10), about(17))]

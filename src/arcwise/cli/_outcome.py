@@ -12,7 +12,7 @@ from contextlib import contextmanager
 import click
 
 from arcwise.cli._console import say
-from arcwise.errors import InputError, Problems, collecting_problems
+from arcwise.errors import InputError, Problems, collecting_problems, interruptible
 from arcwise.progress import showing_progress
 
 PARTLY_DONE, NOT_DONE = 1, 2
@@ -72,7 +72,7 @@ def reporting_outcome() -> Iterator[None]:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        with _listening() as problems:
+        with _listening() as problems, interruptible():
             yield
             sys.stdout.flush()
     except (click.ClickException, click.exceptions.Exit):

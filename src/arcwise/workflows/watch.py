@@ -13,7 +13,15 @@ from typing import Any, NamedTuple
 from arcwise.audio.clock import clock_at, start_times
 from arcwise.audio.live import LiveSound
 from arcwise.compute.threads import thread_imap
-from arcwise.errors import InputError, attempt, collecting_problems, notify, skipping_errors, warn
+from arcwise.errors import (
+    InputError,
+    attempt,
+    collecting_problems,
+    interruptible,
+    notify,
+    skipping_errors,
+    warn,
+)
 from arcwise.files import FilePath, suffix
 from arcwise.io.dataset import Dataset, Entry
 from arcwise.io.listing import Inputs, list_events, list_recordings
@@ -150,7 +158,7 @@ class Log:
 
     def __iter__(self) -> Iterator[tuple[Entry, Alarm]]:
         while True:
-            with collecting_problems() as problems:
+            with collecting_problems() as problems, interruptible():
                 try:
                     found = next(self._alarms, None)
                 finally:

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from arcwise.errors import InputError
+from arcwise.errors import InputError, interruptible
 from arcwise.files import FilePath
 from arcwise.models.monitor import _settings as settings
 from arcwise.models.monitor._episodes import Episode
@@ -91,20 +91,21 @@ class Watch:
         recent: deque[Step] = deque(maxlen=settings.LONGEST_SPAN)
         whole: list[Step] = []  # Every step, while there are too few for any change to have lasted.
         try:
-            for step in self._steps:
-                self._record(step)
-                if self._open and self._open.is_over_at(step):
-                    yield from self._close()
-                    recent.clear()
-                recent.append(step)
-                whole = [*whole, step] if self._count < self._needed + self._span else []
-                if self._open:
-                    self._open.hear(recent)
-                elif step.alone >= self.threshold or step.lasting >= self.threshold:
-                    self._open = Episode(recent, self.threshold, self._needed, self._span)
-                if self._open and not self._open.is_raised and self._open.has_lasted:
-                    self._open.is_raised = self._has_alarmed = True
-                    yield self._alarm(self._open, ongoing=True)
+            with interruptible():
+                for step in self._steps:
+                    self._record(step)
+                    if self._open and self._open.is_over_at(step):
+                        yield from self._close()
+                        recent.clear()
+                    recent.append(step)
+                    whole = [*whole, step] if self._count < self._needed + self._span else []
+                    if self._open:
+                        self._open.hear(recent)
+                    elif step.alone >= self.threshold or step.lasting >= self.threshold:
+                        self._open = Episode(recent, self.threshold, self._needed, self._span)
+                    if self._open and not self._open.is_raised and self._open.has_lasted:
+                        self._open.is_raised = self._has_alarmed = True
+                        yield self._alarm(self._open, ongoing=True)
         except (KeyboardInterrupt, InputError):
             yield from self._close()
             raise
