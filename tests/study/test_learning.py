@@ -6,10 +6,14 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from arcwise import InputError, Review, score_hits, write_table
+from arcwise.detection.spans import LEAST_OVERLAP, overlaps
+from arcwise.models.finder._describe import joined
 from arcwise.models.shortlist._keeping import certainty, priority_of
+from arcwise.models.shortlist._rescoring import _coinciding
 from arcwise.signals.synthesis import recording
 from tests.studies import brief, shortlists
 
@@ -117,6 +121,29 @@ def test_candidates_with_no_snippet_are_scored_from_their_sketches(calls, monkey
     review.learn()
     assert before < 0.75
     assert f_of_rises(review, calls) > 0.95
+
+
+def test_a_span_is_paired_with_the_sketch_that_it_overlaps_most(rng):
+    starts, seconds = np.cumsum(rng.uniform(0.6, 3, 200)), rng.uniform(0.5, 1.2, 200)
+    spans = rng.uniform(-5, starts[-1] + 5, (500, 1)) + rng.uniform(0.3, 1.5, (500, 1)) * [0, 1]
+    shared = overlaps(spans, np.c_[starts, starts + seconds])
+    expected = np.where(shared.max(axis=1) > LEAST_OVERLAP, shared.argmax(axis=1), -1)
+    assert _coinciding(starts, seconds, spans).tolist() == expected.tolist()
+    assert 100 < (expected >= 0).sum() < 400
+
+
+def test_a_sketch_holds_nothing_of_a_sounds_picture(calls, monkeypatch):
+    """Or a vocoder could make speech of a run of them."""
+    (review := Review("marks.csv", "sites")).search()
+
+    def backwards(described, weights):
+        return joined(described | {"picture": described["picture"][:, ::-1]}, weights)
+
+    monkeypatch.setattr("arcwise.models.finder._evidence.joined", backwards)
+    (other := Review("marks.csv", "sites", output="other")).search()
+    looks, others = (each.study.search.shortlist("call").sketches["looks"] for each in (review, other))
+    assert looks.tolist() == others.tolist()
+    assert looks.std(axis=0).all()
 
 
 def test_a_study_of_the_first_format_opens_and_learns_once_it_has_searched(calls):

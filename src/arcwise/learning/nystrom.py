@@ -1,38 +1,37 @@
-"""Kernel ridge regression through a few landmarks (Nystrom), quick enough to predict a million rows."""
+"""Regression with a Gaussian kernel through a few landmarks (Nystrom), quick enough for millions of rows."""
 
 import numpy as np
 
 from arcwise.compute.sampling import evenly
-from arcwise.compute.threads import thread_map
+from arcwise.learning.ridge import kernel_ridge
 
-LANDMARKS, SHARPNESS, RIDGE = 512, 0.7, 0.003
-_ROWS = 1024  # Predicted at a time, which keeps their kernel in the cache.
+LANDMARKS = 256
 
 
-def predicted(
-    features: np.ndarray,
-    known: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
-    n_jobs: int | None = None,
-) -> np.ndarray:
-    """Columns of targets for every row of float32 features, from the weighted rows that are ``known``."""
-    centre = features[known].mean(axis=0)
-    scale = np.float32(np.sqrt(SHARPNESS / (features[known].var(axis=0).sum() + 1e-9)))
-    chosen = known[evenly(range(len(known)), LANDMARKS)]
-    landmarks = (features[chosen] - centre) * scale
-    # With two more columns, one product gives minus half of each squared distance.
-    extended = np.c_[landmarks, -np.square(landmarks).sum(axis=1) / 2, np.ones(len(chosen), np.float32)].T
+class GaussianRidge:
+    """Columns of targets from rows of float32 features, by the kernel ``exp(-sharpness * d**2 / 2)``."""
 
-    def kernel(rows: np.ndarray) -> np.ndarray:
-        own = (rows - centre) * scale
-        products = np.c_[own, np.ones(len(own), np.float32), -np.square(own).sum(axis=1) / 2] @ extended
+    def __init__(
+        self, features: np.ndarray, targets: np.ndarray, weights: np.ndarray, sharpness: float, ridge: float
+    ) -> None:
+        every = np.arange(len(features))
+        chosen = np.array(evenly(range(len(features)), LANDMARKS))
+        self._centre, self._scale = features.mean(axis=0), np.float32(np.sqrt(sharpness))
+        # With two more columns on each side, one product gives minus half of each squared distance.
+        self._landmarks = self._extended(features[chosen]).T
+        self._landmarks[-2:] = self._landmarks[:-3:-1].copy()
+        gram = self._kernel(features).astype(float)
+        solution, _ = kernel_ridge(gram, chosen, targets, every, ridge, weights, is_definite=True)
+        self._solution = solution.astype(np.float32)
+
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        """Far from all that it has learnt, it gives 0."""
+        return self._kernel(features) @ self._solution
+
+    def _kernel(self, features: np.ndarray) -> np.ndarray:
+        products = self._extended(features) @ self._landmarks
         return np.exp(products, out=products)
 
-    gram, mean = kernel(features[known]).astype(float), np.average(targets, axis=0, weights=weights)
-    normal = (
-        gram.T @ (gram * weights[:, None]) + RIDGE * kernel(features[chosen]) + 1e-7 * np.eye(len(chosen))
-    )
-    solution = np.linalg.solve(normal, gram.T @ ((targets - mean) * weights[:, None])).astype(np.float32)
-    blocks = np.split(features, range(_ROWS, len(features), _ROWS))
-    return np.concatenate(thread_map(lambda rows: kernel(rows) @ solution, blocks, n_jobs)) + mean
+    def _extended(self, features: np.ndarray) -> np.ndarray:
+        rows = (features - self._centre) * self._scale
+        return np.column_stack([rows, np.ones(len(rows), np.float32), -np.vecdot(rows, rows) / 2])

@@ -10,12 +10,14 @@ def kernel_ridge(
     groups: np.ndarray,
     ridge: float,
     weights: np.ndarray | None = None,
+    *,
+    is_definite: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Coefficients on the landmarks, and each example's prediction with its group held out.
 
     ``kernel`` is examples by landmarks (the Nystrom method), and ``targets`` is examples by outputs.
     """
-    axes = _reliable_axes(kernel[landmarks], ridge)
+    axes = _reliable_axes(kernel[landmarks], ridge, is_definite)
     roots = np.sqrt(np.ones(len(targets)) if weights is None else weights)[:, None]
     features, targets = kernel @ axes * roots, targets * roots
     gram = features.T @ features + ridge * np.eye(axes.shape[1])
@@ -37,12 +39,13 @@ def kernel_ridge(
     return axes @ solution, held_out / roots
 
 
-def _reliable_axes(kernel: np.ndarray, ridge: float) -> np.ndarray:
+def _reliable_axes(kernel: np.ndarray, ridge: float, is_definite: bool) -> np.ndarray:
     """Whitened principal axes, with the spectrum clipped to repair an indefinite kernel.
 
     Warping gives no positive definite kernel. Its negative directions hide among the smallest eigenvalues,
     lifted by each example's perfect match with itself, which no new item shares. They grow with the examples.
     """
     values, vectors = np.linalg.eigh(kernel)
-    kept = values > max(np.interp(len(values), [50, 200], [0, 0.6]) * np.median(values), 1e-3 * ridge)
+    doubtful = 0 if is_definite else np.interp(len(values), [50, 200], [0, 0.6]) * np.median(values)
+    kept = values > max(doubtful, 1e-3 * ridge)
     return vectors[:, kept] / np.sqrt(values[kept])

@@ -39,6 +39,7 @@ class _Material(NamedTuple):
 
     stretches: list[Event]
     shortlists: list[Listed]
+    lesson: Lesson
 
 
 def learn(study: Study, labels: Collection[str] | None, threshold: float, n_jobs: int | None) -> None:
@@ -84,12 +85,12 @@ def learn(study: Study, labels: Collection[str] | None, threshold: float, n_jobs
 def _material(study: Study, changed: Mapping[str, Lesson], searched: Collection[str]) -> dict[str, _Material]:
     """Hits that a search made with no shortlist, as another program's are, cannot be ranked again."""
     new = changed.keys() - searched - study.hits(as_searched=True).scored_labels()
-    found = {label: _Material(_near_marks(study, changed[label]), []) for label in new}
+    found = {label: _Material(_near_marks(study, changed[label]), [], changed[label]) for label in new}
     if (search := study.search) and (listed := search.shortlisted) and changed:
         whole = _all_if_quick(study, search)
         for label in changed.keys() - new:
             lists = (search.shortlist(old) for old in listed if study.label_now(old) == label and not whole)
-            found[label] = _Material(whole, [each for each in lists if each.snippets])
+            found[label] = _Material(whole, [each for each in lists if each.snippets], changed[label])
     if changed and not found:
         raise InputError("there is no search of this review's own to rank again: search first")
     return found
@@ -139,7 +140,7 @@ def _snippets(material: Mapping[str, _Material]) -> Iterator[Snippet]:
 def _are_replaced(hits: Hits, material: Mapping[str, _Material]) -> np.ndarray:
     """Any other hit keeps its score."""
     is_replaced = np.zeros(len(hits), bool)
-    for label, (stretches, shortlists) in material.items():
+    for label, (stretches, shortlists, _) in material.items():
         held = [np.full(len(hits), bool(stretches)), *(each.holds(hits.score) for each in shortlists)]
         is_replaced |= _labelled(hits, [label]) & ~np.isnan(hits.score) & np.any(held, axis=0)
     return is_replaced
@@ -150,15 +151,22 @@ def _new_hits(
 ) -> Iterator[Hits]:
     for label, own in material.items():
         for listed in own.shortlists if label in finder.classes_ else ():  # Its marks may all be unreadable.
-            yield Hits.of_ranked(
-                label, rescored(finder, label, listed, threshold), listed.snippets[0].channel
-            )
+            calls, denied = (_places(own.lesson, verdict) for verdict in ("POS", "NEG"))
+            ranked = rescored(finder, label, listed, calls, denied, threshold)
+            yield Hits.of_ranked(label, ranked, listed.snippets[0].channel)
     if stretches := list(dict.fromkeys(each for own in material.values() for each in own.stretches)):
         wanted = {label for label, own in material.items() if own.stretches}
         found = [hit for hit in finder.find(stretches, threshold) if hit.label in wanted]
         yield Hits.of(
             HitColumns(found), {each.path: study.recordings.find(each.path) or 0 for each in stretches}
         )
+
+
+def _places(lesson: Lesson, verdict: str) -> np.ndarray:
+    rows = sorted(
+        (said.recording, said.start, said.end) for said in lesson.values() if said.verdict == verdict
+    )
+    return np.reshape(rows, (-1, 3))
 
 
 def _labelled(hits: Hits, labels: Collection[str]) -> np.ndarray:

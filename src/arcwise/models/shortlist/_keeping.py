@@ -20,7 +20,7 @@ from arcwise.models.shortlist._snippets import Snippet, packed, resolution_of
 from arcwise.signals.event import Event
 from arcwise.views.resolution import Resolution
 
-SKETCHES, SNIPPETS = 400_000, 8000  # Of each label. So many are scored again in a few seconds.
+SKETCHES, SNIPPETS = 2_000_000, 8000  # Of each label. So many are scored again in a few seconds.
 LEAST_SCORE = 0.001
 _SPARE = 1.25  # How many times its size a list may grow before it is pruned.
 _LEANING = 0.75  # With more, too few of the unlikely candidates are in the sample to be learnt from.

@@ -1,7 +1,6 @@
 """Score a shortlist again. Its snippets are searched, and its other candidates are scored by distillation.
 
-The snippets show what the new finder makes of a sample. A regression learns that from their sketches, and
-says it of the rest. The sounds of each bout then vote, as in a search.
+The sounds of each bout then vote, as in a search.
 """
 
 from typing import Any, NamedTuple
@@ -10,15 +9,12 @@ import numpy as np
 from scipy.special import expit, logit
 
 from arcwise.detection.spans import LEAST_OVERLAP, overlap
-from arcwise.learning.nystrom import predicted
 from arcwise.models.finder import Finder
 from arcwise.models.finder._odds import votes
-from arcwise.models.finder._patches import scaled
-from arcwise.models.shortlist._keeping import LEAST_SCORE, Listed
+from arcwise.models.shortlist._distilling import FLOOR, distilled
+from arcwise.models.shortlist._keeping import Listed
 from arcwise.models.shortlist._searching import FOUND, found_in
-
-_FLOOR = logit(3 * LEAST_SCORE)  # Differences under these log odds are not worth learning.
-_LEAST_WEIGHT = 0.1  # Of a snippet in the regression. To it is added the root of its chance.
+from arcwise.models.shortlist._sketches import directions
 
 
 class Ranked(NamedTuple):
@@ -33,64 +29,68 @@ class Ranked(NamedTuple):
     example: np.ndarray
 
 
-def rescored(finder: Finder, label: Any, listed: Listed, threshold: float) -> Ranked:
-    """The finder's hits of a label among the candidates of a shortlist that has snippets."""
-    numbers = {path: at for at, path in enumerate(listed.paths)}
+def rescored(
+    finder: Finder, label: Any, listed: Listed, calls: np.ndarray, denied: np.ndarray, threshold: float
+) -> Ranked:
+    """The finder's hits of a label among the candidates of a shortlist that has snippets.
+
+    ``calls`` and ``denied`` are what it learnt from, as rows of a file, a start and an end.
+    """
+    numbers, sketches = {path: at for at, path in enumerate(listed.paths)}, listed.sketches
     snippets = sorted(listed.snippets, key=lambda each: (numbers[each.path], each.start))
-    places = np.reshape([(numbers[each.path], each.start, each.end) for each in snippets], (-1, 3))
-    files, found, odds = _distilled(finder, label, listed.sketches, places, found_in(finder, label, snippets))
-    is_hit = (scores := expit(odds).round(6)) >= threshold
-    (starts, ends), (lows, highs) = found["span"][is_hit].round(6).T, found["band"][is_hit].T
-    return Ranked(files[is_hit], starts, ends, lows, highs, scores[is_hit], found["example"][is_hit])
-
-
-def _distilled(
-    finder: Finder, label: Any, sketches: np.ndarray, places: np.ndarray, found: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each sketch, and each other candidate that was found: its file, its row, and its log odds."""
+    places = np.array([(numbers[each.path], each.start, each.end) for each in snippets])
     detectors = [each for each in finder.detectors_at(np.inf) if each.plan.label == label]
     reach = max(each.bout * each.plan.view.resolution.hop for each in detectors)
     apart = sketches["start"].max() + 2 * reach  # One clock serves all the recordings.
-    clock, sought = sketches["start"] + apart * sketches["file"], places[:, 1] + apart * places[:, 0]
-    rows = np.searchsorted(clock, sought).clip(max=len(clock) - 1)
-    is_sketched = clock[rows] == sought
-    table, lengths = np.empty(len(sketches), FOUND), np.log([each.plan.view.length for each in detectors])
-    table["span"] = sketches["start"][:, None] + sketches["seconds"][:, None] * [0, 1]
-    kinds = np.abs(np.log(sketches["seconds"])[:, None] - lengths).argmin(axis=1)
-    table["band"], table["odds"] = np.array([each.plan.band for each in detectors])[kinds], _FLOOR
-    # Each snippet's own candidate becomes the best of those that coincide with it.
-    found = found[is_sketched[found["snippet"]]]
-    found = found[np.argsort(-found["odds"][:, -1], kind="stable")]
-    owners, is_own = (
-        rows[found["snippet"]],
-        overlap(found["span"], places[found["snippet"], 1:]) > LEAST_OVERLAP,
-    )
-    best = np.flatnonzero(is_own)[np.unique(owners[is_own], return_index=True)[1]]
-    table[owners[best]], rows = found[best], rows[is_sketched]
-    if not len(rows):
-        return sketches["file"], table, logit(sketches["score"].astype(float))
-    known, before = table["odds"][rows, :3].clip(_FLOOR), logit(sketches["score"].clip(max=1 - 1e-6))
-    # The change is learnt, so that a candidate unlike any in the sample stays about as it was.
-    prior, weights = before.clip(_FLOOR)[:, None], _LEAST_WEIGHT + expit(known[:, 0]) ** 0.5
-    odds = prior + predicted(
-        _features(sketches, before, rows), rows, known - prior[rows], weights, finder.n_jobs
-    )
-    odds[rows] = known
-    share = votes(clock, expit(odds[:, 0].astype(float)), scaled(sketches["looks"].astype(np.float32)), reach)
-    # The other candidates are new. Each takes the vote of the one whose snippet it was found in.
-    every, others = np.r_[np.arange(len(table)), np.delete(owners, best)], np.delete(found, best)
-    _, alone, backed = np.r_[odds, others["odds"][:, :3]].T
-    return sketches["file"][every], np.r_[table, others], alone + share[every] * (backed - alone)
+    clock = sketches["start"] + apart * sketches["file"]
+
+    def rows_of(own: np.ndarray) -> np.ndarray:
+        return _coinciding(clock, sketches["seconds"], own[:, 1:] + apart * own[:, :1])
+
+    rows, found = rows_of(places), found_in(finder, label, snippets)
+    found = found[rows[found["snippet"]] >= 0]
+    sample = rows[rows >= 0]
+    if len(sample):
+        accepted, rejected = (sketches[own[own >= 0]] for own in map(rows_of, (calls, denied)))
+        known = _own_odds(found, places)[rows >= 0]
+        odds = distilled(sketches, sketches[sample], known, accepted, rejected, finder.n_jobs)
+        odds[sample] = known
+    else:
+        odds = logit(sketches["score"].astype(float))[:, None].repeat(3, axis=1)
+    share = votes(clock, expit(odds[:, 0], dtype=float), directions(sketches), reach)
+
+    # What was found in a snippet takes the place of its sketch, and has that sketch's share of the vote.
+    scores, owners = _scores(odds, share), rows[found["snippet"]]
+    scores[sample] = -1
+    kept = np.flatnonzero(scores >= threshold)
+    table, lengths = np.empty(len(kept), FOUND), np.log([each.plan.view.length for each in detectors])
+    table["span"] = sketches["start"][kept, None] + sketches["seconds"][kept, None] * [0, 1]
+    kinds = np.abs(np.log(sketches["seconds"][kept, None]) - lengths).argmin(axis=1)
+    table["band"] = np.array([each.plan.band for each in detectors])[kinds]
+    is_hit = (own := _scores(found["odds"], share[owners])) >= threshold
+    table, files = np.r_[table, found[is_hit]], sketches["file"][np.r_[kept, owners[is_hit]]]
+    (starts, ends), (lows, highs) = table["span"].round(6).T, table["band"].T
+    return Ranked(files, starts, ends, lows, highs, np.r_[scores[kept], own[is_hit]], table["example"])
 
 
-def _features(sketches: np.ndarray, odds: np.ndarray, sample: np.ndarray) -> np.ndarray:
-    """The looks count as much as all the rest, of which each counts alike."""
-    looks = sketches["looks"].astype(np.float32)
-    rest = np.c_[sketches["evidence"], odds, sketches["revision"]].astype(np.float32, copy=False)
-    spreads = rest[sample].std(axis=0, dtype=float)
-    weights = np.divide(
-        1, spreads * np.sqrt(np.count_nonzero(spreads)), out=np.zeros_like(spreads), where=spreads > 0
-    )
-    return np.hstack(
-        [looks / (np.sqrt(looks[sample].var(axis=0).sum()) + 1), rest * weights.astype(np.float32)]
-    )
+def _coinciding(starts: np.ndarray, seconds: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """For each span, the one in time order that it overlaps most, or -1 if none coincides with it."""
+    near = (np.searchsorted(starts, spans[:, :1]) + np.arange(-2, 2)).clip(0, len(starts) - 1)
+    shared = overlap(spans[:, None], np.stack([starts[near], starts[near] + seconds[near]], axis=-1))
+    best = near[np.arange(len(spans)), shared.argmax(axis=1)]
+    return np.where(shared.max(axis=1) > LEAST_OVERLAP, best, -1)
+
+
+def _own_odds(found: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """For each snippet, those of the best candidate that coincides with the one that it was kept for."""
+    own = found[overlap(found["span"], places[found["snippet"], 1:]) > LEAST_OVERLAP]
+    own = own[np.argsort(-own["odds"][:, -1], kind="stable")]
+    snippets, best = np.unique(own["snippet"], return_index=True)
+    odds = np.full((len(places), 3), FLOOR)
+    odds[snippets] = own["odds"][best, :3]
+    return odds
+
+
+def _scores(odds: np.ndarray, share: np.ndarray) -> np.ndarray:
+    alone, backed = odds[:, 1], odds[:, 2]
+    return expit(alone + share * (backed - alone)).round(6)
