@@ -3,10 +3,11 @@
 python -m benchmarks.season [--recordings N]
 
 Each recording has 20 hits, in a table as `find` writes it, and one hit in a hundred has a verdict.
-Each stage runs in a new process. An action is timed through the app's routes, until its answer is whole.
+Each stage runs in a new process. An action is timed through the app's server, until its answer is whole.
 """
 
 import argparse
+import json
 import resource
 import time
 import wave
@@ -16,14 +17,17 @@ from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from urllib.parse import urlencode
+from urllib.request import Request, urlopen
 
 import numpy as np
 
-from arcwise.app._server import make_app
+from arcwise.app import Server
 from arcwise.study.calls import ORDERS
 from arcwise.study.review import Review
 
 DAYS, HOURS, HITS, LABELS, SECONDS = 100, 10, 20, 10, 600
+PAUSE = 0.5  # Seconds before each kind of action, in which the app may finish what the last began.
 
 
 def write_season(folder, count):
@@ -52,6 +56,7 @@ def write_season(folder, count):
 
 
 def timed(work, action, repeats=1):
+    time.sleep(PAUSE)
     times = []
     for _ in range(repeats):
         began = time.perf_counter()
@@ -69,14 +74,18 @@ def first_opening(folder):
 
 def work(folder):
     review = timed("Open the study", partial(Review, folder / "hits.csv", folder / "sites"))
-    client = make_app(review, "t").test_client()
+    with Server(review) as server:
+        act(partial(answer, server.address))
 
-    def ask(name, body=None, **query):
-        method = "GET" if body is None else "POST"
-        response = client.open(f"/api/{name}", method=method, json=body, query_string={"token": "t", **query})
-        assert response.status_code == 200, response.json
-        return response.json
 
+def answer(address, name, body=None, **query):
+    url = address.replace("/?", f"/api/{name}?{urlencode(query)}&")
+    sent = None if body is None else json.dumps(body).encode()
+    with urlopen(Request(url, sent, {"Content-Type": "application/json"})) as response:
+        return json.load(response)
+
+
+def act(ask):
     for order in ORDERS:
         found = timed(f"List: {order}", partial(ask, "select", {"order": order, "only": {}}), 3)
     only = {"site": "0", "label": "bird 1", "least": 0.5}

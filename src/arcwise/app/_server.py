@@ -1,5 +1,6 @@
 """Serve one person's browser on this computer, and nobody else."""
 
+import gc
 import logging
 import secrets
 import threading
@@ -91,9 +92,11 @@ class Server:
 
     def run(self) -> None:
         """Until Ctrl-C. A search that is under way is abandoned, and can be resumed."""
+        gc.freeze()  # Or now and then a key would wait while Python looked for garbage in the whole study.
         try:
             self._server.run()
         finally:
+            gc.unfreeze()
             self._closing.set()
 
     def __enter__(self) -> Self:
