@@ -1,6 +1,6 @@
 """Rounds of teaching in a long study: their time, and their average precision beside a full search's.
 
-python -m benchmarks.teaching [--data DIR] [--hours N] [--set NAME] [--keep DIR]
+python -m benchmarks.teaching [--data DIR] [--hours N] [--set NAME] [--keep DIR] [--only-rounds]
 
 Each recording is ten minutes of other animals and noise, in pieces at random speeds and levels. Into some, a
 recording of the set is mixed, a little faster or slower. So no two files are alike, but each call recurs.
@@ -83,7 +83,7 @@ def write_study(folder, data, hours, name="stone-curlew"):
     return read_table(table)
 
 
-def teach(scratch, sites, truth, hours):
+def teach(scratch, sites, truth, hours, only_rounds):
     paths, label = [path_of(sites, number) for number in range((hours + CARD) * AN_HOUR)], truth[0].label
     first, scored = paths[: hours * AN_HOUR], paths[: min(hours, SCORED) * AN_HOUR]
     write_table(truth[:MARKS], table := scratch / "marks.csv")
@@ -107,11 +107,15 @@ def teach(scratch, sites, truth, hours):
         seconds, full = best_seconds(review.learn, runs=1), Finder().fit(review.verdicts()).find(scored, 0.01)
         figures = f"{seconds:.1f} | {precision(review.select()):.3f} | {precision(full):.3f}"
         print(f"| {done * VERDICTS} | {figures} |", flush=True)
-    timed(review.search, "The second search")
-    timed(lambda: Review(table, paths, threshold=0.01).search(), f"A card of {CARD} hours")
-    for hit in (review := Review(table, paths, threshold=0.01)).select(verdict="NEG", limit=MARKS):
+    if only_rounds:
+        return
+    timed((review := Review(table, first)).search, "The second search, at the default threshold,")
+    timed(lambda: Review(table, paths).search(), f"A card of {CARD} hours")
+    for hit in (review := Review(table, paths)).select(verdict="NEG", limit=MARKS):
         review.mark(replace(hit, label="another", score=None, verdict="POS"))
     timed(review.search, "A new label")
+    review.judge_all((hit, verdict(hit)) for hit in review.select("teach", VERDICTS, label=label))
+    timed(review.learn, "A round")
 
 
 if __name__ == "__main__":
@@ -120,9 +124,10 @@ if __name__ == "__main__":
     parser.add_argument("--hours", type=int, default=10)
     parser.add_argument("--set", default="stone-curlew")
     parser.add_argument("--keep", type=Path, help="write the recordings here, or use those that are here")
+    parser.add_argument("--only-rounds", action="store_true", help="make no search after the first")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     with TemporaryDirectory() as scratch:
         sites = (arguments.keep or Path(scratch)).absolute() / "sites"
         truth = write_study(sites, arguments.data, arguments.hours + CARD, arguments.set)
-        teach(Path(scratch), sites, truth, arguments.hours)
+        teach(Path(scratch), sites, truth, arguments.hours, arguments.only_rounds)

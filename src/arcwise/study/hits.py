@@ -3,13 +3,14 @@
 import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from itertools import compress
 from typing import Any
 
 import numpy as np
 
+from arcwise.compute.threads import thread_map
 from arcwise.files import FilePath
 from arcwise.models.shortlist import Ranked
 from arcwise.study.actions import Judgement
@@ -25,6 +26,7 @@ _TYPES = {
     "extra_ends": "<i8",
     "extra": "u1",
 }
+_no_order = partial(np.empty, 0, "<i4")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +47,9 @@ class Hits:
     draw: np.ndarray
     extra: np.ndarray  # Each one's other cells as JSON, end to end.
     extra_ends: np.ndarray
-    by_time: np.ndarray
-    by_score: np.ndarray
-    by_sample: np.ndarray  # The scored ones, label by label,
+    by_time: np.ndarray = field(default_factory=_no_order)
+    by_score: np.ndarray = field(default_factory=_no_order)
+    by_sample: np.ndarray = field(default_factory=_no_order)  # The scored ones, label by label,
     merged: frozenset[int] = frozenset()  # though each of these labels was then several.
 
     @classmethod
@@ -65,24 +67,30 @@ class Hits:
         extras = list(compress(rows["extra"], is_kept))
         own["extra"] = np.frombuffer(b"".join(extras), "u1")
         own["extra_ends"] = np.fromiter(map(len, extras), "<i8", len(extras)).cumsum()
-        return cls._ordered(labels, examples, own)
+        return cls(labels, examples, **own).ordered()
 
     @classmethod
     def of_ranked(cls, label: str, ranked: Ranked, channel: int | None) -> "Hits":
-        """Only to be `joined`: they are in no order. They are never sampled, and so have no draws."""
-        examples = {name: at for at, name in enumerate(dict.fromkeys(ranked.example.tolist()))}
-        own: dict[str, Any] = {name: np.zeros(len(ranked.file), kind) for name, kind in _TYPES.items()}
+        """Not yet `ordered`. They are never sampled, and so have no draws."""
+        blank = "label", "channel", "draw", "example", "extra_ends"
+        own: dict[str, Any] = {name: np.zeros(len(ranked.file), _TYPES[name]) for name in blank}
         own |= {name: np.array(getattr(ranked, name), _TYPES[name]) for name in ("file", *NUMBERS)}
-        own |= {"example": np.array(list(map(examples.get, ranked.example.tolist())), "<i4")}
         own |= {"extra": np.empty(0, "u1"), "channel": own["channel"] + (channel or 0)}
-        return cls([label], list(examples), **own)
+        examples: list[str | None] = [None]
+        if ranked.example:
+            names, own["example"] = np.unique(ranked.example, return_inverse=True)
+            examples = names.tolist()
+        return cls([label], examples, **own)
 
-    @classmethod
-    def _ordered(cls, labels: list[str], examples: list[str | None], own: dict[str, Any]) -> "Hits":
-        own["by_time"] = np.lexsort((own["start"], own["file"])).astype("<i4")
-        own["by_score"] = np.argsort(-own["score"], kind="stable").astype("<i4")
-        own["by_sample"] = _by_sample(own["label"], own["score"], own["draw"])
-        return cls(labels, examples, **own)
+    def ordered(self, n_jobs: int | None = 1) -> "Hits":
+        """With the orders in which they are read."""
+        sorts = (
+            lambda: np.lexsort((self.start, self.file)),
+            lambda: np.argsort(-self.score, kind="stable"),
+            lambda: _by_sample(self.label, self.score, self.draw),
+        )
+        by_time, by_score, by_sample = thread_map(lambda sort: sort().astype("<i4"), sorts, n_jobs)
+        return replace(self, by_time=by_time, by_score=by_score, by_sample=by_sample)
 
     @classmethod
     def stored(cls, database: Database, search: int) -> "Hits":
@@ -130,7 +138,7 @@ class Hits:
 
     @classmethod
     def joined(cls, parts: "Sequence[tuple[Hits, np.ndarray]]") -> "Hits":
-        """Of each, those that a mask keeps."""
+        """Of each, those that a mask keeps. They are not yet `ordered`."""
         labels = list(dict.fromkeys(label for hits, _ in parts for label in hits.labels))
         examples = {
             name: at for at, name in enumerate(dict.fromkeys(e for hits, _ in parts for e in hits.examples))
@@ -144,10 +152,10 @@ class Hits:
             for name, column in (own | {"extra_ends": sizes}).items():
                 columns[name].append(column[is_kept])
             columns["extra"].append(hits.extra[is_kept.repeat(sizes)])
-        whole = {name: np.concatenate(own) for name, own in columns.items()}
+        whole: dict[str, Any] = {name: np.concatenate(own) for name, own in columns.items()}
         used, codes = np.unique(whole["label"], return_inverse=True)
         whole |= {"label": codes.astype("<i4"), "extra_ends": whole["extra_ends"].cumsum()}
-        return cls._ordered([labels[code] for code in used], list(examples), whole)
+        return cls([labels[code] for code in used], list(examples), **whole)
 
     def sample(self, code: int) -> np.ndarray:
         """The scored hits of a label, in the order in which they are sampled."""

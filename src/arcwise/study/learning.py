@@ -72,7 +72,7 @@ def learn(study: Study, labels: Collection[str] | None, threshold: float, n_jobs
     if material:
         finder = finders.fitted(entries, sources, before.keys() - material.keys(), None, n_jobs)
         parts += [(each, np.ones(len(each), bool)) for each in _new_hits(study, finder, material, threshold)]
-    learnt = _uncontested(Hits.joined(parts), material)
+    learnt = _uncontested(Hits.joined(parts), material).ordered(n_jobs)
     signatures = {label: wanted[label] for label in material}
     with study.changing():
         if study.search is search and study.arriving is None:
@@ -152,8 +152,8 @@ def _new_hits(
     for label, own in material.items():
         for listed in own.shortlists if label in finder.classes_ else ():  # Its marks may all be unreadable.
             calls, denied = (_places(own.lesson, verdict) for verdict in ("POS", "NEG"))
-            ranked = rescored(finder, label, listed, calls, denied, threshold)
-            yield Hits.of_ranked(label, ranked, listed.snippets[0].channel)
+            for ranked in rescored(finder, label, listed, calls, denied, threshold):
+                yield Hits.of_ranked(label, ranked, listed.snippets[0].channel)
     if stretches := list(dict.fromkeys(each for own in material.values() for each in own.stretches)):
         wanted = {label for label, own in material.items() if own.stretches}
         found = [hit for hit in finder.find(stretches, threshold) if hit.label in wanted]
@@ -175,11 +175,12 @@ def _labelled(hits: Hits, labels: Collection[str]) -> np.ndarray:
 
 def _uncontested(hits: Hits, changed: Collection[str]) -> Hits:
     """Without the changed labels' hits that a better one overlaps. The other labels stay as they are."""
-    own = hits.by_time[hits.score[hits.by_time] >= 0]
+    # One clock serves all the recordings, which lie apart on it.
+    spans = np.c_[hits.start, hits.end] + hits.file[:, None] * (hits.end.max(initial=0) + 1)
+    own = np.argsort(spans[:, 0], kind="stable")
+    own = own[hits.score[own] >= 0]
     competing = sharing_a_band(hits.label[own], np.nan_to_num(np.c_[hits.low[own], hits.high[own]]))
     np.fill_diagonal(competing, True)
-    # One clock serves all the recordings, which lie apart on it.
-    spans = np.c_[hits.start[own], hits.end[own]] + hits.file[own, None] * (hits.end.max(initial=0) + 1)
     is_kept = ~_labelled(hits, changed) | np.isnan(hits.score)
-    is_kept[own] |= non_max_suppression(spans, hits.score[own], hits.label[own].astype(int), competing)
+    is_kept[own] |= non_max_suppression(spans[own], hits.score[own], hits.label[own].astype(int), competing)
     return hits if is_kept.all() else Hits.joined([(hits, is_kept)])

@@ -3,17 +3,18 @@
 The sounds of each bout then vote, as in a search.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
 
 from arcwise.detection.spans import LEAST_OVERLAP, overlap
-from arcwise.models.finder import Finder
+from arcwise.models.finder import Detector, Finder
 from arcwise.models.finder._odds import votes
 from arcwise.models.shortlist._distilling import FLOOR, distilled
 from arcwise.models.shortlist._keeping import Listed
-from arcwise.models.shortlist._searching import FOUND, found_in
+from arcwise.models.shortlist._searching import found_in
 from arcwise.models.shortlist._sketches import directions
 
 
@@ -26,12 +27,12 @@ class Ranked(NamedTuple):
     low: np.ndarray
     high: np.ndarray
     score: np.ndarray
-    example: np.ndarray
+    example: list[str] | None
 
 
 def rescored(
     finder: Finder, label: Any, listed: Listed, calls: np.ndarray, denied: np.ndarray, threshold: float
-) -> Ranked:
+) -> list[Ranked]:
     """The finder's hits of a label among the candidates of a shortlist that has snippets.
 
     ``calls`` and ``denied`` are what it learnt from, as rows of a file, a start and an end.
@@ -62,15 +63,23 @@ def rescored(
     # What was found in a snippet takes the place of its sketch, and has that sketch's share of the vote.
     scores, owners = _scores(odds, share), rows[found["snippet"]]
     scores[sample] = -1
-    kept = np.flatnonzero(scores >= threshold)
-    table, lengths = np.empty(len(kept), FOUND), np.log([each.plan.view.length for each in detectors])
-    table["span"] = sketches["start"][kept, None] + sketches["seconds"][kept, None] * [0, 1]
-    kinds = np.abs(np.log(sketches["seconds"][kept, None]) - lengths).argmin(axis=1)
-    table["band"] = np.array([each.plan.band for each in detectors])[kinds]
-    is_hit = (own := _scores(found["odds"], share[owners])) >= threshold
-    table, files = np.r_[table, found[is_hit]], sketches["file"][np.r_[kept, owners[is_hit]]]
-    (starts, ends), (lows, highs) = table["span"].round(6).T, table["band"].T
-    return Ranked(files, starts, ends, lows, highs, np.r_[scores[kept], own[is_hit]], table["example"])
+    kept, own = scores >= threshold, _scores(found["odds"], share[owners])
+    hits = found[own >= threshold]
+    (starts, ends), (lows, highs) = hits["span"].round(6).T, hits["band"].T
+    files = places[hits["snippet"], 0].astype(int)
+    return [
+        _as_sketched(sketches[kept], scores[kept], detectors),
+        Ranked(files, starts, ends, lows, highs, own[own >= threshold], hits["example"].tolist()),
+    ]
+
+
+def _as_sketched(sketches: np.ndarray, scores: np.ndarray, detectors: Sequence[Detector]) -> Ranked:
+    """Each has its old bounds in time, and the band of the detector whose calls are nearest in length."""
+    lengths = np.log([each.plan.view.length for each in detectors])
+    nearest = np.abs(np.log(sketches["seconds"])[:, None] - lengths).argmin(axis=1)
+    lows, highs = np.array([each.plan.band for each in detectors])[nearest].T
+    starts, ends = sketches["start"].round(6), (sketches["start"] + sketches["seconds"]).round(6)
+    return Ranked(sketches["file"], starts, ends, lows, highs, scores, None)
 
 
 def _coinciding(starts: np.ndarray, seconds: np.ndarray, spans: np.ndarray) -> np.ndarray:
