@@ -114,4 +114,5 @@ def main() -> None:
             write_section(PARTS[part], HEADER + "\n".join(lines))
 
 
-main()
+if __name__ == "__main__":
+    main()
