@@ -1,12 +1,13 @@
 """A study that grows card by card, and label by label."""
 
 import shutil
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from arcwise import InputError, Review, survey
+from arcwise import InputError, InputWarning, Review, survey
 from arcwise.detection.events import EventIndex
 from arcwise.signals.synthesis import recording
 from arcwise.study.methods import methods
@@ -80,6 +81,27 @@ def test_a_new_card_and_a_new_label_cost_only_themselves(calls, heard, monkeypat
     assert (fresh := marked(calls, "fall", output="fresh")).search().hits == found.hits
     assert shortlists(review) == shortlists(fresh)
     assert [path.name for path in review.folder.glob("finder-*")] == ["finder-3.arcwise"]
+
+
+def test_recordings_that_were_away_during_a_search_are_not_searched_again(calls, heard, monkeypatch):
+    monkeypatch.setattr("arcwise.models.shortlist._keeping.SKETCHES", 100)
+    monkeypatch.setattr("arcwise.models.shortlist._keeping.SNIPPETS", 30)
+    monkeypatch.setattr("arcwise.study.learning._A_FILE", 1e9)
+    marked(calls).search()
+    Path("sites/b").rename("disk")
+    for day in 6, 8:
+        card(day), heard.clear()
+        with pytest.warns(InputWarning, match="not at hand.*1 more recording") if day == 6 else nullcontext():
+            Review("sites").search()
+        assert heard == {(day, "rise")}
+    judge(review := Review("sites"), review.select("teach", 1), calls), review.learn()
+    assert {Path(hit.path).parent.name for hit in review.select(verdict="unjudged")} == {"a"}
+    review.undo(), review.learn(), Path("disk").rename("sites/b"), heard.clear()
+    assert step(Review("sites")) == {"rise": "search"}
+    found = (review := Review("sites")).search()
+    assert heard == set()
+    assert (fresh := marked(calls, output="fresh")).search().hits == found.hits
+    assert shortlists(review) == shortlists(fresh)
 
 
 def test_a_sample_stays_valid_for_its_recordings_and_says_how_many_verdicts_cover_the_new(calls, heard):

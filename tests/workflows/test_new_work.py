@@ -64,6 +64,13 @@ def test_only_new_recordings_and_labels_are_searched(calls, heard):
     assert again(falls, heard) == set()
 
 
+def test_recordings_that_one_search_left_out_cost_the_next_nothing(calls, heard):
+    rises = marks(calls, "rise")
+    assert again(rises, heard, "sites/0.wav") == {("0", "rise")}
+    assert again(rises, heard, "sites/1.wav") == {("1", "rise")}
+    assert again(rises, heard) == set()
+
+
 def test_a_label_that_comes_takes_sounds_from_an_earlier_one_and_gives_them_back(calls, heard):
     mixed = [replace(call, label="any") for call in marks(calls, "rise", "fall")]
     both = mixed + marks(calls[12:], "fall")

@@ -71,7 +71,7 @@ def learn(study: Study, labels: Collection[str] | None, threshold: float, n_jobs
     ]
     if material:
         finder = finders.fitted(entries, sources, before.keys() - material.keys(), None, n_jobs)
-        parts += [(each, np.ones(len(each), bool)) for each in _new_hits(study, finder, material, threshold)]
+        parts += _new_hits(study, finder, material, threshold)
     learnt = _uncontested(Hits.joined(parts), material).ordered(n_jobs)
     signatures = {label: wanted[label] for label in material}
     with study.changing():
@@ -148,18 +148,20 @@ def _are_replaced(hits: Hits, material: Mapping[str, _Material]) -> np.ndarray:
 
 def _new_hits(
     study: Study, finder: Finder, material: Mapping[str, _Material], threshold: float
-) -> Iterator[Hits]:
+) -> Iterator[tuple[Hits, np.ndarray]]:
+    """As parts for `Hits.joined`."""
+    covered = study.search.about["planned"] if study.search else []  # A shortlist also has absent recordings.
     for label, own in material.items():
         for listed in own.shortlists if label in finder.classes_ else ():  # Its marks may all be unreadable.
             calls, denied = (_places(own.lesson, verdict) for verdict in ("POS", "NEG"))
             for ranked in rescored(finder, label, listed, calls, denied, threshold):
-                yield Hits.of_ranked(label, ranked, listed.snippets[0].channel)
+                yield Hits.of_ranked(label, ranked, listed.snippets[0].channel), np.isin(ranked.file, covered)
     if stretches := list(dict.fromkeys(each for own in material.values() for each in own.stretches)):
         wanted = {label for label, own in material.items() if own.stretches}
         found = [hit for hit in finder.find(stretches, threshold) if hit.label in wanted]
-        yield Hits.of(
-            HitColumns(found), {each.path: study.recordings.find(each.path) or 0 for each in stretches}
-        )
+        numbers = {each.path: study.recordings.find(each.path) or 0 for each in stretches}
+        hits = Hits.of(HitColumns(found), numbers)
+        yield hits, np.ones(len(hits), bool)
 
 
 def _places(lesson: Lesson, verdict: str) -> np.ndarray:

@@ -94,14 +94,15 @@ class Searched:
         snippets = [Snippet(paths[file], *rest) for file, *rest, _ in rows]
         return Listed(paths, np.frombuffer(self.database.blob("sketches", "cells", row), SKETCH), snippets)
 
-    def keep(self, shortlists: Mapping[Any, Listed], numbers: Mapping[Any, int]) -> None:
+    def keep(self, shortlists: Mapping[Any, Listed]) -> None:
         """In place of any other search's, and of what was learnt from those."""
         for table in "snippets", "sketches":
             self.database.rows(f"DELETE FROM {table}")
         self.database.rows("DELETE FROM hits WHERE search = ?", LEARNT)
         self.database.set(learnt=None)
         for label, (paths, sketches, snippets) in shortlists.items():
-            sketches["file"] = np.array([numbers[path] for path in paths])[sketches["file"]]
+            numbers = {path: self.recordings.find(path) for path in paths}
+            sketches["file"] = np.array(list(numbers.values()))[sketches["file"]]
             ordered = sketches[np.argsort(sketches["file"], kind="stable")]
             self.database.put("sketches", [(str(label), ordered.tobytes(), self.id)])
             rows = (

@@ -1,24 +1,31 @@
 """Learn from a study's marks and verdicts, and search what that finder has not searched."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from arcwise.errors import error_context
+from arcwise.errors import error_context, warn
 from arcwise.models.finder import Example
 from arcwise.models.shortlist import Shortlist
-from arcwise.progress import progress
+from arcwise.progress import counted, progress
 from arcwise.signals.event import Event
 from arcwise.study import finders
 from arcwise.study.actions import SEARCH
 from arcwise.study.columns import HitColumns
 from arcwise.study.folder import round_path
 from arcwise.study.hits import Hits
-from arcwise.study.lessons import changed_labels, is_being_sampled, lessons, searched_lessons, take_marks
+from arcwise.study.lessons import (
+    EVERY_LABEL,
+    changed_labels,
+    is_being_sampled,
+    lessons,
+    searched_lessons,
+    take_marks,
+)
 from arcwise.study.study import Study
 from arcwise.study.tables import named
 from arcwise.study.teaching import note_progress
@@ -40,6 +47,7 @@ def search_again(
         take_marks(study)
         record = next(iter(study.search.records()), None) if study.search else None
         numbers: dict[Any, int] = {study.recordings.path(at): at for at in study.given}
+        _report_the_absent(study)
         number, settings = max(study.rounds(), default=0) + 1, study.settings
     encoder = options.pop("encoder")
     if not encoder and record and record.encoder and study.search:
@@ -72,7 +80,7 @@ def search_again(
         with study.changing():
             study.choose_search(is_new=True)
             if study.search and study.search.source == study.recordings.key(table):
-                study.search.keep(review.shortlist.listed(), numbers)
+                study.search.keep(review.shortlist.listed())
                 finders.drop_finders(study, but=[number])
             study.arriving = None
             if not result.record.is_stopped:
@@ -87,6 +95,7 @@ def prepared(study: Study, number: int, learn: bool | None, encoder: Any, n_jobs
     """The finder of a round, and what the search in hand can spare it."""
     with study.changing():
         held, change = _held(study, learn), study.store.log.last_change
+        held += _out_of_reach(study, {each.label for each in held})
         entries, sources = finders.entries_for(study, lessons(study), held), finders.present_sources(study)
         kept = (
             {label: study.search.shortlist(label) for label in study.search.shortlisted}
@@ -120,6 +129,16 @@ def is_unfinished(study: Study) -> bool:
     return is_stopped or max(finders.kept_finders(study), default=0) > (finders.round_in_hand(study) or 0)
 
 
+def _report_the_absent(study: Study) -> None:
+    planned = study.search.about["planned"] if study.search and study.search.shortlisted else []
+    if absent := [at for at in planned if not study.recordings.is_present(at)]:
+        others = f", with {counted(len(absent) - 1, 'more recording')}" * (len(absent) > 1)
+        warn(
+            f"{study.recordings.path(absent[0])}: is not at hand, and is left out of this search{others}. "
+            "To have those hits back, plug in the disk and search again"
+        )
+
+
 def _held(study: Study, learn: bool | None) -> list[Example]:
     """The examples of the labels that are not to learn."""
     if learn is not None:
@@ -132,6 +151,16 @@ def _held(study: Study, learn: bool | None) -> list[Example]:
     if not (kept and (is_changed or unsearched(study) or is_unfinished(study))):
         return []
     return [each for each in finders.kept_examples(study, finders.round_in_hand(study)) if each.label in kept]
+
+
+def _out_of_reach(study: Study, held: Collection[str]) -> list[Example]:
+    """Those of unchanged labels with a mark that is away. Learning them anew would spoil the work done."""
+    now = lessons(study)
+    same = now.keys() - changed_labels(now, searched_lessons(study)) - {EVERY_LABEL, *held}
+    is_present = study.recordings.is_present
+    away = {label for label in same if not all(is_present(said.recording) for said in now[label].values())}
+    kept = finders.kept_examples(study, finders.round_in_hand(study)) if away else []
+    return [each for each in kept if each.label in away]
 
 
 def _forget_old_labels(study: Study, labels: list[str]) -> None:

@@ -97,9 +97,9 @@ class Finding:
     Attributes
     ----------
     work : Work
-        Of the recordings that have been searched to their end with no problem.
+        Of the recordings that have been searched to their end with no problem, now or earlier.
     contents, runs : dict
-        By the paths of those, what each holds, and the run that first searched it, unless that was run 0.
+        By the paths of this search's: what each holds, and the run that first searched it, if not run 0.
     """
 
     def __init__(self, job: Job, earlier: Work | None, shortlist: Shortlist | None) -> None:
@@ -123,6 +123,7 @@ class Finding:
                 )
             for recording, own in groupby(found, lambda done: done.recording):
                 yield from self._settled(self._with_known(recording, own))
+        self._keep_the_absent(recordings)
 
     def _heard_at(self, rate: float) -> dict[Any, _Heard]:
         by_label = defaultdict(list)
@@ -196,6 +197,17 @@ class Finding:
         if run := earlier.run if earlier else self._run:
             self.runs[str(recording.path)] = run
         self.work.parts[self._key(recording)] = Part(start, end, run, rows)
+
+    def _keep_the_absent(self, recordings: Sequence[Recording]) -> None:
+        """Recordings that only the earlier search had may come back, as when a disk is plugged in again."""
+        searched, labels = {digest for _, digest in self.work.parts}, self.work.labels
+        for (stamp, digest), part in self._earlier.parts.items():
+            rows = {key: own for key, own in part.rows.items() if key in labels}
+            if rows and digest not in searched:
+                self.work.parts[stamp, digest] = part._replace(rows=rows)
+        if self._shortlist:
+            unchanged = {then: labels[key] for key, then in self._earlier.labels.items() if key in labels}
+            self._shortlist.take_up_others({str(each.path) for each in recordings}, unchanged)
 
     def _settled(self, found: Iterable[Done]) -> Iterator[Done]:
         """Each sound goes to the label that scores most, though its hit starts in another section."""

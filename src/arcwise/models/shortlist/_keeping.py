@@ -3,7 +3,7 @@
 import sys
 from base64 import b64decode, b64encode
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -101,6 +101,12 @@ class Shortlist:
             self._add_sketches(path, label, sketches[is_inside])
             for each in (each for each in snippets if span[0] <= each.start < span[1]):
                 self._add_snippet(each._replace(label=label))
+
+    def take_up_others(self, searched: Collection[str], labels: Mapping[str, Any]) -> None:
+        """Keep all that an earlier search had of other recordings, for the labels that it called these."""
+        for path, then in self._earlier:
+            if path not in searched and then in labels:
+                self.take_up(path, (0, np.inf), then, labels[then])
 
     def take_from(self, found: Iterable[Event]) -> list[Event]:
         """Keep what came with the events of `shortlisted`, and return them bare."""
