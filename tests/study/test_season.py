@@ -157,6 +157,16 @@ def test_a_search_of_some_times_is_widened(calls, heard):
     assert heard == {(3, "rise"), (4, "rise")}
 
 
+def test_a_search_that_was_narrowed_learns_no_hits_outside_its_times(calls, heard, monkeypatch):
+    monkeypatch.setattr("arcwise.study.learning._A_FILE", 1e9)
+    marked(calls).search(), heard.clear()
+    (review := Review("sites", until="2025-05-02")).search()
+    judge(review, review.select("teach", 1), calls), review.learn()
+    assert {hit.clock.day for hit in review.select(verdict="unjudged")} == {1, 2}
+    review.undo(), Review("sites", until="").search()
+    assert heard == set()
+
+
 def test_the_steps_lead_from_an_empty_folder_to_the_export(calls, monkeypatch):
     monkeypatch.setattr("arcwise.study.guide.LONG", 0)
     review, rises = Review("sites"), [call for call in calls if call.label == "rise"]

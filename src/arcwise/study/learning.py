@@ -150,7 +150,8 @@ def _new_hits(
     study: Study, finder: Finder, material: Mapping[str, _Material], threshold: float
 ) -> Iterator[tuple[Hits, np.ndarray]]:
     """As parts for `Hits.joined`."""
-    covered = study.search.about["planned"] if study.search else []  # A shortlist also has absent recordings.
+    # A shortlist also has the recordings that an earlier search covered, and the last left out.
+    covered = [each.file for each in study.search.effort()] if study.search else []
     for label, own in material.items():
         for listed in own.shortlists if label in finder.classes_ else ():  # Its marks may all be unreadable.
             calls, denied = (_places(own.lesson, verdict) for verdict in ("POS", "NEG"))
