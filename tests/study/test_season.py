@@ -167,6 +167,14 @@ def test_a_search_that_was_narrowed_learns_no_hits_outside_its_times(calls, hear
     assert heard == set()
 
 
+def test_a_search_may_find_more_hits_than_any_other_table_may_hold(calls, monkeypatch):
+    monkeypatch.setattr("arcwise.io.sheets._text.MAX_ROWS", 50)
+    found = marked(calls).search()
+    assert len(Review("sites").select()) >= len(found.hits) > 50
+    with pytest.raises(InputError, match="limit of 50 rows"):
+        Review(shutil.copy("sites.review/hits-1.csv", "copy.csv"), "sites")
+
+
 def test_the_steps_lead_from_an_empty_folder_to_the_export(calls, monkeypatch):
     monkeypatch.setattr("arcwise.study.guide.LONG", 0)
     review, rises = Review("sites"), [call for call in calls if call.label == "rise"]

@@ -206,7 +206,8 @@ def _read_with_record(
 ) -> tuple[HitColumns, list[Event], Record | None]:
     record, moved = read_record(table)
     among = [*options.get("among", ()), *(record.clocks if record else ())]
-    parts = read_parts(table, **options | {"among": list(dict.fromkeys(among))})
+    # A search may find more hits than a table is allowed, and hours of work must not then be refused.
+    parts = read_parts(table, is_limited=record is None, **options | {"among": list(dict.fromkeys(among))})
     parts = (anchored(events, table) for events in parts)
     if record and not options.get("audio"):
         parts = (renamed(own, {path: moved(str(path)) for path in {e.path for e in own}}) for own in parts)

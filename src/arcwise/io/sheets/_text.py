@@ -29,12 +29,19 @@ def read_text(path: FilePath, encoding: str | None = None) -> str:
     return _decoded(_read_within_limits(path), path, encoding)
 
 
-def read_text_in_parts(path: FilePath, encoding: str | None, headings: bytes) -> Iterator[str]:
+def read_text_in_parts(
+    path: FilePath, encoding: str | None, headings: bytes, is_limited: bool
+) -> Iterator[str]:
     """`read_text`, in parts if it is long and starts with these headings.
 
     Each part has the header, after enough empty lines that its rows keep their numbers.
     """
-    data = _read_within_limits(path)
+    data: bytes | bytearray
+    if is_limited:
+        data = _read_within_limits(path)
+    else:
+        with open_binary(path) as file:
+            data = file.read()
     header = re.match(rb"%b[^\r\n]*\r?\n" % re.escape(headings), data) if len(data) > _PART else None
     if header is None:
         data, text = bytearray(), _decoded(data, path, encoding)

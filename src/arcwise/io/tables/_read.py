@@ -48,15 +48,15 @@ def read_table(path: FilePath, **options: Any) -> list[Event]:
         In the table's order, with times in seconds from the start of each file and frequencies in Hz.
         Rows marked NEG or UNK are included, and say so in ``verdict``. The audio need not exist.
     """
-    return list(chain.from_iterable(read_parts(path, **options)))
+    return list(chain.from_iterable(read_parts(path, is_limited=True, **options)))
 
 
-def read_parts(path: FilePath, **options: Any) -> Iterator[list[Event]]:
+def read_parts(path: FilePath, *, is_limited: bool = True, **options: Any) -> Iterator[list[Event]]:
     """`read_table` in parts, if the table is long and its headings alone say what its columns are."""
     given = ReadOptions(**options)
     locator, is_chosen = Locator(path, given), given.audio or given.columns
-    texts = [read_text(path, given.encoding)] if is_chosen else read_text_in_parts(path, given.encoding, _OWN)
-    for text in texts:
+    parts = read_text_in_parts(path, given.encoding, _OWN, is_limited)
+    for text in [read_text(path, given.encoding)] if is_chosen else parts:
         if is_textgrid(text):
             yield textgrid_events(text, locator)
         else:
