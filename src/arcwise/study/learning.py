@@ -39,7 +39,6 @@ class _Material(NamedTuple):
 
     stretches: list[Event]
     shortlists: list[Listed]
-    lesson: Lesson
 
 
 def learn(study: Study, labels: Collection[str] | None, threshold: float, n_jobs: int | None) -> None:
@@ -71,7 +70,7 @@ def learn(study: Study, labels: Collection[str] | None, threshold: float, n_jobs
     ]
     if material:
         finder = finders.fitted(entries, sources, before.keys() - material.keys(), None, n_jobs)
-        parts += _new_hits(study, finder, material, threshold)
+        parts += _new_hits(study, finder, material, now, threshold)
     learnt = _uncontested(Hits.joined(parts), material).ordered(n_jobs)
     signatures = {label: wanted[label] for label in material}
     with study.changing():
@@ -85,12 +84,12 @@ def learn(study: Study, labels: Collection[str] | None, threshold: float, n_jobs
 def _material(study: Study, changed: Mapping[str, Lesson], searched: Collection[str]) -> dict[str, _Material]:
     """Hits that a search made with no shortlist, as another program's are, cannot be ranked again."""
     new = changed.keys() - searched - study.hits(as_searched=True).scored_labels()
-    found = {label: _Material(_near_marks(study, changed[label]), [], changed[label]) for label in new}
+    found = {label: _Material(_near_marks(study, changed[label]), []) for label in new}
     if (search := study.search) and (listed := search.shortlisted) and changed:
         whole = _all_if_quick(study, search)
         for label in changed.keys() - new:
             lists = (search.shortlist(old) for old in listed if study.label_now(old) == label and not whole)
-            found[label] = _Material(whole, [each for each in lists if each.snippets], changed[label])
+            found[label] = _Material(whole, [each for each in lists if each.snippets])
     if changed and not found:
         raise InputError("there is no search of this review's own to rank again: search first")
     return found
@@ -140,21 +139,25 @@ def _snippets(material: Mapping[str, _Material]) -> Iterator[Snippet]:
 def _are_replaced(hits: Hits, material: Mapping[str, _Material]) -> np.ndarray:
     """Any other hit keeps its score."""
     is_replaced = np.zeros(len(hits), bool)
-    for label, (stretches, shortlists, _) in material.items():
+    for label, (stretches, shortlists) in material.items():
         held = [np.full(len(hits), bool(stretches)), *(each.holds(hits.score) for each in shortlists)]
         is_replaced |= _labelled(hits, [label]) & ~np.isnan(hits.score) & np.any(held, axis=0)
     return is_replaced
 
 
 def _new_hits(
-    study: Study, finder: Finder, material: Mapping[str, _Material], threshold: float
+    study: Study,
+    finder: Finder,
+    material: Mapping[str, _Material],
+    now: Mapping[str, Lesson],
+    threshold: float,
 ) -> Iterator[tuple[Hits, np.ndarray]]:
     """As parts for `Hits.joined`."""
     # A shortlist also has the recordings that an earlier search covered, and the last left out.
     covered = [each.file for each in study.search.effort()] if study.search else []
     for label, own in material.items():
+        calls, denied = _places(now[label], "POS"), _places(now[label], "NEG")
         for listed in own.shortlists if label in finder.classes_ else ():  # Its marks may all be unreadable.
-            calls, denied = (_places(own.lesson, verdict) for verdict in ("POS", "NEG"))
             for ranked in rescored(finder, label, listed, calls, denied, threshold):
                 yield Hits.of_ranked(label, ranked, listed.snippets[0].channel), np.isin(ranked.file, covered)
     if stretches := list(dict.fromkeys(each for own in material.values() for each in own.stretches)):

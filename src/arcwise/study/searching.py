@@ -1,7 +1,7 @@
 """Learn from a study's marks and verdicts, and search what that finder has not searched."""
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from arcwise.study.folder import round_path
 from arcwise.study.hits import Hits
 from arcwise.study.lessons import (
     EVERY_LABEL,
+    Lesson,
     changed_labels,
     is_being_sampled,
     lessons,
@@ -94,9 +95,10 @@ def search_again(
 def prepared(study: Study, number: int, learn: bool | None, encoder: Any, n_jobs: int | None) -> InReview:
     """The finder of a round, and what the search in hand can spare it."""
     with study.changing():
-        held, change = _held(study, learn), study.store.log.last_change
-        held += _out_of_reach(study, {each.label for each in held})
-        entries, sources = finders.entries_for(study, lessons(study), held), finders.present_sources(study)
+        now, before, change = lessons(study), searched_lessons(study), study.store.log.last_change
+        held = _held(study, now, before, learn)
+        held += _out_of_reach(study, now, before, {each.label for each in held})
+        entries, sources = finders.entries_for(study, now, held), finders.present_sources(study)
         kept = (
             {label: study.search.shortlist(label) for label in study.search.shortlisted}
             if study.search
@@ -139,11 +141,12 @@ def _report_the_absent(study: Study) -> None:
         )
 
 
-def _held(study: Study, learn: bool | None) -> list[Example]:
+def _held(
+    study: Study, now: Mapping[str, Lesson], before: Mapping[str, Lesson], learn: bool | None
+) -> list[Example]:
     """The examples of the labels that are not to learn."""
     if learn is not None:
         return [] if learn else finders.kept_examples(study, max(finders.kept_finders(study), default=None))
-    now, before = lessons(study), searched_lessons(study)
     with study.current(as_searched=True) as calls:
         kept = {label for label, own in before.items() if is_being_sampled(study, calls, label, own)}
     kept -= study.learnt_signatures().keys()
@@ -153,10 +156,11 @@ def _held(study: Study, learn: bool | None) -> list[Example]:
     return [each for each in finders.kept_examples(study, finders.round_in_hand(study)) if each.label in kept]
 
 
-def _out_of_reach(study: Study, held: Collection[str]) -> list[Example]:
+def _out_of_reach(
+    study: Study, now: Mapping[str, Lesson], before: Mapping[str, Lesson], held: Collection[str]
+) -> list[Example]:
     """Those of unchanged labels with a mark that is away. Learning them anew would spoil the work done."""
-    now = lessons(study)
-    same = now.keys() - changed_labels(now, searched_lessons(study)) - {EVERY_LABEL, *held}
+    same = now.keys() - changed_labels(now, before) - {EVERY_LABEL, *held}
     is_present = study.recordings.is_present
     away = {label for label in same if not all(is_present(said.recording) for said in now[label].values())}
     kept = finders.kept_examples(study, finders.round_in_hand(study)) if away else []

@@ -63,13 +63,14 @@ def rescored(
     # What was found in a snippet takes the place of its sketch, and has that sketch's share of the vote.
     scores, owners = _scores(odds, share), rows[found["snippet"]]
     scores[sample] = -1
-    kept, own = scores >= threshold, _scores(found["odds"], share[owners])
-    hits = found[own >= threshold]
+    found_scores = _scores(found["odds"], share[owners])
+    is_kept, is_hit = scores >= threshold, found_scores >= threshold
+    hits = found[is_hit]
     (starts, ends), (lows, highs) = hits["span"].round(6).T, hits["band"].T
     files = places[hits["snippet"], 0].astype(int)
     return [
-        _as_sketched(sketches[kept], scores[kept], detectors),
-        Ranked(files, starts, ends, lows, highs, own[own >= threshold], hits["example"].tolist()),
+        _as_sketched(sketches[is_kept], scores[is_kept], detectors),
+        Ranked(files, starts, ends, lows, highs, found_scores[is_hit], hits["example"].tolist()),
     ]
 
 
