@@ -171,6 +171,9 @@ def test_a_search_may_find_more_hits_than_any_other_table_may_hold(calls, monkey
     monkeypatch.setattr("arcwise.io.sheets._text.MAX_ROWS", 50)
     found = marked(calls).search()
     assert len(Review("sites").select()) >= len(found.hits) > 50
+    for options in {"audio": "sites"}, {"columns": {"label": "label"}}:
+        Path("sites.review/study.sqlite").unlink()
+        assert len(Review("sites.review/hits-1.csv", **options).select()) >= len(found.hits)
     with pytest.raises(InputError, match="limit of 50 rows"):
         Review(shutil.copy("sites.review/hits-1.csv", "copy.csv"), "sites")
 

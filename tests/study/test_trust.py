@@ -310,6 +310,8 @@ def test_a_long_table_is_read_in_parts_as_it_is_whole(hits, monkeypatch):
     parts = list(read_parts("hits.csv"))
     assert len(parts) > 4
     assert [(e, e.origin, e.extra) for part in parts for e in part] == [(e, e.origin, e.extra) for e in whole]
+    with pytest.raises(InputError, match="cannot both be"):
+        read_table("hits.csv", audio=hits[0].path)
     Path("hits.csv").write_text(Path("hits.csv").read_text().replace("0.69,", "0.69,,,,"))
     with pytest.raises(InputError, match="line 12: has"):
         read_table("hits.csv")

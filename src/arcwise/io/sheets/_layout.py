@@ -3,8 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
-from itertools import islice, repeat, takewhile
-from operator import not_
+from itertools import islice, repeat
 from typing import Any
 
 from arcwise.errors import InputError
@@ -36,19 +35,19 @@ def frame_sheet(frame: Any) -> Sheet:
     return parse_sheet(frame.to_csv(index=frame.index.names[0] is not None, lineterminator="\n"), "DataFrame")
 
 
-def parse_sheet(text: str, path: FilePath) -> Sheet:
-    """`read_sheet` for text that is already in hand."""
+def parse_sheet(text: str, path: FilePath, skipped: int = 0) -> Sheet:
+    """`read_sheet` for text that is already in hand. So many lines of its file came before it."""
     lines = text.rstrip("\n").split("\n")
     separator = _choose_separator(list(islice(filter(str.strip, lines), _SAMPLE)), path)
     if separator == " ":
         lines = [line.strip("# ") for line in lines]  # NumPy writes its header as a comment.
     try:
-        return _parse(lines, separator, path, csv.QUOTE_MINIMAL)
+        return _parse(lines, separator, path, csv.QUOTE_MINIMAL, skipped)
     except InputError:
         if separator != "\t":
             raise
         # Raven and Audacity quote nothing, so a label of theirs may open a quote and never close it.
-        return _parse(lines, separator, path, csv.QUOTE_NONE)
+        return _parse(lines, separator, path, csv.QUOTE_NONE, skipped)
 
 
 def _choose_separator(lines: list[str], path: FilePath) -> str:
@@ -77,18 +76,19 @@ def _choose_separator(lines: list[str], path: FilePath) -> str:
     return best
 
 
-def _rows(lines: list[str], separator: str, path: FilePath, quoting: int) -> Iterator[Row]:
+def _rows(lines: list[str], separator: str, path: FilePath, quoting: int, skipped: int) -> Iterator[Row]:
     def closing() -> Iterator[str]:
-        yield from (line + "\n" for line in islice(lines, skipped, None))
+        yield from (line + "\n" for line in lines)
         yield "\0"  # Comes out as a row of its own unless a quote is still open.
 
     reader = csv.reader(closing(), delimiter=separator, skipinitialspace=True, quoting=quoting)  # type: ignore[arg-type]
-    line = 1 + (skipped := len(list(takewhile(not_, lines))))
+    line = 1 + skipped
     try:
         for cells in reader:
             last = skipped + reader.line_num
             # Two stray quotes would swallow the rows between them.
-            if last > line and (last > len(lines) or any("\n" in cell and "\t" in cell for cell in cells)):
+            is_open = reader.line_num > len(lines)
+            if last > line and (is_open or any("\n" in cell and "\t" in cell for cell in cells)):
                 raise InputError(f"{path}, line {line}: a quote is opened and never closed")
             if "".join(cells).strip(" \t\0") and not cells[0].startswith("```"):
                 yield line, cells
@@ -97,8 +97,8 @@ def _rows(lines: list[str], separator: str, path: FilePath, quoting: int) -> Ite
         raise InputError(f"{path}, line {line}: a cell is too long, or a quote is never closed") from None
 
 
-def _parse(lines: list[str], separator: str, path: FilePath, quoting: int) -> Sheet:
-    rows = _rows(lines, separator, path, quoting)
+def _parse(lines: list[str], separator: str, path: FilePath, quoting: int, skipped: int) -> Sheet:
+    rows = _rows(lines, separator, path, quoting, skipped)
     sample = [(line, [cell.strip() for cell in cells]) for line, cells in islice(rows, _SAMPLE)]
     if not sample:
         return Sheet(path, [""], [[]], [], separator)
@@ -109,7 +109,7 @@ def _parse(lines: list[str], separator: str, path: FilePath, quoting: int) -> Sh
     if (
         header
         and body
-        and all(len(row) == width + 1 and re.match(r'"\d+"', lines[at - 1]) for at, row in body)
+        and all(len(row) == width + 1 and re.match(r'"\d+"', lines[at - skipped - 1]) for at, row in body)
     ):
         header, width = ["", *header], width + 1
     if separator == " " and body and len(header) > len(body[0][1]):
@@ -118,13 +118,13 @@ def _parse(lines: list[str], separator: str, path: FilePath, quoting: int) -> Sh
         )
     if len(lines) * width > _MAX_CELLS:
         raise InputError(f"{path}: has more than the limit of {_MAX_CELLS:,} cells: {TOO_LARGE}")
-    rest = lines[sample[-1][0] :]
+    rest = lines[(sampled := sample[-1][0] - skipped) :]
     joined = separator.join(rest)
     # Most of a long table is regular, and is split at once, several times as fast as row by row.
-    is_regular = '"' not in joined + lines[sample[-1][0] - 1] and "```" not in joined and separator != " "
+    is_regular = '"' not in joined + lines[sampled - 1] and "```" not in joined and separator != " "
     if is_regular and set(map(str.count, rest, repeat(separator))) == {width - 1}:
         cells = _padded(body, width, path) + joined.split(separator)
-        numbers = [*(line for line, _ in body), *range(sample[-1][0] + 1, len(lines) + 1)]
+        numbers = [*(line for line, _ in body), *range(sample[-1][0] + 1, skipped + len(lines) + 1)]
     else:
         body += rows
         cells, numbers = _padded(body, width, path), [line for line, _ in body]

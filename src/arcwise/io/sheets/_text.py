@@ -31,10 +31,10 @@ def read_text(path: FilePath, encoding: str | None = None) -> str:
 
 def read_text_in_parts(
     path: FilePath, encoding: str | None, headings: bytes, is_limited: bool
-) -> Iterator[str]:
+) -> Iterator[tuple[str, int]]:
     """`read_text`, in parts if it is long and starts with these headings.
 
-    Each part has the header, after enough empty lines that its rows keep their numbers.
+    Each part has the header, and comes with the number of lines between that and its rows.
     """
     data: bytes | bytearray
     if is_limited:
@@ -45,14 +45,14 @@ def read_text_in_parts(
     header = re.match(rb"%b[^\r\n]*\r?\n" % re.escape(headings), data) if len(data) > _PART else None
     if header is None:
         data, text = bytearray(), _decoded(data, path, encoding)
-        yield text
+        yield text, 0
         return
     start, skipped = header.end(), 0
     while start < len(data):
         end = data.find(b"\n", start + _PART) + 1 or len(data)
         if data.count(b'"', start, end) % 2:  # A cell goes on past that line.
             end = len(data)
-        yield "\n" * skipped + _decoded(header[0] + data[start:end], path, encoding)
+        yield _decoded(header[0] + data[start:end], path, encoding), skipped
         start, skipped = end, skipped + data.count(b"\n", start, end)
 
 

@@ -54,13 +54,15 @@ def read_table(path: FilePath, **options: Any) -> list[Event]:
 def read_parts(path: FilePath, *, is_limited: bool = True, **options: Any) -> Iterator[list[Event]]:
     """`read_table` in parts, if the table is long and its headings alone say what its columns are."""
     given = ReadOptions(**options)
-    locator, is_chosen = Locator(path, given), given.audio or given.columns
+    locator = Locator(path, given)
+    # A part alone could not show whether one recording stands for all that the table names.
+    is_whole = locator.audio and locator.audio.is_file()
     parts = read_text_in_parts(path, given.encoding, _OWN, is_limited)
-    for text in [read_text(path, given.encoding)] if is_chosen else parts:
+    for text, skipped in [(read_text(path, given.encoding), 0)] if is_whole else parts:
         if is_textgrid(text):
             yield textgrid_events(text, locator)
         else:
-            sheet = roles.with_header(parse_sheet(text, path), surely=False)
+            sheet = roles.with_header(parse_sheet(text, path, skipped), surely=False)
             yield sheet_events(roles.settled(sheet, given.columns), locator)
 
 
