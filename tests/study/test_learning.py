@@ -8,13 +8,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
-from arcwise import InputError, Review, score_hits, write_table
-from arcwise.detection.spans import LEAST_OVERLAP, overlaps
+from arcwise import Event, InputError, Review, score_hits, write_table
+from arcwise.detection.spans import LEAST_OVERLAP, overlap, overlaps
 from arcwise.models.finder._describe import joined
+from arcwise.models.finder._settings import OWN_VOTE, VOTE_POWER
+from arcwise.models.shortlist import SKETCH, _voting
 from arcwise.models.shortlist._keeping import certainty, priority_of
 from arcwise.models.shortlist._rescoring import _coinciding
 from arcwise.signals.synthesis import recording
+from arcwise.study.columns import HitColumns
+from arcwise.study.hits import Hits
 from tests.studies import brief, shortlists
 
 KINDS = "rise", "fall"
@@ -121,6 +126,88 @@ def test_candidates_with_no_snippet_are_scored_from_their_sketches(calls, monkey
     review.learn()
     assert before < 0.75
     assert f_of_rises(review, calls) > 0.95
+
+
+def test_candidates_with_no_snippet_learn_new_bounds(calls, monkeypatch):
+    monkeypatch.setattr("arcwise.models.shortlist._keeping.SNIPPETS", 60)
+    for at in range(3, 9):
+        calls += recording(30, 16, at, kinds=KINDS, path=f"sites/2025050{at + 1}_060000.wav")[1]
+    rises = [replace(each, label="call") for each in calls if each.label == "rise"]
+    write_table([replace(each, end=each.start + 0.65 * each.duration) for each in rises[:4]], "marks.csv")
+    (review := Review("marks.csv", "sites")).search()
+
+    def usual_overlap():
+        """Of those whose hit was found in no snippet, if there are any."""
+        hits = review.select(verdict="unjudged", least=0.5)
+        hits = [hit for hit in hits if hit.example is None] or hits
+        spans = {
+            path: [(e.start, e.end) for e in rises if e.path == path] for path in {e.path for e in rises}
+        }
+        return np.median([overlap((hit.start, hit.end), spans[hit.path]).max() for hit in hits]), len(hits)
+
+    before, _ = usual_overlap()
+    for mark in review.verdicts():
+        review.judge(mark, "UNK")
+    for each in rises[4:10]:
+        review.mark(each)
+    review.learn()
+    after, count = usual_overlap()
+    assert (before < 0.7, after > 0.85, 10 < count < len(rises) - 20) == (True, True, True)
+
+
+def test_a_round_ranks_a_bounded_number_of_unlikely_hits(calls, monkeypatch):
+    write_table(calls[:8], "marks.csv")
+    whole, review = (Review("marks.csv", "sites", output=name, threshold=0.001) for name in "ab")
+    for each in whole, review:
+        each.search(), each.mark(calls[20])
+    whole.learn()
+    monkeypatch.setattr("arcwise.study.learning._MOST_RANKED", 2 * 40)
+    review.learn()
+    for label in KINDS:
+        every, kept = (each.select(label=label, verdict="unjudged") for each in (whole, review))
+        assert len(kept) <= 40 < len(every)
+        assert kept == every[: len(kept)]
+    monkeypatch.setattr("arcwise.study.learning._MOST_RANKED", 2)
+    whole.mark(calls[21]), review.mark(calls[21]), review.learn()
+    monkeypatch.setattr("arcwise.study.learning._MOST_RANKED", 10**6)
+    whole.learn()
+    assert review.select(verdict="unjudged") == whole.select(verdict="unjudged", least=0.2)
+    assert review.select("sample") == whole.select("sample")
+
+
+def test_joined_hits_keep_their_labels_and_other_cells(rng):
+    events = [
+        Event("a.wav", at, at + 1, "xyz"[at % 3], extra={"note": "é" * at} if at % 4 else None)
+        for at in range(30)
+    ]
+    hits, masks = Hits.of(HitColumns(events), {"a.wav": 0}), rng.random((2, 30)) < 0.5
+    masks[:, 1::3] = False
+    both = Hits.joined([(hits, mask) for mask in masks])
+    assert [(both.judgement(at), both.cells(at)) for at in range(len(both))] == [
+        (hits.judgement(at), hits.cells(at)) for at in np.nonzero(masks)[1]
+    ]
+    assert (both.labels, any(map(both.cells, range(len(both))))) == (["x", "z"], True)
+
+
+def test_the_vote_in_blocks_is_that_of_every_pair(rng, monkeypatch):
+    monkeypatch.setattr("arcwise.models.shortlist._voting._BLOCK", 16)
+    sketches, starts = np.zeros(100, SKETCH), np.cumsum(rng.exponential(1, 100))
+    sketches["looks"] = rng.integers(20, 100, sketches["looks"].shape)
+    seconds, odds = rng.uniform(0.2, 1, 100), rng.normal(size=(100, 3))
+    looks = sketches["looks"] / np.linalg.norm(sketches["looks"], axis=1, keepdims=True)
+    alike = (looks @ looks.T + np.cos(np.log(seconds[:, None] / seconds))) / 2
+    weights = alike**VOTE_POWER * (np.abs(starts[:, None] - starts) <= _voting.BOUTS * 3)
+    np.fill_diagonal(weights, OWN_VOTE)
+    expected = _voting._DILUTION * weights @ expit(odds[:, 0]) / weights.sum(axis=1)
+    assert _voting.shares_of_vote(sketches, starts, seconds, odds, 3, 2) == pytest.approx(expected, rel=1e-4)
+
+
+def test_calibration_keeps_the_order_and_gives_the_wanted_spread(rng):
+    odds, wanted = rng.normal(-3, 1, 2000), rng.normal(-2, 2, 2000)
+    scores = _voting.calibration(odds, wanted)
+    assert (np.diff(scores(np.linspace(-7, 2, 200))) > 0).all()
+    for least in 0.5, 0.9:
+        assert (scores(odds) > least).sum() == pytest.approx((expit(wanted) > least).sum(), rel=0.1)
 
 
 def test_a_span_is_paired_with_the_sketch_that_it_overlaps_most(rng):

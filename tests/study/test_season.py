@@ -207,7 +207,7 @@ def test_the_steps_lead_from_an_empty_folder_to_the_export(calls, monkeypatch):
 
 
 def test_teaching_is_said_to_have_stopped_helping_once_a_round_changes_little(calls, monkeypatch):
-    monkeypatch.setattr("arcwise.study.guide._DOUBTFUL", (0, 1))
+    monkeypatch.setattr("arcwise.study.guide.DOUBTFUL", (0, 1))
     (review := marked(calls)).search()
     assert step(review) == {"rise": "teach"}
     judge(review, review.select("teach", 20), calls), review.learn()

@@ -17,13 +17,12 @@ from arcwise.study.lessons import (
 )
 from arcwise.study.searching import is_unfinished, unsearched
 from arcwise.study.study import Study
-from arcwise.study.teaching import ROUND, STABLE, progress_of
+from arcwise.study.teaching import DOUBTFUL, ROUND, STABLE, progress_of
 from arcwise.workflows.search import THRESHOLD
 
 MARKS, RECORDINGS = 5, 3  # So many marks are asked for, in so many recordings.
 LONG = 3.0  # Hours of sound. Less is searched in seconds, so nothing is offered before it.
 _UNKNOWN = 600  # Seconds that a recording is taken to last if only decoding it would tell.
-_DOUBTFUL = 0.2, 0.8  # Scores.
 _ENOUGH = 400  # Verdicts. A finder learns from no more.
 
 
@@ -153,7 +152,7 @@ class _Guide:
     def _has_doubtful(self, label: str) -> bool:
         with self._study.current() as calls:
             is_own = (calls.label == calls.labels.get(label, -1)) & (calls.state == UNJUDGED)
-            return bool((is_own & (calls.score > _DOUBTFUL[0]) & (calls.score < _DOUBTFUL[1])).any())
+            return bool((is_own & (calls.score > DOUBTFUL[0]) & (calls.score < DOUBTFUL[1])).any())
 
     def _measuring(self, label: str, why: str) -> Step:
         calls, settings = self._calls, self._study.settings

@@ -74,7 +74,7 @@ class Hits:
         """Not yet `ordered`. They are never sampled, and so have no draws."""
         blank = "label", "channel", "draw", "example", "extra_ends"
         own: dict[str, Any] = {name: np.zeros(len(ranked.file), _TYPES[name]) for name in blank}
-        own |= {name: np.array(getattr(ranked, name), _TYPES[name]) for name in ("file", *NUMBERS)}
+        own |= {name: np.asarray(getattr(ranked, name), _TYPES[name]) for name in ("file", *NUMBERS)}
         own |= {"extra": np.empty(0, "u1"), "channel": own["channel"] + (channel or 0)}
         examples: list[str | None] = [None]
         if ranked.example:
@@ -145,17 +145,24 @@ class Hits:
         }
         columns = defaultdict(list)
         for hits, is_kept in parts:
-            sizes = np.diff(hits.extra_ends, prepend=0)
-            own = {name: getattr(hits, name) for name in (*NUMBERS, "file", "channel", "draw")}
-            own["label"] = np.array(list(map(labels.index, hits.labels)), "<i4")[hits.label]
-            own["example"] = np.array([examples[name] for name in hits.examples], "<i4")[hits.example]
-            for name, column in (own | {"extra_ends": sizes}).items():
-                columns[name].append(column[is_kept])
-            columns["extra"].append(hits.extra[is_kept.repeat(sizes)])
+            rows = np.flatnonzero(is_kept)
+            own = {name: getattr(hits, name)[rows] for name in (*NUMBERS, "file", "channel", "draw")}
+            own["label"] = np.array(list(map(labels.index, hits.labels)), "<i4")[hits.label[rows]]
+            own["example"] = np.array([examples[name] for name in hits.examples], "<i4")[hits.example[rows]]
+            own["extra"], own["extra_ends"] = hits._extras(rows)
+            for name, column in own.items():
+                columns[name].append(column)
         whole: dict[str, Any] = {name: np.concatenate(own) for name, own in columns.items()}
-        used, codes = np.unique(whole["label"], return_inverse=True)
-        whole |= {"label": codes.astype("<i4"), "extra_ends": whole["extra_ends"].cumsum()}
-        return cls([labels[code] for code in used], list(examples), **whole)
+        is_used = np.bincount(whole["label"], minlength=len(labels)) > 0
+        whole["label"] = (is_used.cumsum(dtype="<i4") - 1)[whole["label"]]
+        whole["extra_ends"] = whole["extra_ends"].cumsum()
+        return cls(list(compress(labels, is_used)), list(examples), **whole)
+
+    def _extras(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The bytes of some rows' other cells, end to end, and how many each row has."""
+        ends = self.extra_ends[rows]
+        sizes = ends - np.where(rows > 0, self.extra_ends[rows - 1], 0)
+        return self.extra[np.arange(sizes.sum()) + (ends - sizes.cumsum()).repeat(sizes)], sizes
 
     def sample(self, code: int) -> np.ndarray:
         """The scored hits of a label, in the order in which they are sampled."""

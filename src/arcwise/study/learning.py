@@ -1,10 +1,12 @@
 """Learn from a study's marks and verdicts, and rank its hits again without a full search."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from arcwise.compute.sampling import evenly
 from arcwise.detection.spans import merged, non_max_suppression, sharing_a_band
@@ -26,12 +28,16 @@ from arcwise.study.lessons import (
     signature,
     take_marks,
 )
-from arcwise.study.searches import Searched
+from arcwise.study.recordings import Recordings
+from arcwise.study.searches import Searched, Stretch
 from arcwise.study.study import Study
-from arcwise.study.teaching import note_progress
+from arcwise.study.teaching import DOUBTFUL, note_progress
 
 _QUICK, _A_FILE = 2e8, 4e5  # So many samples are searched in a second or two. Opening a file costs as many.
 _NEAR, _MOST_PLACES = 300, 12  # Seconds on each side of so many marks are searched before the first search.
+_MOST_RANKED = 500_000  # A round would otherwise take longer with every hour that was searched.
+
+Part = tuple[Hits, np.ndarray]  # With a mask of those that are kept.
 
 
 class _Material(NamedTuple):
@@ -58,7 +64,8 @@ def learn(study: Study, labels: Collection[str] | None, threshold: float, n_jobs
         changed = [
             label for label in wanted if wanted[label] != have.get(label) and label in (labels or wanted)
         ]
-        material = _material(study, {label: now[label] for label in changed}, before)
+        effort = search.effort() if search and changed else []
+        material = _material(study, {label: now[label] for label in changed}, before, effort)
         taught = {label: own for label, own in now.items() if label in material or label == EVERY_LABEL}
         entries = finders.entries_for(study, taught, snippets=_snippets(material))
         sources, hits, shown = finders.present_sources(study), study.hits(as_searched=True), study.hits()
@@ -69,9 +76,10 @@ def learn(study: Study, labels: Collection[str] | None, threshold: float, n_jobs
         (hits, _labelled(hits, stale) & ~_are_replaced(hits, material)),
     ]
     if material:
-        finder = finders.fitted(entries, sources, before.keys() - material.keys(), None, n_jobs)
-        parts += _new_hits(study, finder, material, now, threshold)
-    learnt = _uncontested(Hits.joined(parts), material).ordered(n_jobs)
+        with threadpool_limits(1):  # The work is in threads already, which BLAS's own would fight.
+            finder = finders.fitted(entries, sources, before.keys() - material.keys(), None, n_jobs)
+            parts += _new_hits(study, finder, material, now, effort, threshold)
+    learnt = _uncontested(Hits.joined(_likeliest(parts)), material).ordered(n_jobs)
     signatures = {label: wanted[label] for label in material}
     with study.changing():
         if study.search is search and study.arriving is None:
@@ -81,12 +89,15 @@ def learn(study: Study, labels: Collection[str] | None, threshold: float, n_jobs
             note_progress(study)
 
 
-def _material(study: Study, changed: Mapping[str, Lesson], searched: Collection[str]) -> dict[str, _Material]:
+def _material(
+    study: Study, changed: Mapping[str, Lesson], searched: Collection[str], effort: list[Stretch]
+) -> dict[str, _Material]:
     """Hits that a search made with no shortlist, as another program's are, cannot be ranked again."""
-    new = changed.keys() - searched - study.hits(as_searched=True).scored_labels()
+    if new := changed.keys() - searched:
+        new -= study.hits(as_searched=True).scored_labels()
     found = {label: _Material(_near_marks(study, changed[label]), []) for label in new}
     if (search := study.search) and (listed := search.shortlisted) and changed:
-        whole = _all_if_quick(study, search)
+        whole = _all_if_quick(study.recordings, search, effort)
         for label in changed.keys() - new:
             lists = (search.shortlist(old) for old in listed if study.label_now(old) == label and not whole)
             found[label] = _Material(whole, [each for each in lists if each.snippets])
@@ -95,17 +106,15 @@ def _material(study: Study, changed: Mapping[str, Lesson], searched: Collection[
     return found
 
 
-def _all_if_quick(study: Study, search: Searched) -> list[Event]:
+def _all_if_quick(recordings: Recordings, search: Searched, effort: list[Stretch]) -> list[Event]:
     """A small study is searched again, since it has too few snippets to learn much from."""
-    recordings, effort = study.recordings, search.effort()
     samples = sum((each.end - each.start) * recordings.contents[each.file].rate + _A_FILE for each in effort)
-    has_encoder = any(own["encoder"] is not None for own in search.about["records"])
+    if samples > _QUICK or any(own["encoder"] is not None for own in search.about["records"]):
+        return []
     stretches = [
         Event(recordings.path(each.file), each.start, each.end, channel=each.channel) for each in effort
     ]
-    return (
-        stretches if samples <= _QUICK and not has_encoder and all(is_file(e.path) for e in stretches) else []
-    )
+    return stretches if all(is_file(each.path) for each in stretches) else []
 
 
 def _near_marks(study: Study, lesson: Lesson) -> list[Event]:
@@ -150,11 +159,11 @@ def _new_hits(
     finder: Finder,
     material: Mapping[str, _Material],
     now: Mapping[str, Lesson],
+    effort: list[Stretch],
     threshold: float,
-) -> Iterator[tuple[Hits, np.ndarray]]:
-    """As parts for `Hits.joined`."""
+) -> Iterator[Part]:
     # A shortlist also has the recordings that an earlier search covered, and the last left out.
-    covered = [each.file for each in study.search.effort()] if study.search else []
+    covered = [each.file for each in effort]
     for label, own in material.items():
         calls, denied = _places(now[label], "POS"), _places(now[label], "NEG")
         for listed in own.shortlists if label in finder.classes_ else ():  # Its marks may all be unreadable.
@@ -177,6 +186,24 @@ def _places(lesson: Lesson, verdict: str) -> np.ndarray:
 
 def _labelled(hits: Hits, labels: Collection[str]) -> np.ndarray:
     return np.array([label in labels for label in hits.labels], bool)[hits.label]
+
+
+def _likeliest(parts: list[Part]) -> list[Part]:
+    """Each label keeps its best, in equal shares of `_MOST_RANKED`, and any more that are worth judging."""
+    scores = defaultdict(list)
+    for hits, is_kept in parts:
+        for code, label in enumerate(hits.labels):
+            scores[label].append(hits.score[is_kept & (hits.label == code) & (hits.score >= 0)])
+    share, least = _MOST_RANKED // max(len(scores), 1), {}
+    for label, own in scores.items():
+        joined = np.concatenate(own)
+        least[label] = (
+            min(np.partition(joined, -share)[-share], DOUBTFUL[0]) if len(joined) > share else -np.inf
+        )
+    return [
+        (hits, is_kept & ~(hits.score < np.array([least[label] for label in hits.labels])[hits.label]))
+        for hits, is_kept in parts
+    ]
 
 
 def _uncontested(hits: Hits, changed: Collection[str]) -> Hits:

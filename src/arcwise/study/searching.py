@@ -1,7 +1,7 @@
 """Learn from a study's marks and verdicts, and search what that finder has not searched."""
 
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -97,7 +97,6 @@ def prepared(study: Study, number: int, learn: bool | None, encoder: Any, n_jobs
     with study.changing():
         now, before, change = lessons(study), searched_lessons(study), study.store.log.last_change
         held = _held(study, now, before, learn)
-        held += _out_of_reach(study, now, before, {each.label for each in held})
         entries, sources = finders.entries_for(study, now, held), finders.present_sources(study)
         kept = (
             {label: study.search.shortlist(label) for label in study.search.shortlisted}
@@ -145,26 +144,34 @@ def _held(
     study: Study, now: Mapping[str, Lesson], before: Mapping[str, Lesson], learn: bool | None
 ) -> list[Example]:
     """The examples of the labels that are not to learn."""
-    if learn is not None:
-        return [] if learn else finders.kept_examples(study, max(finders.kept_finders(study), default=None))
+    held = []
+    if learn is False:
+        held = finders.kept_examples(study, max(finders.kept_finders(study), default=None))
+    labels = _out_of_reach(study, now, before) | (
+        _being_measured(study, now, before) if learn is None else set()
+    )
+    if labels := labels - {each.label for each in held}:
+        held += (
+            each
+            for each in finders.kept_examples(study, finders.round_in_hand(study))
+            if each.label in labels
+        )
+    return held
+
+
+def _being_measured(study: Study, now: Mapping[str, Lesson], before: Mapping[str, Lesson]) -> set[str]:
+    """The labels whose sample has been begun, if the search has other work to do."""
     with study.current(as_searched=True) as calls:
         kept = {label for label, own in before.items() if is_being_sampled(study, calls, label, own)}
     kept -= study.learnt_signatures().keys()
     is_changed = not kept.issuperset(changed_labels(now, before))
-    if not (kept and (is_changed or unsearched(study) or is_unfinished(study))):
-        return []
-    return [each for each in finders.kept_examples(study, finders.round_in_hand(study)) if each.label in kept]
+    return kept if kept and (is_changed or unsearched(study) or is_unfinished(study)) else set()
 
 
-def _out_of_reach(
-    study: Study, now: Mapping[str, Lesson], before: Mapping[str, Lesson], held: Collection[str]
-) -> list[Example]:
-    """Those of unchanged labels with a mark that is away. Learning them anew would spoil the work done."""
-    same = now.keys() - changed_labels(now, before) - {EVERY_LABEL, *held}
-    is_present = study.recordings.is_present
-    away = {label for label in same if not all(is_present(said.recording) for said in now[label].values())}
-    kept = finders.kept_examples(study, finders.round_in_hand(study)) if away else []
-    return [each for each in kept if each.label in away]
+def _out_of_reach(study: Study, now: Mapping[str, Lesson], before: Mapping[str, Lesson]) -> set[str]:
+    """Unchanged labels with a mark that is away. Learning them anew would spoil the work done."""
+    same, is_present = now.keys() - changed_labels(now, before) - {EVERY_LABEL}, study.recordings.is_present
+    return {label for label in same if not all(is_present(said.recording) for said in now[label].values())}
 
 
 def _forget_old_labels(study: Study, labels: list[str]) -> None:

@@ -14,6 +14,7 @@ ROUND = 20  # Verdicts between two comparisons.
 STABLE = (
     0.95  # Teaching has stopped helping once so many of the likely hits stay the likeliest through a round.
 )
+DOUBTFUL = 0.2, 0.8  # Hits that score between these are worth judging.
 _FEWEST_LIKELY, _MOST_WATCHED = 20, 400
 
 

@@ -58,7 +58,7 @@ LUCKY = 0.95  # The quantile of the made-up sounds' scores from which a call's i
 PRESENCE = 2.0  # Log odds that are added, since the fit meets far more look-alikes than a search does.
 CONFIDENCE = 0.5  # The share of positive log odds that is kept, since the fit is too sure of a new animal.
 HOPELESS = -8.0  # The log odds under which a candidate is dropped.
-BOUT_VIEWS = {"picture": 0.5, "texture": 0.3, "spectrum": 0.2}
+BOUT_VIEWS = {"picture": 0.5, "texture": 0.3, "spectrum": 0.2}  # A sketch is made from the last two.
 BOUT_LENGTHS, BOUT_SECONDS, FEWEST_BOUT_LENGTHS = 80, 15.0, 6  # On each side.
 VOTE_POWER, OWN_VOTE = 8, 0.1  # A vote weighs its likeness to this power, and a candidate's own this much.
 

@@ -1,82 +1,59 @@
 """What a new finder would make of every sketch, learnt from what it made of a sample (distillation)."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
 
-from arcwise.compute.sampling import evenly
-from arcwise.compute.threads import chunks, thread_map
+from arcwise.compute.threads import thread_map
 from arcwise.learning.nystrom import GaussianRidge
-from arcwise.models.finder import _settings as tuned
+from arcwise.models.shortlist._describing import ROWS, Rows, log_odds
 from arcwise.models.shortlist._keeping import LEAST_SCORE
-from arcwise.models.shortlist._sketches import directions
 
-FLOOR = logit(3 * LEAST_SCORE)  # Differences under these log odds are not worth learning.
-_SHARPNESS, _RIDGE = 0.7, 0.003
+FLOOR = logit(3 * LEAST_SCORE)  # Differences under these log odds are not worth learning,
+_WORTH_MOVING = logit(0.02)  # and nor are the bounds of a candidate under these.
+_SHARPNESS, _RIDGE, _BOUNDS_RIDGE = 0.5, 0.01, 0.1
 _LEAST_WEIGHT = 0.1  # Of a sampled sketch in the regression. To it is added the root of its chance.
-_MOST_JUDGED = 64  # Calls that each sketch is compared with, and as many counter-examples.
-_ROWS = 2048  # Scored at a time, which keeps their kernels in the cache.
+
+
+class Revised(NamedTuple):
+    """Columns of log odds, as in `FOUND`, and the seconds by which the start and the end have moved."""
+
+    odds: np.ndarray
+    moves: np.ndarray
 
 
 def distilled(
     sketches: np.ndarray,
+    features: Callable[[Rows], np.ndarray],
     sample: np.ndarray,
-    odds: np.ndarray,
-    calls: np.ndarray,
-    denied: np.ndarray,
+    known: Revised,
     n_jobs: int | None,
-) -> np.ndarray:
-    """Columns of log odds, from those of a sample. That, the calls and the counter-examples are sketches."""
-    likeness = _likeness(calls, denied)
+) -> Revised:
+    """Changes are learnt, so that a candidate unlike any in the sample stays about as it was."""
+    odds, learnt = known.odds.clip(FLOOR), features(sample)
+    changes, chances = odds - log_odds(sketches[sample]).clip(FLOOR), expit(odds[:, 0])
+    change = _regression(learnt, changes, _LEAST_WEIGHT + chances**0.5, _RIDGE)
+    # Bounds matter only if it is a call, so they are learnt as those that it would have if it were.
+    is_taught = odds[:, 0] >= min(_WORTH_MOVING, odds[:, 0].max())
+    move = _regression(learnt[is_taught], known.moves[is_taught], chances[is_taught], _BOUNDS_RIDGE)
+    revised = Revised(np.empty((len(sketches), 3), np.float32), np.zeros((len(sketches), 2), np.float32))
 
-    def described(own: np.ndarray) -> list[np.ndarray]:
-        return [own["looks"], likeness(own), own["evidence"], _log_odds(own), own["revision"]]
+    def revise(first: int) -> None:
+        own = features(rows := slice(first, first + ROWS))
+        revised.odds[rows] = log_odds(sketches[rows]).clip(np.float32(FLOOR)) + change(own)
+        is_moved = revised.odds[rows, 0] >= _WORTH_MOVING
+        revised.moves[rows][is_moved] = move(own[is_moved])
 
-    scales = _scales(*described(sample))
-
-    def features(own: np.ndarray) -> np.ndarray:
-        return np.column_stack(described(own)) * scales
-
-    # The change is learnt, so that a candidate unlike any in the sample stays about as it was.
-    odds = odds.clip(FLOOR)
-    changes, weights = odds - _log_odds(sample).clip(FLOOR), _LEAST_WEIGHT + expit(odds[:, 0]) ** 0.5
-    usual = np.average(changes, axis=0, weights=weights).astype(np.float32)
-    change = GaussianRidge(features(sample), changes - usual, weights, _SHARPNESS, _RIDGE)
-
-    def predicted(own: np.ndarray) -> np.ndarray:
-        return _log_odds(own).clip(np.float32(FLOOR)) + usual + change(features(own))
-
-    return np.concatenate(thread_map(predicted, chunks(sketches, _ROWS), n_jobs))
+    thread_map(revise, range(0, len(sketches), ROWS), n_jobs)
+    revised.odds[sample], revised.moves[sample] = known
+    return revised
 
 
-def _log_odds(sketches: np.ndarray) -> np.ndarray:
-    return logit(sketches["score"].clip(max=1 - 1e-6))[:, None]
-
-
-def _likeness(calls: np.ndarray, denied: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """How like the judged sounds a sketch is. A sample holds too few of their kind to show that."""
-    if not len(calls):
-        return lambda own: np.empty((len(own), 0), np.float32)
-    calls, denied = (directions(each[evenly(range(len(each)), _MOST_JUDGED)]) for each in (calls, denied))
-    is_call = np.arange(len(calls) + len(denied)) < len(calls)
-    ridge = GaussianRidge(
-        np.r_[calls, denied], np.c_[is_call] * 1.0, np.ones(len(is_call)), tuned.SHARPNESS, tuned.RIDGE
-    )
-
-    def likeness(own: np.ndarray) -> np.ndarray:
-        looks = directions(own)
-        call, other = (np.log(1.02 - (each @ looks.T).max(axis=0, initial=-1)) for each in (calls, denied))
-        return np.column_stack([ridge(looks), call, call - other])
-
-    return likeness
-
-
-def _scales(looks: np.ndarray, likeness: np.ndarray, *rest: np.ndarray) -> np.ndarray:
-    """The looks, the likeness and the rest count alike, and the total variance is 1."""
-    spreads = [np.full(looks.shape[1], np.sqrt(looks.var(axis=0).sum()))]
-    for columns in likeness, np.column_stack(rest):
-        own = columns.std(axis=0, dtype=float)
-        spreads.append(own * np.sqrt(np.count_nonzero(own)))
-    joined = np.concatenate(spreads) * np.sqrt(len(spreads))
-    return np.divide(1, joined, out=np.zeros(len(joined), np.float32), where=joined > 0)
+def _regression(
+    features: np.ndarray, targets: np.ndarray, weights: np.ndarray, ridge: float
+) -> Callable[[np.ndarray], np.ndarray]:
+    usual = np.average(targets, axis=0, weights=weights).astype(np.float32)
+    rest = GaussianRidge(features, targets - usual, weights, _SHARPNESS, ridge)
+    return lambda own: usual + rest(own)

@@ -72,7 +72,8 @@ class Listed(NamedTuple):
 
     def holds(self, scores: np.ndarray) -> np.ndarray:
         """Which of its search's hits, from their scores."""
-        return certainty(scores) <= certainty(self.sketches["score"]).max(initial=-1)
+        own, scores = self.sketches["score"], scores.astype(np.float32)
+        return (own.min(initial=np.inf) <= scores) & (scores <= own.max(initial=-1))
 
 
 class Shortlist:

@@ -1,21 +1,20 @@
-"""Score a shortlist again. Its snippets are searched, and its other candidates are scored by distillation.
-
-The sounds of each bout then vote, as in a search.
-"""
+"""Score a shortlist again. Its snippets are searched, and its other candidates follow by distillation."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 
 from arcwise.detection.spans import LEAST_OVERLAP, overlap
 from arcwise.models.finder import Detector, Finder
-from arcwise.models.finder._odds import votes
-from arcwise.models.shortlist._distilling import FLOOR, distilled
+from arcwise.models.shortlist._describing import describer, likeness_of, log_odds, neighbours_of
+from arcwise.models.shortlist._distilling import FLOOR, Revised, distilled
 from arcwise.models.shortlist._keeping import Listed
 from arcwise.models.shortlist._searching import found_in
-from arcwise.models.shortlist._sketches import directions
+from arcwise.models.shortlist._voting import BOUTS, calibration, shares_of_vote, with_vote
+
+_WITHIN = 0.5  # A new candidate takes the place of an old one that shares this much of the shorter.
+_SHORTEST = 0.3  # Of a sketch's old length.
 
 
 class Ranked(NamedTuple):
@@ -42,45 +41,56 @@ def rescored(
     places = np.array([(numbers[each.path], each.start, each.end) for each in snippets])
     detectors = [each for each in finder.detectors_at(np.inf) if each.plan.label == label]
     reach = max(each.bout * each.plan.view.resolution.hop for each in detectors)
-    apart = sketches["start"].max() + 2 * reach  # One clock serves all the recordings.
-    clock = sketches["start"] + apart * sketches["file"]
+    apart = sketches["start"].max() + 2 * BOUTS * reach  # One clock serves all the recordings.
+    starts = sketches["start"] + apart * sketches["file"]
 
     def rows_of(own: np.ndarray) -> np.ndarray:
-        return _coinciding(clock, sketches["seconds"], own[:, 1:] + apart * own[:, :1])
+        return _coinciding(starts, sketches["seconds"], own[:, 1:] + apart * own[:, :1])
 
     rows, found = rows_of(places), found_in(finder, label, snippets)
-    found = found[rows[found["snippet"]] >= 0]
-    sample = rows[rows >= 0]
+    found, sample = found[rows[found["snippet"]] >= 0], rows[rows >= 0]
     if len(sample):
         accepted, rejected = (sketches[own[own >= 0]] for own in map(rows_of, (calls, denied)))
-        known = _own_odds(found, places)[rows >= 0]
-        odds = distilled(sketches, sketches[sample], known, accepted, rejected, finder.n_jobs)
-        odds[sample] = known
+        likeness = likeness_of(sketches, accepted, rejected, finder.n_jobs)
+        neighbours = neighbours_of(
+            starts, sketches["seconds"], likeness, np.median(sketches["seconds"][sample]), reach
+        )
+        known = Revised(*(each[rows >= 0] for each in _revised(found, places)))
+        features = describer(sketches, likeness, neighbours, sample)
+        odds, moves = distilled(sketches, features, sample, known, finder.n_jobs)
     else:
-        odds = logit(sketches["score"].astype(float))[:, None].repeat(3, axis=1)
-    share = votes(clock, expit(odds[:, 0], dtype=float), directions(sketches), reach)
+        odds, moves = log_odds(sketches).repeat(3, axis=1), np.zeros((len(sketches), 2), np.float32)
+    seconds = np.maximum(sketches["seconds"] + moves[:, 1] - moves[:, 0], _SHORTEST * sketches["seconds"])
+    share = shares_of_vote(sketches, starts, seconds, odds, reach, finder.n_jobs)
 
     # What was found in a snippet takes the place of its sketch, and has that sketch's share of the vote.
-    scores, owners = _scores(odds, share), rows[found["snippet"]]
+    found_odds = with_vote(found["odds"], share[rows[found["snippet"]]])
+    calibrated = calibration(found_odds, found["odds"][:, -1])
+    scores, found_scores = calibrated(with_vote(odds, share)), calibrated(found_odds)
     scores[sample] = -1
-    found_scores = _scores(found["odds"], share[owners])
-    is_kept, is_hit = scores >= threshold, found_scores >= threshold
+    kept, is_hit = np.flatnonzero(scores >= threshold), found_scores >= threshold
+    firsts = (sketches["start"][kept] + moves[kept, 0]).clip(0)
     hits = found[is_hit]
-    (starts, ends), (lows, highs) = hits["span"].round(6).T, hits["band"].T
+    (begins, ends), (lows, highs) = hits["span"].round(6).T, hits["band"].T
     files = places[hits["snippet"], 0].astype(int)
     return [
-        _as_sketched(sketches[is_kept], scores[is_kept], detectors),
-        Ranked(files, starts, ends, lows, highs, found_scores[is_hit], hits["example"].tolist()),
+        _as_sketched(sketches["file"][kept], firsts, seconds[kept], scores[kept], detectors),
+        Ranked(files, begins, ends, lows, highs, found_scores[is_hit], hits["example"].tolist()),
     ]
 
 
-def _as_sketched(sketches: np.ndarray, scores: np.ndarray, detectors: Sequence[Detector]) -> Ranked:
-    """Each has its old bounds in time, and the band of the detector whose calls are nearest in length."""
+def _as_sketched(
+    files: np.ndarray,
+    starts: np.ndarray,
+    seconds: np.ndarray,
+    scores: np.ndarray,
+    detectors: Sequence[Detector],
+) -> Ranked:
+    """Each has the band of the detector whose calls are nearest in length."""
     lengths = np.log([each.plan.view.length for each in detectors])
-    nearest = np.abs(np.log(sketches["seconds"])[:, None] - lengths).argmin(axis=1)
-    lows, highs = np.array([each.plan.band for each in detectors])[nearest].T
-    starts, ends = sketches["start"].round(6), (sketches["start"] + sketches["seconds"]).round(6)
-    return Ranked(sketches["file"], starts, ends, lows, highs, scores, None)
+    nearest = np.abs(np.log(seconds)[:, None] - lengths).argmin(axis=1)
+    lows, highs = np.array([each.plan.band for each in detectors]).T[:, nearest]
+    return Ranked(files, starts.round(6), (starts + seconds).round(6), lows, highs, scores, None)
 
 
 def _coinciding(starts: np.ndarray, seconds: np.ndarray, spans: np.ndarray) -> np.ndarray:
@@ -91,16 +101,13 @@ def _coinciding(starts: np.ndarray, seconds: np.ndarray, spans: np.ndarray) -> n
     return np.where(shared.max(axis=1) > LEAST_OVERLAP, best, -1)
 
 
-def _own_odds(found: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """For each snippet, those of the best candidate that coincides with the one that it was kept for."""
-    own = found[overlap(found["span"], places[found["snippet"], 1:]) > LEAST_OVERLAP]
+def _revised(found: np.ndarray, places: np.ndarray) -> Revised:
+    """For each snippet, by the best candidate in the place of the one that it was kept for."""
+    new, old = found["span"], places[found["snippet"], 1:]
+    shared = np.minimum(new[:, 1], old[:, 1]) - np.maximum(new[:, 0], old[:, 0])
+    own = found[shared > _WITHIN * np.minimum(np.diff(new), np.diff(old))[:, 0]]
     own = own[np.argsort(-own["odds"][:, -1], kind="stable")]
     snippets, best = np.unique(own["snippet"], return_index=True)
-    odds = np.full((len(places), 3), FLOOR)
-    odds[snippets] = own["odds"][best, :3]
-    return odds
-
-
-def _scores(odds: np.ndarray, share: np.ndarray) -> np.ndarray:
-    alone, backed = odds[:, 1], odds[:, 2]
-    return expit(alone + share * (backed - alone)).round(6)
+    odds, moves = np.full((len(places), 3), FLOOR), np.zeros((len(places), 2))
+    odds[snippets], moves[snippets] = own["odds"][best, :3], own["span"][best] - places[snippets, 1:]
+    return Revised(odds, moves)
