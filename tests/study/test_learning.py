@@ -196,9 +196,9 @@ def test_the_vote_in_blocks_is_that_of_every_pair(rng, monkeypatch):
     seconds, odds = rng.uniform(0.2, 1, 100), rng.normal(size=(100, 3))
     looks = sketches["looks"] / np.linalg.norm(sketches["looks"], axis=1, keepdims=True)
     alike = (looks @ looks.T + np.cos(np.log(seconds[:, None] / seconds))) / 2
-    weights = alike**VOTE_POWER * (np.abs(starts[:, None] - starts) <= _voting.BOUTS * 3)
+    weights = alike**VOTE_POWER * (np.abs(starts[:, None] - starts) <= 3)
     np.fill_diagonal(weights, OWN_VOTE)
-    expected = _voting._DILUTION * weights @ expit(odds[:, 0]) / weights.sum(axis=1)
+    expected = weights @ expit(odds[:, 0]) / weights.sum(axis=1)
     assert _voting.shares_of_vote(sketches, starts, seconds, odds, 3, 2) == pytest.approx(expected, rel=1e-4)
 
 

@@ -11,7 +11,7 @@ from arcwise.models.shortlist._describing import describer, likeness_of, log_odd
 from arcwise.models.shortlist._distilling import FLOOR, Revised, distilled
 from arcwise.models.shortlist._keeping import Listed
 from arcwise.models.shortlist._searching import found_in
-from arcwise.models.shortlist._voting import BOUTS, calibration, shares_of_vote, with_vote
+from arcwise.models.shortlist._voting import calibration, shares_of_vote, with_vote
 
 _WITHIN = 0.5  # A new candidate takes the place of an old one that shares this much of the shorter.
 _SHORTEST = 0.3  # Of a sketch's old length.
@@ -41,7 +41,7 @@ def rescored(
     places = np.array([(numbers[each.path], each.start, each.end) for each in snippets])
     detectors = [each for each in finder.detectors_at(np.inf) if each.plan.label == label]
     reach = max(each.bout * each.plan.view.resolution.hop for each in detectors)
-    apart = sketches["start"].max() + 2 * BOUTS * reach  # One clock serves all the recordings.
+    apart = sketches["start"].max() + 2 * reach  # One clock serves all the recordings.
     starts = sketches["start"] + apart * sketches["file"]
 
     def rows_of(own: np.ndarray) -> np.ndarray:

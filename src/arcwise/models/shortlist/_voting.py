@@ -10,8 +10,6 @@ from arcwise.models.finder._odds import votes
 from arcwise.models.finder._patches import scaled
 from arcwise.models.shortlist._sketches import directions
 
-# Sketches tell sounds apart less well than a search does. So more of them vote, and a share counts for more.
-BOUTS, _DILUTION = 2, 1.25
 _BLOCK = 16384  # Sketches that are voted on at a time.
 _KNOTS = 24
 
@@ -25,7 +23,6 @@ def shares_of_vote(
     n_jobs: int | None,
 ) -> np.ndarray:
     """Their starts are in order. Voters count as they are alike in their looks and in their new lengths."""
-    reach *= BOUTS
 
     def shares(first: int) -> np.ndarray:
         own = starts[first : first + _BLOCK]
@@ -35,7 +32,7 @@ def shares_of_vote(
         angles = np.log(seconds[rows], dtype=np.float32)
         vectors = scaled(np.column_stack([directions(sketches[rows]), np.cos(angles), np.sin(angles)]))
         found = votes(starts[rows], expit(odds[rows, 0], dtype=float), vectors, reach)
-        return _DILUTION * found[first - rows.start :][: len(own)]
+        return found[first - rows.start :][: len(own)]
 
     return np.concatenate(thread_map(shares, range(0, len(starts), _BLOCK), n_jobs))
 
@@ -47,7 +44,10 @@ def with_vote(odds: np.ndarray, shares: np.ndarray) -> np.ndarray:
 
 
 def calibration(odds: np.ndarray, wanted: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """Gives scores that keep the order of log odds, and spread these like the wanted (quantile mapping)."""
+    """Gives scores that keep the order of log odds, and spread these like the wanted (quantile mapping).
+
+    Sketches tell sounds apart less well than a search does, so their vote is diluted and their odds run low.
+    """
     if not len(odds):
         return lambda own: expit(own).round(6)
     ranks = np.unique(np.geomspace(1, len(odds), _KNOTS).astype(int))[::-1]
