@@ -15,7 +15,7 @@ from arcwise.detection.spans import LEAST_OVERLAP, overlap, overlaps
 from arcwise.models.finder._describe import joined
 from arcwise.models.finder._settings import OWN_VOTE, VOTE_POWER
 from arcwise.models.shortlist import SKETCH, _voting
-from arcwise.models.shortlist._keeping import certainty, priority_of
+from arcwise.models.shortlist._keeping import certainty, certainty_in_company, priority_of
 from arcwise.models.shortlist._rescoring import _coinciding
 from arcwise.signals.synthesis import recording
 from arcwise.study.columns import HitColumns
@@ -105,15 +105,27 @@ def test_a_bounded_shortlist_has_the_least_certain_and_other_hits_keep_their_sco
     monkeypatch.setattr("arcwise.models.shortlist._keeping.SNIPPETS", 10)
     (review := Review("marks.csv", "sites")).search()
     every, own = (each.study.search.shortlist("call") for each in (whole, review))
-    kept = sorted(every.sketches["score"].tolist(), key=certainty)[:40]
-    assert sorted(own.sketches["score"].tolist()) == sorted(kept)
+    kept = np.sort(every.sketches, order="certainty")[:40]
+    assert sorted(own.sketches["score"].tolist()) == sorted(kept["score"].tolist())
     assert own.snippets == sorted(every.snippets, key=priority_of)[:10]
     teach_rises(review, calls)
     before = {hit.score for hit in review.select()}
     review.learn()
     assert before - {hit.score for hit in review.select()} == {
-        round(score, 6) for score in kept if score >= 0.1
+        round(score, 6) for score in kept["score"].tolist() if score >= 0.1
     }
+
+
+def test_a_poor_candidate_is_less_certain_beside_a_better_one(rng):
+    starts, scores = rng.uniform(0, 300, 200), rng.uniform(0, 1, 200) ** 4
+    expected = [
+        (certainty(own) + certainty(min(scores[np.abs(starts - start) <= 2].max(), 0.5))) / 2
+        if own < 0.5
+        else certainty(own)
+        for start, own in zip(starts, scores)
+    ]
+    assert certainty_in_company(starts, scores, 2) == pytest.approx(expected)
+    assert 50 < (expected < certainty(scores)).sum() < 150
 
 
 def test_candidates_with_no_snippet_are_scored_from_their_sketches(calls, monkeypatch):
@@ -233,15 +245,20 @@ def test_a_sketch_holds_nothing_of_a_sounds_picture(calls, monkeypatch):
     assert looks.std(axis=0).all()
 
 
-def test_a_study_of_the_first_format_opens_and_learns_once_it_has_searched(calls):
+@pytest.mark.parametrize(
+    "undoing",
+    [
+        "DROP TABLE snippets; DROP TABLE sketches; DROP TABLE stretches; PRAGMA user_version = 1",
+        "UPDATE sketches SET cells = zeroblob(63); PRAGMA user_version = 3",
+    ],
+)
+def test_a_study_of_an_earlier_format_opens_and_learns_once_it_has_searched(calls, undoing):
     review = Review("marks.csv", "sites")
     review.search()
     teach_rises(review, calls)
     before = review.select()
     with closing(sqlite3.connect("marks.review/study.sqlite")) as database:
-        database.executescript(
-            "DROP TABLE snippets; DROP TABLE sketches; DROP TABLE stretches; PRAGMA user_version = 1"
-        )
+        database.executescript(undoing)
     review = Review("marks.csv", "sites")
     assert review.select() == before
     with pytest.raises(InputError, match="search first"):

@@ -17,7 +17,7 @@ from urllib.parse import quote
 
 from arcwise.errors import InputError
 
-FILE_NAME, FORMAT_VERSION = "study.sqlite", 3
+FILE_NAME, FORMAT_VERSION = "study.sqlite", 4
 _APPLICATION = int.from_bytes(b"arcw")
 _PATIENCE = 60  # Seconds to wait for another program's transaction.
 _SCHEMA = """
@@ -58,6 +58,7 @@ _UPGRADES = {
     CREATE TABLE stretches (
         recording INTEGER, start REAL, end REAL, length REAL, label TEXT, change INTEGER, is_finished INTEGER
     )""",
+    4: "DELETE FROM snippets;\nDELETE FROM sketches",  # The next search makes them anew.
 }
 
 

@@ -149,8 +149,10 @@ def _are_replaced(hits: Hits, material: Mapping[str, _Material]) -> np.ndarray:
     """Any other hit keeps its score."""
     is_replaced = np.zeros(len(hits), bool)
     for label, (stretches, shortlists) in material.items():
-        held = [np.full(len(hits), bool(stretches)), *(each.holds(hits.score) for each in shortlists)]
-        is_replaced |= _labelled(hits, [label]) & ~np.isnan(hits.score) & np.any(held, axis=0)
+        is_own = _labelled(hits, [label]) & ~np.isnan(hits.score)
+        is_replaced[is_own] = bool(stretches) or np.any(
+            [own.holds(hits.score[is_own]) for own in shortlists], 0
+        )
     return is_replaced
 
 

@@ -18,7 +18,7 @@ from arcwise.files import version_of
 from arcwise.io.content import Content, content_of
 from arcwise.io.recordings import Recording
 from arcwise.models.finder import Detector, Finder, detectors_digest, hits, uncontested, with_rivals
-from arcwise.models.shortlist import Limits, Shortlist, shortlisted
+from arcwise.models.shortlist import SKETCH, Limits, Shortlist, shortlisted
 from arcwise.signals.event import Event
 from arcwise.workflows.work import Part, Work, as_events, as_rows, stamp_of
 
@@ -53,8 +53,8 @@ class Job:
 
     @property
     def key(self) -> object:
-        settings = self.wanted, self.threshold, self.top, self.limits is None, sorted(map(str, self.sought))
-        return self.finder.digest_, settings
+        settings = self.wanted, self.threshold, self.top, sorted(map(str, self.sought))
+        return self.finder.digest_, settings, None if self.limits is None else SKETCH.descr
 
     @property
     def labels(self) -> list[Any]:

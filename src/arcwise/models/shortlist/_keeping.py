@@ -23,6 +23,7 @@ from arcwise.views.resolution import Resolution
 SKETCHES, SNIPPETS = 2_000_000, 8000  # Of each label. So many are scored again in a few seconds.
 LEAST_SCORE = 0.001
 _SPARE = 1.25  # How many times its size a list may grow before it is pruned.
+_COMPANY = 1 / 8  # Of a bout's reach.
 _LEANING = 0.75  # With more, too few of the unlikely candidates are in the sample to be learnt from.
 _LIKE_THE_CALL, _OPEN, _PERIOD = 0.3, 0.3, 4.0  # A score, and seconds.
 _SPEECH = 300, 2500  # Hz. Coarse levels that lie outside this band give no words.
@@ -33,6 +34,16 @@ def certainty(scores: ArrayLike) -> np.ndarray:
     """Those with the least are sketched: the doubtful first, and the best well before the worst."""
     log_odds = logit(np.asarray(scores, np.float32).clip(1e-6, 1 - 1e-6))
     return np.maximum(-log_odds, log_odds / 3)
+
+
+def certainty_in_company(starts: np.ndarray, scores: np.ndarray, reach: float) -> np.ndarray:
+    """A poor candidate beside a better one is in more doubt, since it may be an unmarked note of a song."""
+    order = starts.argsort(kind="stable")
+    firsts = np.searchsorted(starts[order], starts - reach)
+    stops = np.searchsorted(starts[order], starts + reach, "right")
+    best = np.maximum.reduceat(np.r_[scores[order], 0], np.c_[firsts, stops].ravel())[::2]
+    own = certainty(scores)
+    return np.where(scores < 0.5, (own + certainty(best.clip(max=0.5))) / 2, own)
 
 
 def priority(start: float, score: float, resolution: Resolution) -> float:
@@ -71,9 +82,8 @@ class Listed(NamedTuple):
     snippets: list[Snippet]
 
     def holds(self, scores: np.ndarray) -> np.ndarray:
-        """Which of its search's hits, from their scores."""
-        own, scores = self.sketches["score"], scores.astype(np.float32)
-        return (own.min(initial=np.inf) <= scores) & (scores <= own.max(initial=-1))
+        """Which of its search's hits are sure to have a sketch, from their scores."""
+        return certainty(scores) <= self.sketches["certainty"].max(initial=-1)
 
 
 class Shortlist:
@@ -143,9 +153,9 @@ class Shortlist:
             self._pruned_snippets(snippet.label)
 
     def _pruned_sketches(self, label: Any) -> np.ndarray:
-        """Those that tie are all kept, so that a hit's score says whether it has one."""
+        """Those that tie are all kept, so that their order plays no part."""
         if len(own := np.concatenate(self._sketches[label])) > SKETCHES:
-            most = np.partition(keys := certainty(own["score"]), SKETCHES - 1)[SKETCHES - 1]
+            most = np.partition(keys := own["certainty"], SKETCHES - 1)[SKETCHES - 1]
             own = own[keys <= most]
             self.limits[label] = self.limits.get(label, Limit())._replace(certainty=most)
         self._sketches[label], self._counts[label] = [own], min(len(own), SKETCHES)
@@ -171,10 +181,11 @@ def shortlisted(
     found, events = hits(detectors, section, min(threshold, LEAST_SCORE), best=True, apart=True), []
     for _, group in groupby(sorted(found, key=lambda hit: id(hit.heard)), lambda hit: id(hit.heard)):
         own = sorted(group, key=lambda hit: -hit.score)
-        plan = own[0].heard.detector.plan
+        plan = (detector := own[0].heard.detector).plan
         limit = limits.get(plan.label, Limit())
-        scores = np.array([hit.score for hit in own])
-        sketches = sketched(own)[(certainty(scores) <= limit.certainty) & (scores >= LEAST_SCORE)]
+        sketches, reach = sketched(own), _COMPANY * detector.bout * plan.view.resolution.hop
+        sketches["certainty"] = certainty_in_company(sketches["start"], sketches["score"], reach)
+        sketches = sketches[(sketches["certainty"] <= limit.certainty) & (sketches["score"] >= LEAST_SCORE)]
         for at, hit in enumerate(own):
             cells = {} if at else {"sketches": sketches.tobytes()}
             if priority(hit.start, hit.score, plan.view.resolution) <= limit.priority:

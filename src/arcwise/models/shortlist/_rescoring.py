@@ -1,6 +1,7 @@
 """Score a shortlist again. Its snippets are searched, and its other candidates follow by distillation."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,24 +48,23 @@ def rescored(
     def rows_of(own: np.ndarray) -> np.ndarray:
         return _coinciding(starts, sketches["seconds"], own[:, 1:] + apart * own[:, :1])
 
-    rows, found = rows_of(places), found_in(finder, label, snippets)
-    found, sample = found[rows[found["snippet"]] >= 0], rows[rows >= 0]
+    has_sketch = (rows := rows_of(places)) >= 0
+    sample, places = rows[has_sketch], places[has_sketch]
+    found = found_in(finder, label, list(compress(snippets, has_sketch)))
     if len(sample):
         accepted, rejected = (sketches[own[own >= 0]] for own in map(rows_of, (calls, denied)))
         likeness = likeness_of(sketches, accepted, rejected, finder.n_jobs)
-        neighbours = neighbours_of(
-            starts, sketches["seconds"], likeness, np.median(sketches["seconds"][sample]), reach
-        )
-        known = Revised(*(each[rows >= 0] for each in _revised(found, places)))
+        usual = np.median(sketches["seconds"][sample])
+        neighbours = neighbours_of(starts, sketches["seconds"], likeness, usual, reach)
         features = describer(sketches, likeness, neighbours, sample)
-        odds, moves = distilled(sketches, features, sample, known, finder.n_jobs)
+        odds, moves = distilled(sketches, features, sample, _revised(found, places), finder.n_jobs)
     else:
         odds, moves = log_odds(sketches).repeat(3, axis=1), np.zeros((len(sketches), 2), np.float32)
     seconds = np.maximum(sketches["seconds"] + moves[:, 1] - moves[:, 0], _SHORTEST * sketches["seconds"])
     share = shares_of_vote(sketches, starts, seconds, odds, reach, finder.n_jobs)
 
     # What was found in a snippet takes the place of its sketch, and has that sketch's share of the vote.
-    found_odds = with_vote(found["odds"], share[rows[found["snippet"]]])
+    found_odds = with_vote(found["odds"], share[sample[found["snippet"]]])
     calibrated = calibration(found_odds, found["odds"][:, -1])
     scores, found_scores = calibrated(with_vote(odds, share)), calibrated(found_odds)
     scores[sample] = -1

@@ -18,14 +18,14 @@ _OF_TEXTURE, _OF_SPECTRUM = 2, 8  # Cosine terms over the bands. With more, some
 _LOOKS = 4 * _OF_TEXTURE + _OF_SPECTRUM
 SKETCH = np.dtype(
     [
-        *(("file", "<i4"), ("start", "<f8"), ("seconds", "<f4"), ("score", "<f4"), ("revision", "<f2")),
-        *(("looks", "i1", _LOOKS), ("evidence", "i1", len(EVIDENCE))),
+        *(("file", "<i4"), ("start", "<f8"), ("seconds", "<f4"), ("score", "<f4"), ("certainty", "<f4")),
+        *(("revision", "<f2"), ("looks", "i1", _LOOKS), ("evidence", "i1", len(EVIDENCE))),
     ]
 )
 
 
 def sketched(hits: Sequence[Hit]) -> np.ndarray:
-    """Of one detector's pass over one channel. Their file is left at 0."""
+    """Of one detector's pass over one channel. Their file and certainty are left at 0."""
     found, sketches = hits[0].heard.candidates, np.zeros(len(hits), SKETCH)
     starts, ends, sketches["score"], sketches["revision"], rows = np.transpose([hit[:5] for hit in hits])
     sketches["start"], sketches["seconds"], rows = starts, ends - starts, rows.astype(int)
