@@ -9,7 +9,7 @@ from tests.geometry.warp import twins
 @pytest.mark.parametrize("ground", warp.GROUNDS)
 @pytest.mark.parametrize("lengths", [(1, 1), (1, 6), (7, 1), (12, 9), (70, 33), (20, 67)])
 def test_agrees_with_its_twin(rng, ground, lengths):
-    a, b = twins.curves(rng, lengths, signed=ground in ("euclidean", "cosine"))
+    a, b = twins.curves(rng, lengths, signed=ground in ("euclidean", "sqeuclidean", "cosine"))
     costs = warp.cost_matrix(a, b, ground=ground)
     np.testing.assert_allclose(costs, twins.costs(a, b, ground), rtol=0, atol=1e-13)
     for band in (None, 0, 4):
@@ -19,6 +19,12 @@ def test_agrees_with_its_twin(rng, ground, lengths):
             assert found.path.tolist() == [list(cell) for cell in path]
         assert warp.distance(a, b, ground=ground, band=band) == total / length
         assert warp.distance(b, a, ground=ground, band=band) == total / length
+
+
+def test_the_squared_ground_gives_the_usual_dtw():
+    """The figure is that of tslearn and of dtaidistance."""
+    a, b = np.sin(np.arange(40) / 3), np.cos(np.arange(55) / 5) * 1.2
+    assert warp.align(a, b, ground="sqeuclidean").total ** 0.5 == pytest.approx(1.881641931371605, rel=1e-14)
 
 
 def test_ties_go_to_the_shortest_path_and_then_the_diagonal(rng):

@@ -29,7 +29,7 @@ def exact(rows, columns, **options):
 @pytest.mark.parametrize("ground", warp.GROUNDS)
 def test_lanes_agree_with_single_pairs(rng, ground, band):
     lengths = [1, 2, 64, 65, 150, *rng.integers(1, 30, 30)]
-    curves = twins.curves(rng, lengths, signed=ground in ("euclidean", "cosine"))
+    curves = twins.curves(rng, lengths, signed=ground in ("euclidean", "sqeuclidean", "cosine"))
     found = warp.pairwise(curves, ground=ground, band=band)
     np.testing.assert_allclose(found, exact(curves, curves, ground=ground, band=band), rtol=3e-6, atol=1e-6)
     assert (found == found.T).all()

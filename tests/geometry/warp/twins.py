@@ -20,6 +20,8 @@ def costs(a, b, ground="fisher_rao", shift=0, mode="cyclic"):
     a, b = np.asarray(a, float), np.asarray(b, float)
     if ground == "euclidean":
         return np.linalg.norm(a[:, None] - b, axis=-1)
+    if ground == "sqeuclidean":
+        return np.square(a[:, None] - b).sum(axis=-1)
     if ground == "cosine":
         return 1 - a @ b.T / np.outer(np.linalg.norm(a, axis=1), np.linalg.norm(b, axis=1))
     room = ((0, 0), (abs(shift),) * 2 if mode == "zero" else (0, 0))

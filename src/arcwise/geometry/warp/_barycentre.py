@@ -10,7 +10,7 @@ from arcwise.compute.checks import shares, whole_number
 from arcwise.compute.lanes import DOUBLE_LANES, aligned_zeros
 from arcwise.geometry import simplex
 from arcwise.geometry.warp._dtw import Pair
-from arcwise.geometry.warp._measure import as_curve, as_curves, make_measure
+from arcwise.geometry.warp._measure import UNBOUNDED, as_curve, as_curves, make_measure
 from arcwise.geometry.warp._references import pairwise
 from arcwise.geometry.warp._rounds import average, match_all
 
@@ -79,7 +79,7 @@ def barycentre(
 
     bins, stored = measure.n_bins, embedded[size : size + starts[-1], : measure.n_bins]
     points = aligned_zeros((starts[-1], bins + -bins % DOUBLE_LANES), np.float64)
-    if ground in ("fisher_rao", "euclidean"):
+    if ground in ("fisher_rao", *UNBOUNDED):
         points[:, :bins] = stored
     else:  # Directions are averaged as unit vectors, so that a long one counts for no more.
         points[:, :bins] = simplex.root(np.concatenate(members)) if on_sphere else stored * 2**0.5

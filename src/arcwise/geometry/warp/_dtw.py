@@ -159,11 +159,12 @@ def distance(a: ArrayLike, b: ArrayLike, **options: Unpack[Options]) -> float:
     Parameters
     ----------
     a, b : arrays of shape (n_frames, n_bins)
-        Non-negative frames, each of which is divided by its sum. The grounds ``euclidean`` and ``cosine``
-        take signed frames as they are, and a plain series of shape (n_frames,).
+        Non-negative frames, each of which is divided by its sum. The grounds ``euclidean``, ``sqeuclidean``
+        and ``cosine`` take signed frames as they are, and a plain series of shape (n_frames,).
     ground : str, default="fisher_rao"
-        The cost between two frames: a ground of `simplex.distance`, ``"euclidean"`` or ``"cosine"``. Under
-        ``cosine`` a frame of zeros is at 1 from any other.
+        The cost between two frames: a ground of `simplex.distance`, ``"euclidean"``, its square
+        ``"sqeuclidean"``, or ``"cosine"``. Under ``cosine`` a frame of zeros is at 1 from any other. Under
+        ``sqeuclidean``, the root of an alignment's ``total`` is the DTW of tslearn and dtaidistance.
     band : int, optional
         How many frames the path may stray from the diagonal, beyond the difference in length.
     stiffness : float, optional

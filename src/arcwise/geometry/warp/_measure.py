@@ -24,9 +24,11 @@ _RECIPES = {
     "hellinger": (ROOTS, 0.5, SQUARES, ROOT),
     "wasserstein": (RUNNING_SUMS, 1.0, GAPS, PLAIN),
     "euclidean": (VALUES, 1.0, SQUARES, ROOT),
+    "sqeuclidean": (VALUES, 1.0, SQUARES, PLAIN),
     "cosine": (DIRECTIONS, math.sqrt(0.5), SQUARES, PLAIN),
 }
 GROUNDS = tuple(_RECIPES)
+UNBOUNDED = "euclidean", "sqeuclidean"  # The grounds that take frames as they are.
 NO_BAND = 1 << 30
 TIE = 4  # Each shift sums its bins in another order, so shifts tie within this many units of rounding.
 _LEAST_SHARE = 1e-18  # Spares chi-squared a test for 0/0. Its square is still a normal float32.

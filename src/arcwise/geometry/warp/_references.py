@@ -14,7 +14,7 @@ from arcwise.compute.threads import count_workers, thread_imap
 from arcwise.geometry.warp._batch import fill_packs, warp_share
 from arcwise.geometry.warp._costs import STRIP
 from arcwise.geometry.warp._dtw import Pair
-from arcwise.geometry.warp._measure import Measure, Options, as_curves, make_measure
+from arcwise.geometry.warp._measure import UNBOUNDED, Measure, Options, as_curves, make_measure
 
 _SHARE = 4e8  # Pairs of frames times bins in a thread's task: a few milliseconds, which repays starting it.
 _LONG = 2000  # Frames, from which a curve is worth warping alone if it would leave most lanes idle.
@@ -64,7 +64,7 @@ class _Embedded:
         self.starts = np.concatenate([[0], self.lengths.cumsum()])
         self.order = self.lengths.argsort(kind="stable")
         # The other grounds are bounded, so float32 suits them whatever the curve.
-        self.series = [curve.copy() for curve in arrays] if measure.ground == "euclidean" else []
+        self.series = [curve.copy() for curve in arrays] if measure.ground in UNBOUNDED else []
         self.delicate = {at for at, series in enumerate(self.series) if _needs_float64(series)}
         if self.delicate:
             self.order = self.order[~np.isin(self.order, list(self.delicate))]
