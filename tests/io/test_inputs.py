@@ -8,6 +8,7 @@ from arcwise import Clicks, Curve, InputError, InputWarning, Sound, Stroke
 from arcwise.errors import attempt, collecting_problems
 from arcwise.io import examples, listing
 from arcwise.io.dataset import Dataset
+from arcwise.signals.item import Item
 from tests.mutation import mutated
 
 
@@ -221,7 +222,7 @@ def test_damaged_numbers_end_in_items_or_input_errors(write, rng, name):
     for _ in range(50):
         Path("a.csv").write_bytes(mutated(text.encode(), rng))
         results = load_entries(list_inputs(["a.csv"], **options) + list_recordings(["a.csv"]), n_jobs=1)
-        assert all(isinstance(result, Sound | Stroke | Clicks | Curve | InputError) for result in results)
+        assert all(isinstance(result, Item | InputError) for result in results)
         with suppress(InputError):
             list_examples("a.csv", **options)
 

@@ -299,7 +299,7 @@ PAIR = [Clicks([0, 1, 2]), Clicks([0, 1, 3])]
         ({}, PAIR, ["a", None], r"y\[1\] is missing"),
         ({}, [PAIR[0], Sound([0, 1], 8000)], "ab", r"X\[1\]: is a sound, but the first example is a train"),
         ({}, [Sound([0, 1], 8000), Sound([1, 1], 8000, name="flat.wav")], "ab", "flat.wav: is silent"),
-        ({}, np.ones((2, 9)), "ab", "wrap numbers"),
+        ({}, [{1, 2}, {3, 4}], "ab", "wrap numbers"),
         ({"rejection_rate": 2}, PAIR, "ab", "rejection_rate must be .* at most 1"),
         ({"taxonomy": {"a": ["x"]}}, PAIR, "ab", "'b' is not in the taxonomy"),
         ({"views": ["texture"]}, PAIR, "ab", "views must be .*intervals"),
