@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from arcwise.signals.clicks import Clicks as Clicks
     from arcwise.signals.curve import Curve as Curve
     from arcwise.signals.event import Event as Event
+    from arcwise.signals.series import Series as Series
     from arcwise.signals.sound import Sound as Sound
     from arcwise.signals.stroke import Stroke as Stroke
     from arcwise.study.describe import describe as describe
@@ -62,6 +63,7 @@ _HOMES = {
     "Monitor": "models.monitor",
     "ReadOptions": "io.options",
     "Recognizer": "models.recognizer",
+    "Series": "signals.series",
     "Sound": "signals.sound",
     "Stroke": "signals.stroke",
     "View": "views.view",

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from arcwise import models
+from arcwise import Series, models
 from arcwise.models.monitor import _fitted as monitor_fitted
 from arcwise.models.monitor import _settings as monitor_settings
 from arcwise.models.recognizer._choosing import choose_views
 from arcwise.models.recognizer._novelty import EVIDENCE
-from arcwise.models.recognizer._settings import FITTED, FITTED_FILE
+from arcwise.models.recognizer._settings import FITTED, FITTED_FILE, SERIES_WEIGHTS
 from arcwise.signals.synthesis import calls
 from arcwise.views.encoder import open_encoder
 
@@ -37,6 +37,10 @@ def test_the_recogniser_s_weights_are_those_of_its_views_and_traits(birdnet):
     # The code takes a trait that one side lacks for 0, so nothing else would notice.
     terms = {name for table in FITTED["weights"].values() for row in table.values() for name in row}
     assert terms == {"base", "robustness", *chosen.traits}
+
+
+def test_the_weights_of_series_are_those_of_their_views():
+    assert {view.name for view in choose_views([Series([0, 1, 3])], None, None).views} == set(SERIES_WEIGHTS)
 
 
 def test_the_recogniser_s_measures_are_those_of_its_evidence():

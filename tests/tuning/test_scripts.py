@@ -20,13 +20,23 @@ from arcwise.models.finder._odds import FITTED as FINDER_FILE
 from arcwise.models.monitor import _fitted as monitor_fitted
 from arcwise.models.recognizer._settings import FITTED as RECOGNIZER_NUMBERS
 from arcwise.models.recognizer._settings import FITTED_FILE as RECOGNIZER_FILE
+from arcwise.models.recognizer._settings import SERIES_FILE
 from arcwise.models.segmenter._segmenter import FITTED as SEGMENTER_FILE
 from arcwise.views.encoder import Encoder
 from arcwise.views.encoder._memory import MEMORY
 from benchmarks.accuracy.machines import VARIANTS
 from tests.encoders import bands
 from tests.tuning import data_sets
-from tuning import finder, finder_opinion, monitor, recognizer, recognizer_tasks, repertoire, segmenter
+from tuning import (
+    finder,
+    finder_opinion,
+    monitor,
+    recognizer,
+    recognizer_tasks,
+    repertoire,
+    segmenter,
+    series,
+)
 from tuning.recognizer_tasks import Design
 
 
@@ -128,6 +138,26 @@ def test_finder_opinion(tiny, run_script, birdnet, monkeypatch):
     precisions = figures(printed, "boobook")[:, 0]
     assert len(precisions) == 6  # For three kinds of opinion, without it and with it.
     assert precisions.min() > 0.8
+
+
+def test_series(tiny, monkeypatch, rng):
+    labels = np.arange(12) % 2
+    levels, rhythms = (
+        rng.normal(size=(12, 50)) + 3 * labels[:, None],
+        np.sin(np.outer(1 + labels, np.arange(50))),
+    )
+    sets = {
+        "Levels": levels,
+        "Rhythms": rhythms + 3 * rng.normal(size=(12, 1)) + rng.normal(0, 0.3, (12, 50)),
+    }
+    monkeypatch.setattr(series.ucr, "splits", lambda name: [series.ucr.Split(sets[name], labels, [], [])])
+    monkeypatch.setattr("sys.argv", ["series", *sets, "--output", "fit.json", "--left-out", "fits.json"])
+
+    series.main()
+
+    assert layout(read("fit.json")) == layout(read(SERIES_FILE))
+    without = read("fits.json")
+    assert without["Rhythms"]["level"] > read("fit.json")["weights"]["level"] > without["Levels"]["level"]
 
 
 def constants(file):

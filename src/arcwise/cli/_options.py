@@ -92,7 +92,9 @@ tables = together(
     encoding,
 )
 reading = together(
-    click.option("--kind", type=choice("sound", "stroke", "clicks", "curve"), help="What a CSV file holds."),
+    click.option(
+        "--kind", type=choice("sound", "series", "stroke", "clicks", "curve"), help="What a CSV file holds."
+    ),
     rate,
     tables,
 )

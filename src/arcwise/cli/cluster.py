@@ -27,7 +27,8 @@ def cluster(
 ) -> None:
     """Group unlabelled clips, and name a typical member of each group.
 
-    An INPUT is an audio file, a folder, a table of events, or a CSV of waveforms, strokes, clicks or curves.
+    An INPUT is an audio file, a folder, a table of events, or a table of waveforms, series, strokes, clicks
+    or curves.
     The CSV has a row for each: its cluster, numbered from 1 for the largest, that cluster's typical member,
     and its distance from that member.
     """

@@ -18,8 +18,8 @@ from arcwise.cli._paths import INPUT, OUTPUT, Command
 def compare(a: str, b: str, plot: Path | None, as_json: bool, **options: Any) -> None:
     """Say how far apart two signals are, by each geometry.
 
-    A and B are audio files, or CSV files that each hold one waveform, stroke, train of clicks or curve. Every
-    distance is 0 for the same signal, and has a scale of its own.
+    A and B are audio files, or CSV files that each hold one waveform, series, stroke, train of clicks or
+    curve. Every distance is 0 for the same signal, and has a scale of its own.
     """
     from arcwise.io.listing import list_inputs
     from arcwise.models.comparing.distances import compare

@@ -25,7 +25,8 @@ def matrix(
 ) -> None:
     """Write the distance between every two signals, as a square CSV.
 
-    An INPUT is an audio file, a folder, a table of events, or a CSV of waveforms, strokes, clicks or curves.
+    An INPUT is an audio file, a folder, a table of events, or a table of waveforms, series, strokes, clicks
+    or curves.
     The first row and the first column hold the names.
     """
     from arcwise.io.listing import list_inputs

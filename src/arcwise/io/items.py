@@ -65,8 +65,8 @@ def check_end(event: Event, end: float) -> None:
 def _checked(item: Any, longest: float | None) -> Item:
     if not isinstance(item, Item):
         raise InputError(
-            "an item is a Sound, Stroke, Clicks, Curve, Event or the path of an audio file, not "
-            f"{type(item).__name__}: wrap numbers, as in Sound(samples, rate) or Stroke(points)"
+            "an item is a Sound, Series, Stroke, Clicks, Curve, Event or the path of an audio file, not "
+            f"{type(item).__name__}: wrap numbers, as in Sound(samples, rate) or Series(values)"
         )
     _check_length(item.name or "a sound", getattr(item, "duration", 0), longest)
     return item

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from arcwise.errors import InputError, attempt
 from arcwise.files import AUDIO_SUFFIXES, FilePath, files_in, real_path, suffix
-from arcwise.io import tables
+from arcwise.io import archives, arrays, tables
 from arcwise.io.dataset import Dataset, Entry
 from arcwise.io.numbers import names_a_signal, read_signals
 from arcwise.io.options import ReadOptions
@@ -18,7 +18,7 @@ from arcwise.io.sheets import Sheet, frame_sheet, is_frame, parse_sheet, read_te
 from arcwise.outputs import refuse_overwriting
 from arcwise.signals.event import Event
 
-TABLE_SUFFIXES = NUMBER_SUFFIXES | {".txt", ".tab", ".dat", ".textgrid"}
+TABLE_SUFFIXES = NUMBER_SUFFIXES | {".txt", ".tab", ".dat", ".textgrid", ".ts"}
 
 # Items, events, audio files, folders or tables, alone or in a list; a DataFrame; or a Dataset.
 Inputs: TypeAlias = Any
@@ -59,9 +59,12 @@ def list_entries(given: Any, options: ReadOptions, *, apart: bool = False) -> li
     if is_frame(given):
         entries = _frame_entries(given, options)
     else:
+        given = arrays.rows_of(given) if arrays.is_plain(given) else given
         is_single = isinstance(given, str | PathLike) or not isinstance(given, Iterable)
         entries = [
-            entry for each in ([given] if is_single else given) for entry in _one(each, options, apart)
+            entry
+            for at, each in enumerate([given] if is_single else given)
+            for entry in ([_series_entry(each, at)] if _is_numbers(each) else _one(each, options, apart))
         ]
     refuse_overwriting(options.outputs, (entry.file for entry in entries))
     return [replace(entry, as_clicks=True) for entry in entries] if options.kind == "clicks" else entries
@@ -95,10 +98,23 @@ def signal_files(folder: FilePath) -> list[Path]:
 def table_entries(file: FilePath, options: ReadOptions, *, apart: bool = False) -> list[Entry]:
     refuse_overwriting(options.outputs, [file])
     text = read_text(file, options.encoding)
+    if archives.is_archived(file, text):
+        return [Entry(*each, path=file) for each in archives.read_archived(file, text)]
     if tables.is_textgrid(text):
         return list(map(Entry.of, tables.textgrid_events(text, tables.Locator(file, options))))
     sheet = tables.with_header(parse_sheet(text, file), surely=bool(options.kind or options.rate))
     return _sheet_entries(sheet, options, apart)
+
+
+def _is_numbers(given: Any) -> bool:
+    """An array, or lists of numbers, which may be a list for each channel."""
+    is_nested = isinstance(given, list | tuple) and bool(given) and arrays.is_plain(given[0])
+    return is_nested or arrays.is_plain(given)
+
+
+def _series_entry(numbers: Any, at: int) -> Entry:
+    series = attempt(arrays.as_series, numbers)
+    return Entry("", InputError(f"series {at}: {series}") if isinstance(series, InputError) else series)
 
 
 def _one(given: Any, options: ReadOptions, apart: bool) -> list[Entry]:

@@ -11,7 +11,7 @@ from arcwise.errors import InputError
 from arcwise.files import FilePath
 from arcwise.outputs import check_output
 
-KINDS = "sound", "stroke", "clicks", "curve"
+KINDS = "sound", "series", "stroke", "clicks", "curve"
 CHOSEN_ROLES = (
     "path",
     "start",
@@ -39,7 +39,7 @@ class ReadOptions:
         The code page of a table that is not Unicode. By default, this computer's own.
     columns : dict, optional
         The heading of the column that plays a role, as in ``{"label": "Call"}``. An empty one means none.
-    kind : {"sound", "stroke", "clicks", "curve"}, optional
+    kind : {"sound", "series", "stroke", "clicks", "curve"}, optional
         What a table of numbers holds. With "clicks", audio stands for the clicks in it.
     rate : float, optional
         The sample rate of a waveform that has no column of times.

@@ -14,6 +14,7 @@ from arcwise.report.names import tail, without_folders
 from arcwise.report.palette import BLUE, GREEN, MUTED, ORANGE
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.item import Item
+from arcwise.signals.series import Series
 from arcwise.signals.sound import Sound
 from arcwise.signals.stroke import Stroke
 from arcwise.views.background import padding, without_padding
@@ -26,7 +27,7 @@ _MOST_CELLS = 500  # Along a side of the picture of the costs.
 
 @styled()
 def alignment_figure(pair: Comparison) -> Figure:
-    """Two spectrograms, curves or strokes with their matches, beside the best path through the costs.
+    """Two spectrograms, series, curves or strokes with their matches, beside the best path through the costs.
 
     Clicks are not warped, so their times are drawn as they are, and again as shares of the whole.
 
@@ -56,9 +57,8 @@ def alignment_figure(pair: Comparison) -> Figure:
         between.axis("off")
         top.tick_params(bottom=False)
         top.set_title(_caption("A", pair.a))
-        bottom.set_xlabel(
-            ("Time (s)" if isinstance(pair.a, Sound) else "Frame") + "\n" + _caption("B", pair.b), loc="left"
-        )
+        along = {Sound: "Time (s)", Series: "Step"}.get(pair.yardstick.kind, "Frame")
+        bottom.set_xlabel(along + "\n" + _caption("B", pair.b), loc="left")
     _draw_path(right.subplots(), pair)
     return figure
 
@@ -68,7 +68,11 @@ def _caption(letter: str, item: Item) -> str:
 
 
 def _draw_frames(axes: Axes, item: Item, pair: Comparison) -> np.ndarray:
-    """Draw a spectrogram or a curve. Returns where along it each compared frame lies."""
+    """Draw a spectrogram, a series or a curve. Returns where along it each compared frame lies."""
+    if isinstance(item, Series):
+        axes.plot(item.evened(), linewidth=1.2)
+        axes.set_ylabel("Value")
+        return np.arange(item.steps)
     analysis = pair.yardstick.analysis
     if analysis is None or not isinstance(item, Sound):
         roots = simplex.root(pair.yardstick.curve(item))
@@ -111,7 +115,8 @@ def _draw_strokes(axes: Axes, a: Stroke, b: Stroke, links: np.ndarray) -> None:
 def _draw_path(axes: Axes, pair: Comparison) -> None:
     a, b = pair.curves
     rows, columns = (frames[:: math.ceil(len(frames) / _MOST_CELLS)] for frames in (a, b))
-    costs = warp.cost_matrix(rows, np.roll(columns, pair.alignment.shift, axis=1))
+    ground = pair.yardstick.options.get("ground", "fisher_rao")
+    costs = warp.cost_matrix(rows, np.roll(columns, pair.alignment.shift, axis=1), ground=ground)
     extent = (-0.5, len(b) - 0.5, -0.5, len(a) - 0.5)
     axes.imshow(costs, cmap=SHADES, origin="lower", aspect="auto", extent=extent)
     axes.plot(*pair.alignment.path.T[::-1], color=ORANGE, linewidth=1.8)

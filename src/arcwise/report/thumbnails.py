@@ -10,11 +10,13 @@ from arcwise.report.page import data_uri
 from arcwise.report.palette import BLUE, ORANGE
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.item import Item
+from arcwise.signals.series import Series
 from arcwise.signals.sound import Sound
 from arcwise.signals.stroke import Stroke
+from arcwise.views.filters import resized
 
 _FRAME = np.array([media.WIDTH, media.HEIGHT])
-_MOST_POINTS = 500
+_MOST_POINTS, _MOST_CHANNELS = 500, 4
 MOST_HEARD = 30  # Seconds.
 
 
@@ -42,6 +44,8 @@ def thumbnail(item: Item, band: media.Band | None = None) -> Thumbnail:
         )
     if isinstance(item, Stroke):
         return Thumbnail(_stroke(item.points))
+    if isinstance(item, Series):
+        return Thumbnail(_series(item.evened()), across=_axis(0, item.steps, "step"))
     if isinstance(item, Clicks):
         places, length = (0.1 + 0.8 * _unit(item.times)) * media.WIDTH, float(np.ptp(item.times))
         picture = _drawing("".join(f"M{x:.1f} {media.HEIGHT / 4}v{media.HEIGHT / 2}" for x in places))
@@ -77,8 +81,19 @@ def _stroke(points: np.ndarray) -> str:
     return _drawing("M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in placed), dot)
 
 
-def _drawing(path: str, extra: str = "") -> str:
-    line = f'<path d="{path}" fill="none" stroke="{BLUE}" stroke-width="3" stroke-linejoin="round"/>'
+def _series(values: np.ndarray) -> str:
+    """The first few channels, one under another and each to its own scale."""
+    rows, lines = resized(values.T[:_MOST_CHANNELS], np.clip(len(values), 2, _MOST_POINTS)), []
+    for at, row in enumerate(rows):
+        heights = (at + 0.9 - 0.8 * _unit(row)) * media.HEIGHT / len(rows)
+        lines.append(
+            "M" + " ".join(map("{:.1f},{:.1f}".format, np.linspace(0, media.WIDTH, len(row)), heights))
+        )
+    return _drawing("".join(lines), width=1.5)
+
+
+def _drawing(path: str, extra: str = "", width: float = 3) -> str:
+    line = f'<path d="{path}" fill="none" stroke="{BLUE}" stroke-width="{width}" stroke-linejoin="round"/>'
     box = f"0 0 {media.WIDTH} {media.HEIGHT}"
     return data_uri(
         "image/svg+xml",

@@ -7,9 +7,18 @@ from arcwise.errors import InputError
 
 
 def item_array(
-    values: ArrayLike, what: str, shape: str, ndims: tuple[int, ...], dtype: DTypeLike
+    values: ArrayLike,
+    what: str,
+    shape: str,
+    ndims: tuple[int, ...],
+    dtype: DTypeLike,
+    *,
+    has_gaps: bool = False,
 ) -> np.ndarray:
-    """A finite, non-empty, contiguous array, which is ``values`` itself where that already is one."""
+    """A finite, non-empty, contiguous array, which is ``values`` itself where that already is one.
+
+    If it ``has_gaps``, it may hold NaN.
+    """
     try:
         given = np.asarray(values)
         if given.dtype.kind not in "biufO":
@@ -22,7 +31,7 @@ def item_array(
         raise InputError(f"{what} must have shape {shape}, not {array.shape}")
     if array.size == 0:
         raise InputError(f"{what} are empty")
-    if not np.isfinite(array).all():
-        index = np.argwhere(~np.isfinite(array))[0][0]
-        raise InputError(f"{what} hold NaN or infinity, first at index {index}")
+    if (is_bad := np.isinf(array) if has_gaps else ~np.isfinite(array)).any():
+        found = "infinity" if has_gaps else "NaN or infinity"
+        raise InputError(f"{what} hold {found}, first at index {np.argwhere(is_bad)[0][0]}")
     return array

@@ -9,16 +9,19 @@ import numpy as np
 from arcwise.errors import InputError
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.curve import Curve
+from arcwise.signals.series import Series
 from arcwise.signals.sound import Sound
 from arcwise.signals.stroke import Stroke
 
-Item: TypeAlias = Sound | Stroke | Clicks | Curve
+Item: TypeAlias = Sound | Stroke | Clicks | Curve | Series
 
 
 def numbers_of(item: Item) -> np.ndarray:
     """Its numbers, with time on the first axis."""
     if isinstance(item, Sound | Clicks):
         return item.samples if isinstance(item, Sound) else item.times
+    if isinstance(item, Series):
+        return item.values if item.times is None else np.column_stack([item.times, item.values])
     return item.points if isinstance(item, Stroke) else item.frames
 
 
@@ -42,6 +45,8 @@ def kind_of(item: Item) -> str:
         return f"a stroke in {item.points.shape[1]}D"
     if isinstance(item, Curve):
         return f"a curve of {item.frames.shape[1]} bins"
+    if isinstance(item, Series):
+        return "a series" + f" of {item.values.shape[1]} channels" * (item.values.shape[1] > 1)
     return "a sound" if isinstance(item, Sound) else "a train of clicks"
 
 
@@ -57,7 +62,9 @@ def check_comparable(item: Item, like: Item | None = None) -> None:
     if isinstance(item, Clicks) and len(item.times) < 2:
         raise InputError("has one click, so it has no rhythm")
     if isinstance(item, Curve) and item.frames.shape[1] < 2:
-        raise InputError("has one bin, so all its frames are alike: make a plain series a stroke")
+        raise InputError("has one bin, so all its frames are alike: give one reading a step as a Series")
+    if isinstance(item, Series) and (is_empty := np.isnan(item.values).all(axis=0)).any():
+        raise InputError("has no readings" + f" in channel {is_empty.argmax() + 1}" * (not is_empty.all()))
 
 
 def comparable_check(like: Item | None = None) -> Callable[[Item], None]:

@@ -17,6 +17,7 @@ from arcwise.io.listing import Inputs, list_inputs
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.curve import Curve
 from arcwise.signals.item import Item
+from arcwise.signals.series import Series
 from arcwise.signals.sound import Sound
 from arcwise.signals.stroke import Stroke
 from arcwise.views.spectra import Spectrogram, mel_edges, triangles
@@ -94,7 +95,8 @@ class Recipe:
                 return np.concatenate(self._spectral(item.frames.copy()))
             if not isinstance(item, Sound):
                 raise InputError(
-                    "features need a sound; a Curve of power gives only the spd and trajectory blocks"
+                    "features need a sound, as from Sound(samples, rate); "
+                    "a Curve of power gives only the spd and trajectory blocks"
                 )
             sound = item.resampled(self.rate)
             parts = self._spectral(self._power(sound.channels)) if self.blocks != ("topology",) else []
@@ -219,7 +221,9 @@ def at_least_one(items: Inputs) -> Dataset:
 
 def rates_and_durations(data: Dataset) -> tuple[list[float], list[float]]:
     """From headers alone. Other items need no settings, so with no sound the preset's stand in."""
-    sounds = Dataset([entry for entry in data.entries if not isinstance(entry.item, Curve | Stroke | Clicks)])
+    sounds = Dataset(
+        [entry for entry in data.entries if not isinstance(entry.item, Curve | Stroke | Clicks | Series)]
+    )
     found = [(each.rate, each.duration) for _, each in sounds.recordings(strict=True)] or [(32_000, 5.0)]
     return [rate for rate, _ in found], [duration for _, duration in found]
 

@@ -30,6 +30,22 @@ def pooled(frames: np.ndarray, run: int) -> np.ndarray:
     return sums
 
 
+def resized(rows: np.ndarray, count: int) -> np.ndarray:
+    """Along the last axis: by straight lines to more steps, or by the mean of each share to fewer."""
+    steps = rows.shape[-1]
+    if count >= steps:
+        return rows if count == steps else _at(rows, np.linspace(0, steps - 1, count))
+    sums = np.zeros((*rows.shape[:-1], steps + 1))
+    np.cumsum(rows, axis=-1, dtype=float, out=sums[..., 1:])
+    return np.diff(_at(sums, np.linspace(0, steps, count + 1))) * (count / steps)
+
+
+def _at(rows: np.ndarray, places: np.ndarray) -> np.ndarray:
+    lefts = places.astype(np.intp)
+    left, right = rows.take(lefts, axis=-1), rows.take(lefts + 1, axis=-1, mode="clip")
+    return left + (places - lefts) * (right - left)
+
+
 def regrouped(frames: np.ndarray, bands: int, *, skip: float = 0.0) -> np.ndarray:
     """Overlapping means of neighbouring bins, after skipping a share of the lowest."""
     return frames @ _groups(frames.shape[-1], bands, skip)

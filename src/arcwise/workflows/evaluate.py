@@ -3,16 +3,20 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from operator import eq
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.model_selection import LeaveOneGroupOut, StratifiedGroupKFold
 
 from arcwise.errors import InputError
-from arcwise.io.dataset import Dataset
-from arcwise.io.listing import Inputs
+from arcwise.io.arrays import is_row_for_each
+from arcwise.io.dataset import Dataset, Entry
+from arcwise.io.listing import Inputs, list_inputs
+from arcwise.io.options import ReadOptions
+from arcwise.learning.labels import column
 from arcwise.models.recognizer import Recognizer, Trial, Trials, Verdicts, fixed_order
 from arcwise.progress import progress
 from arcwise.workflows.classify import Answer, answers
@@ -105,26 +109,39 @@ def confusions(answers: Sequence[Answer]) -> list[tuple[Any, Any, int]]:
     return [(*pair, count) for pair, count in counts.most_common()]
 
 
-def evaluate(examples: Inputs, model: Recognizer | None = None, **options: Any) -> Evaluation:
+def evaluate(
+    examples: Inputs,
+    model: Recognizer | None = None,
+    *,
+    y: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    **options: Any,
+) -> Evaluation:
     """Estimate accuracy by cross-validation, holding out whole groups if that can be done.
 
     Parameters
     ----------
-    examples : Dataset, or any source that `read_examples` takes
+    examples : Dataset, any source that `read_examples` takes, or items or arrays with ``y``
     model : Recognizer, optional
         Its settings are the ones that are tried.
+    y, groups : arrays of shape (n_examples,), optional
+        As for `Recognizer.fit`.
     **options
         ``taxonomy``, ``encoder``, ``rejection_rate`` and ``n_jobs``, as for `Recognizer`, and those of
         `ReadOptions`.
     """
+    if not isinstance(model, Recognizer | None):
+        raise InputError("model must be a Recognizer: give labels by name, as in evaluate(X, y=labels)")
+    if y is not None or groups is not None:
+        examples = _labelled(examples, y, groups, options)
     recognizer, data = prepare(examples, copy(model), **options)
     order = np.array(fixed_order(data.items))  # So that the folds and draws owe nothing to the order given.
-    items, labels, groups = (ordered := data.take(order)).items, ordered.labels, ordered.groups
+    items, labels, sources = (ordered := data.take(order)).items, ordered.labels, ordered.groups
     classes, codes = list(dict.fromkeys(labels)), _codes(labels)
     if len(classes) < 2:
         raise InputError(f"every example is labelled {classes[0]!r}, and there must be two labels or more")
-    folds, n_groups, method = _plan(codes, groups)
-    trials, rng = Trials(recognizer, items, labels, groups), np.random.default_rng(0)
+    folds, n_groups, method = _plan(codes, sources)
+    trials, rng = Trials(recognizer, items, labels, sources), np.random.default_rng(0)
     typical = min(np.median(np.unique(codes[train], return_counts=True)[1]) for train, _ in folds)
     given, shares, caught = [], defaultdict(list), defaultdict(list)
     outcomes: dict[int, list[bool]] = {size: [] for size in _DRAWS if size < typical}
@@ -155,6 +172,22 @@ def evaluate(examples: Inputs, model: Recognizer | None = None, **options: Any) 
         untested=dict(Counter(labels) - Counter(one.truth for one in given)),
         left_out={label: (int(sum(caught[label])), len(caught[label])) for label in sorted(caught, key=str)},
     )
+
+
+def _labelled(X: Inputs, y: Any, groups: Any, options: dict[str, Any]) -> Dataset:
+    """Items with no name are named by their positions."""
+    X = np.asarray(X, float) if y is not None and is_row_for_each(X, y) else X
+    reading = {each.name: options[each.name] for each in fields(ReadOptions) if each.name in options}
+    entries = [
+        replace(e, name=e.name or f"X[{at}]") for at, e in enumerate(list_inputs(X, **reading).entries)
+    ]
+    if y is not None:
+        entries = list(map(Entry.labelled, entries, column("y", y, len(entries)).tolist()))
+    if groups is not None:
+        entries = [
+            replace(e, group=own) for e, own in zip(entries, column("groups", groups, len(entries)).tolist())
+        ]
+    return Dataset(entries)
 
 
 def _best_guesses(trial: Trial, order: np.ndarray) -> Verdicts:

@@ -1,5 +1,5 @@
-"""Signals written out as tables of numbers: waveforms, strokes, clicks and curves."""
+"""Signals written out as tables of numbers: waveforms, series, strokes, clicks and curves."""
 
-from arcwise.io.numbers._signals import names_a_signal, read_signals, read_waveform
+from arcwise.io.numbers._signals import are_familiar, names_a_signal, read_signals, read_waveform
 
-__all__ = ["names_a_signal", "read_signals", "read_waveform"]
+__all__ = ["are_familiar", "names_a_signal", "names_its_kind", "read_signals", "read_waveform"]

@@ -1,5 +1,7 @@
 """Which columns of a table of numbers are the signal, and which rows belong to each item."""
 
+from datetime import datetime
+
 import numpy as np
 
 from arcwise.io.sheets import Sheet
@@ -46,6 +48,12 @@ def item_rows(sheet: Sheet) -> list[np.ndarray]:
     for run in np.split(np.arange(len(sheet)), starts):
         runs.setdefault(tuple(keys[run[0]].tolist()), []).append(run)
     return [_in_order(np.concatenate(each), order) for each in runs.values()]
+
+
+def elapsed(sheet: Sheet, column: int) -> np.ndarray:
+    """Seconds from the first of a column of ISO dates."""
+    stamps = np.array([datetime.fromisoformat(cell) for cell in sheet.text(column)])
+    return np.array([gap.total_seconds() for gap in stamps - stamps[0]])
 
 
 def _in_order(rows: np.ndarray, order: np.ndarray | None) -> np.ndarray:

@@ -1,8 +1,7 @@
-"""Signals written out as numbers in a table: waveforms, strokes, clicks and curves."""
+"""Signals written out as numbers in a table: waveforms, series, strokes, clicks and curves."""
 
 import re
 from collections.abc import Callable, Iterator
-from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +9,10 @@ import numpy as np
 from arcwise.audio.source import checked_rate
 from arcwise.errors import InputError, error_context
 from arcwise.files import FilePath
-from arcwise.io.numbers._rows import id_column, item_rows, label_column, value_columns
+from arcwise.io.numbers._rows import elapsed, id_column, item_rows, label_column, value_columns
 from arcwise.io.numbers._sampling import evenly_sampled
-from arcwise.io.sheets import Sheet, read_sheet
+from arcwise.io.numbers._series import has_series_in_rows, series_builder
+from arcwise.io.sheets import ROLE_OF, Sheet, read_sheet, split_name
 from arcwise.io.tables import has_spans
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.curve import Curve
@@ -49,6 +49,12 @@ def names_a_signal(sheet: Sheet) -> bool:
     return bool(_numbered(sheet, _INTERVALS) or (has_axes and not is_marked))
 
 
+def are_familiar(headings: list[str]) -> bool:
+    """Whether any says what its table holds, or how the rows are named or ordered."""
+    names = [split_name(heading)[0] for heading in headings]
+    return any(name in ROLE_OF or _INTERVALS.fullmatch(name) or _TIMES.fullmatch(name) for name in names)
+
+
 def read_signals(
     sheet: Sheet, kind: str | None, rate: float | None, *, apart: bool = False
 ) -> Iterator[Signal]:
@@ -58,6 +64,7 @@ def read_signals(
     kind = kind or _guess_kind(sheet, rate)
     builders = _builders(sheet, kind, rate, apart)
     is_wide = kind == "clicks" and bool(_numbered(sheet, _INTERVALS) or _numbered(sheet, _TIMES))
+    is_wide |= kind == "series" and has_series_in_rows(sheet)
     parts = list(np.arange(len(sheet))[:, None]) if is_wide else item_rows(sheet)
     firsts = sheet.take([rows[0] for rows in parts])
     ids, labels, groups = map(firsts.text, (id_column(sheet), label_column(sheet), sheet.find("group")))
@@ -91,8 +98,8 @@ def read_waveform(path: FilePath, encoding: str | None) -> tuple[np.ndarray, flo
 def _builders(sheet: Sheet, kind: str, rate: float | None, apart: bool) -> dict[str | None, Builder]:
     """By channel, where channels are wanted apart."""
     if kind != "sound":
-        builder = {"stroke": _stroke_builder, "clicks": _clicks_builder, "curve": _curve_builder}[kind]
-        return {None: builder(sheet)}
+        builders = {"stroke": _stroke_builder, "clicks": _clicks_builder, "curve": _curve_builder}
+        return {None: (builders | {"series": series_builder})[kind](sheet)}
     columns, times = (
         _values(sheet),
         _sample_times(sheet, rate, "add a column headed time (s), or give the sample rate with --rate"),
@@ -117,12 +124,13 @@ def _guess_kind(sheet: Sheet, rate: float | None) -> str:
         ):
             return "stroke"
         raise InputError(
-            f"{sheet.path}: could be a stroke or a sensor's channels: give --kind stroke or --kind sound"
+            f"{sheet.path}: could be a stroke or a sensor's channels: give --kind stroke or --kind sound, "
+            "or --kind series"
         )
     if timed and not value_columns(sheet):
         return "clicks"
     columns = _values(sheet)
-    if len(columns) > 1 and min(sheet.numbers(column).min() for column in columns) >= 0:
+    if len(columns) > 1 and not any((sheet.numbers(column, optional=True) < 0).any() for column in columns):
         if (
             _numbered(sheet, _BINS)
             or all(_FREQUENCY.fullmatch(sheet.names[c]) for c in columns)
@@ -131,8 +139,10 @@ def _guess_kind(sheet: Sheet, rate: float | None) -> str:
             return "curve"
     elif timed or rate:
         return "sound"
+    elif sheet.columns("id") or sheet.columns("label"):
+        return "series"
     raise InputError(
-        f"{sheet.path}: its columns do not say what it holds: give --kind (stroke, clicks or curve), "
+        f"{sheet.path}: its columns do not say what it holds: give --kind (series, stroke, clicks or curve), "
         "or for a waveform --kind sound, with --rate if it has no time column"
     )
 
@@ -179,8 +189,7 @@ def _sample_times(sheet: Sheet, rate: float | None, remedy: str) -> np.ndarray |
         problem = f"its {sheet.title(column)} column is whole numbers of no stated unit, such as (s) or (ms)"
     elif column is not None:
         try:
-            stamps = np.array([datetime.fromisoformat(cell) for cell in sheet.text(column)])
-            return np.array([gap.total_seconds() for gap in stamps - stamps[0]])
+            return elapsed(sheet, column)
         except (ValueError, TypeError):
             problem = f"its {sheet.title(column)} column is neither seconds nor ISO dates"
     if not rate:

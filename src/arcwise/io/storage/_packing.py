@@ -22,11 +22,12 @@ from arcwise.files import FilePath
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.curve import Curve
 from arcwise.signals.event import Event
+from arcwise.signals.series import Series
 from arcwise.signals.sound import Sound
 from arcwise.signals.stroke import Stroke
 
 POOLED = {np.dtype(code).name: np.dtype(f"<{code}") for code in "?bhiqBHIQefd"}
-_RECORDS = {record.__name__: record for record in (Sound, Stroke, Clicks, Curve, Event)}
+_RECORDS = {record.__name__: record for record in (Sound, Stroke, Clicks, Curve, Series, Event)}
 _LARGEST_TEXT_ARRAY = 1 << 28  # Characters, once every string is padded to the longest.
 
 
@@ -66,7 +67,7 @@ class Packer:
                 return {"path": value.as_posix()}
             case date():
                 return {"datetime" if isinstance(value, datetime) else "date": value.isoformat()}
-            case Sound() | Stroke() | Clicks() | Curve() | Event():
+            case Sound() | Stroke() | Clicks() | Curve() | Series() | Event():
                 if isinstance(value, Event) and value.path:
                     self.recordings.add(value.path)
                 tag = next(name for name, record in _RECORDS.items() if isinstance(value, record))

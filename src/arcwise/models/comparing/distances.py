@@ -14,6 +14,7 @@ from arcwise.compute.sampling import evenly
 from arcwise.compute.threads import thread_imap
 from arcwise.errors import InputError, error_context, warn
 from arcwise.geometry import simplex, warp
+from arcwise.io.arrays import is_plain
 from arcwise.io.dataset import Dataset, Entry
 from arcwise.io.items import ItemLike
 from arcwise.io.listing import Inputs, list_inputs
@@ -97,11 +98,12 @@ def distance(a: ItemLike, b: ItemLike, **settings: Unpack[Settings]) -> float:
 
     Sounds, strokes and curves are warped in time, and the distance is the mean Fisher-Rao angle between their
     matched frames. A sound's gain and a stroke's position, size and speed play no part. Clicks are compared
-    by rhythm and tempo, which warping would erase.
+    by rhythm and tempo, which warping would erase. Series are warped too, and their distance is the mean gap
+    between matched readings, in their own units.
 
     Parameters
     ----------
-    a, b : Sound, Stroke, Clicks, Curve, Event or path
+    a, b : Sound, Series, Stroke, Clicks, Curve, Event, path or flat array
         Both of one kind.
     rate : float, optional
         The sample rate at which sounds are compared, in Hz. By default, the lowest among them.
@@ -124,7 +126,10 @@ def compare(a: Inputs, b: Inputs, **settings: Unpack[Settings]) -> Comparison:
     pair: list[Item] = []
     for name, given in ("a", a), ("b", b):
         if len(data := list_inputs(given)) != 1:
-            raise InputError(f"{data.source or name}: holds {len(data)} signals, not one: use arcwise matrix")
+            remedy = (
+                "give Series(array) for one of several channels" if is_plain(given) else "use arcwise matrix"
+            )
+            raise InputError(f"{data.source or name}: holds {len(data)} signals, not one: {remedy}")
         pair += data.loaded(strict=True).items
         with error_context(pair[-1].name or name):
             check_comparable(pair[-1], pair[0])

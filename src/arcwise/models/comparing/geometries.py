@@ -10,6 +10,7 @@ from arcwise.models.comparing.distances import Comparison
 from arcwise.models.comparing.yardstick import Yardstick
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.item import Item
+from arcwise.signals.series import Series
 from arcwise.signals.sound import Sound
 from arcwise.signals.stroke import Stroke
 from arcwise.views import codas
@@ -20,6 +21,7 @@ from arcwise.views.filters import pooled
 _MOST_FRAMES = 500  # The elastic alignment keeps a table of frames by frames, so longer curves are pooled.
 MEANINGS = {
     "warp": "frame by frame, after aligning in time (0 to 3.14)",
+    "values": "reading by reading, after aligning in time, in their own units",
     "pooled": "on average, in any order (0 to 3.14)",
     "elastic": "the shape of the curve, whatever its timing",
     "timing": "how unevenly one must be stretched to fit (0 to 3.14)",
@@ -40,6 +42,8 @@ def by_each_geometry(pair: Comparison) -> dict[str, float]:
             **asdict(codas.compare(pair.a, pair.b)),
             "topology": _topology(pair),
         }
+    if pair.yardstick.kind is Series:
+        return _of_series(pair)
     a, b = (simplex.normalise(frames) for frames in pair.curves)
     b = np.roll(b, round(pair.shift / pair.yardstick.shift_step), axis=1)
     if isinstance(pair.a, Stroke) and isinstance(pair.b, Stroke):
@@ -54,6 +58,28 @@ def by_each_geometry(pair: Comparison) -> dict[str, float]:
         "spd": float(spd.distance(_covariance(pair.a, pair.yardstick), _covariance(pair.b, pair.yardstick))),
         "topology": _topology(pair),
     }
+
+
+def _of_series(pair: Comparison) -> dict[str, float]:
+    """All but the first take each channel in units of its spread in the two together."""
+    unit = np.sqrt(sum(each.var(axis=0) for each in pair.curves) / 2)
+    a, b = ((each - each.mean(axis=0)) / np.where(unit > 0, unit, 1) for each in pair.curves)
+    shapes = elastic.distance(_shortened(a), _shortened(b), ground="euclidean")
+    covariances = (spd.band_covariance(each.T, each.shape[1]) for each in (a, b))
+    return {
+        "values": pair.distance,
+        "elastic": shapes.shape,
+        "timing": shapes.timing,
+        "spd": float(spd.distance(*covariances)),
+        "topology": _between_clouds(*(_series_cloud(each) for each in (a, b))),
+    }
+
+
+def _series_cloud(values: np.ndarray) -> np.ndarray:
+    """One channel's delay embedding, or the points that several channels make."""
+    if values.shape[1] == 1:
+        return topology.signal_cloud(values[:, 0], delay="auto")
+    return values[topology.subsample(values)]
 
 
 def _shortened(frames: np.ndarray) -> np.ndarray:
@@ -98,6 +124,10 @@ def _cloud(item: Item, yardstick: Yardstick) -> np.ndarray:
 
 
 def _topology(pair: Comparison) -> float:
-    """The larger of the bottleneck distances between the clouds' clusters and between their loops."""
-    a, b = (topology.persistence(_cloud(item, pair.yardstick)) for item in (pair.a, pair.b))
+    return _between_clouds(*(_cloud(item, pair.yardstick) for item in (pair.a, pair.b)))
+
+
+def _between_clouds(*clouds: np.ndarray) -> float:
+    """The larger of the bottleneck distances between two clouds' clusters and between their loops."""
+    a, b = map(topology.persistence, clouds)
     return max(topology.bottleneck(*(bars[bars[:, 1] < np.inf] for bars in both)) for both in zip(a, b))

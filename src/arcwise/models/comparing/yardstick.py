@@ -14,6 +14,7 @@ from arcwise.geometry.warp import Options
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.curve import Curve
 from arcwise.signals.item import Item, kind_of
+from arcwise.signals.series import Series
 from arcwise.signals.sound import Sound
 from arcwise.signals.stroke import Stroke
 from arcwise.views.analysis import Analysis
@@ -40,7 +41,7 @@ class Yardstick:
     Attributes
     ----------
     kind : type
-        Sound, Stroke, Clicks or Curve.
+        Sound, Series, Stroke, Clicks or Curve.
     analysis : Analysis or None
         The rate, band and hop, for sounds.
     max_shift : int
@@ -87,6 +88,8 @@ class Yardstick:
     @property
     def options(self) -> Options:
         """What `warp` is told. A free warp would hide the proportions of a stroke."""
+        if self.kind is Series:
+            return {"ground": "euclidean"}
         return {"max_shift": self.max_shift, "band": STEPS // 12 if self.kind is Stroke else None}
 
     @property
@@ -107,6 +110,8 @@ class Yardstick:
             return directions(item.points)
         if isinstance(item, Clicks):
             return item.intervals[None]
+        if isinstance(item, Series):
+            return item.evened()
         if isinstance(item, Curve):
             return item.frames
         assert self.analysis is not None
@@ -138,6 +143,8 @@ class Yardstick:
             return f"sounds at {self.analysis}" + f", pitch within {reach} semitones" * bool(self.max_shift)
         if self.kind is Stroke:
             return "strokes by direction" + f", rotation within {reach} degrees" * bool(self.max_shift)
+        if self.kind is Series:
+            return "series in their own units"
         return "clicks by rhythm and tempo" if self.kind is Clicks else "curves as they are"
 
 

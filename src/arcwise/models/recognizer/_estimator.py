@@ -9,7 +9,7 @@ from typing import Any, Self, cast
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from arcwise.compute.checks import number
 from arcwise.compute.threads import batches, chunks
@@ -17,6 +17,7 @@ from arcwise.detection.loop import events_in
 from arcwise.errors import InputError
 from arcwise.files import FilePath
 from arcwise.geometry import warp
+from arcwise.io import arrays
 from arcwise.io.examples import training_set
 from arcwise.io.items import ItemLike
 from arcwise.io.listing import Inputs, list_inputs, list_recordings
@@ -26,7 +27,14 @@ from arcwise.learning.labels import coded, column
 from arcwise.models.recognizer import _settings as settings
 from arcwise.models.recognizer._choosing import ViewChoice, choose_views, fixed_order
 from arcwise.models.recognizer._embedding import JointEmbedding
-from arcwise.models.recognizer._fusion import Fusion, Scored, TrainingSet, landmarks_first, may_cluster
+from arcwise.models.recognizer._fusion import (
+    Fusion,
+    Scored,
+    TrainingSet,
+    landmarks_first,
+    may_cluster,
+    pull_of,
+)
 from arcwise.models.recognizer._habits import Mark, Taught, learn_habits, marks_among
 from arcwise.models.recognizer._lineages import Lineages, Taxonomy
 from arcwise.models.recognizer._results import Explanation, Neighbour, Verdicts, decide, unknown_label
@@ -36,6 +44,7 @@ from arcwise.models.recognizer._view_set import BATCH
 from arcwise.models.segmenter import Habits, Segmenter
 from arcwise.signals.event import Event
 from arcwise.signals.item import Item, comparable_check, kind_of
+from arcwise.signals.series import Series
 from arcwise.signals.sound import Sound
 from arcwise.views.encoder import Encoder, EncoderChoice, open_encoder, reopen_encoder
 
@@ -43,7 +52,7 @@ METHOD = 3  # Raise it whenever a view or the fusion changes: stored models are 
 
 
 class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
-    """Label sounds, strokes, clicks or curves, from one example of each class or thousands.
+    """Label sounds, series, strokes, clicks or curves, from one example of each class or thousands.
 
     Each item is seen through several views, whose weights are learnt from the examples. Nothing needs tuning:
     the rate, band and hop also come from the examples. All classes count as equally likely beforehand.
@@ -75,6 +84,9 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
         Each view's share of the fused distance.
     analysis_ : Analysis or None
         The rate, band and hop chosen for sounds.
+    n_features_in_ : int
+        Only if the examples are series of one channel and one length. A 2-D array must then be as wide, but
+        series in a list may always have any length.
 
     Examples
     --------
@@ -104,8 +116,9 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : items, folder, table, DataFrame or Dataset
-            All of one kind. Paths and events are read as sounds.
+        X : items, arrays, folder, table, DataFrame or Dataset
+            All of one kind. Paths and events are read as sounds. A list of flat arrays, or an array of shape
+            (series, steps) or (series, channels, steps), is so many `Series`.
         y : array of shape (n_examples,), optional
             By default, the labels that ``X`` has.
         groups : array of shape (n_examples,), optional
@@ -113,7 +126,16 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
             whole groups held out. By default, the file that the example was cut from; if that says nothing,
             clusters of similar examples are held out.
         """
+        X = np.asarray(X, float) if y is not None and arrays.is_row_for_each(X, y) else X
         return self._learn(*self._read(X, y, groups))
+
+    @property
+    def n_features_in_(self) -> int:
+        # scikit-learn's name for the width of a 2-D array.
+        shapes = {each.values.shape if isinstance(each, Series) else (0, 0) for each in self.examples_}
+        if len(shapes) > 1 or (shape := shapes.pop())[1] != 1:
+            raise AttributeError("only a model of series with one channel and one length has n_features_in_")
+        return shape[0]
 
     def partial_fit(
         self,
@@ -268,7 +290,11 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
         state |= {"views": views, "taxonomy": taxonomy, "encoder": encoder}
         state |= {"rejection_rate": checked_rate(self.rejection_rate)}
         state |= {"habits": list(self._learnt_habits()) if self._marks() else None}
-        save_model(path, "Recognizer", state | {"method": _method(), "fusion": self._fusion.stored()})
+        save_model(
+            path,
+            "Recognizer",
+            state | {"method": _method(self.examples_[0]), "fusion": self._fusion.stored()},
+        )
 
     @classmethod
     def _restore(cls, state: dict[str, Any], *, encoder: Any = None, views: ViewChoice = None) -> Self:
@@ -283,7 +309,7 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
         examples = list_inputs(state["examples"]).loaded(comparable_check(), strict=True).items
         labels = column("labels", state["labels"], len(examples))
         groups = None if state["groups"] is None else column("groups", state["groups"], len(examples))
-        still_holds = state["method"] == _method() and views is None
+        still_holds = state["method"] == _method(examples[0]) and views is None
         if state["encoder"] is not None:
             model.encoder = reopen_encoder(state["encoder"], encoder, cast(Sound, examples[0]))
         elif encoder is not None:
@@ -304,7 +330,8 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
         classes, codes = coded(labels)
         if len(classes) < 2:
             found = f"every one is labelled {classes.tolist()[0]!r}" if len(classes) else "there are none"
-            raise InputError(f"the examples must be of two classes or more, but {found}")
+            remedy = ": to tell one class from all else, use a Monitor or a Finder" * len(classes)
+            raise InputError(f"the examples must be of two classes or more, but {found}{remedy}")
         checked_rate(self.rejection_rate)
         lineages, n_jobs = Lineages.of(self.taxonomy, classes), self.n_jobs
         encoder = None if self.encoder is None else open_encoder(self.encoder, earlier=encoder)
@@ -325,6 +352,7 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
                 may_cluster(items[0]),
                 space.starting_weights(n_jobs),
                 space.decoy_views,
+                pull_of(items[0]),
             )
             fusion = Fusion.learn(training, relatives)
         self.classes_, self.examples_, self.labels_, self.groups_ = classes, examples, labels, groups
@@ -344,14 +372,37 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
         return self
 
     def _read(self, X: Inputs, y: Any, groups: Any, like: Item | None = None) -> tuple[list[Item], Any, Any]:
-        data, strict = training_set(X, y)
+        if y is None and arrays.is_plain(X):
+            raise InputError(
+                "an array has no labels, so this requires y to be passed, but the target y is None"
+            )
+        if np.asarray(y, object).shape[1:] == (1,):
+            y = column_or_1d(y, warn=True)
+        data, strict = training_set(X if like is None else self._of_its_width(X), y)
         data = data.loaded(comparable_check(like), strict=strict or groups is not None, n_jobs=self.n_jobs)
         labels = column("y", data.labels if y is None else y, len(data))
         groups = data.groups if groups is None and y is None else groups
         return data.items, labels, None if groups is None else column("groups", groups, len(data))
 
+    def _of_its_width(self, X: Inputs) -> Inputs:
+        """An array of another width than it was fitted on has most likely been transposed."""
+        if isinstance(self.examples_[0], Series) and arrays.is_row_for_each(X):
+            X = np.asarray(X, float)
+        if not arrays.is_plain(X) or (width := getattr(self, "n_features_in_", None)) is None:
+            return X
+        shape = arrays.checked(X).shape
+        if len(shape) == 1:
+            raise InputError("Reshape your data to a row for each series, or give a list, as in [series]")
+        if len(shape) == 2 and shape[1] != width:
+            raise InputError(
+                f"X has {shape[1]} features, but Recognizer is expecting {width} features as input: "
+                "for series of other lengths, give list(X)"
+            )
+        return X
+
     def _batches(self, X: Inputs) -> Iterator[list[Item]]:
-        entries = list_inputs(X).read(comparable_check(self.examples_[0]), strict=True, n_jobs=self.n_jobs)
+        data = list_inputs(self._of_its_width(X))
+        entries = data.read(comparable_check(self.examples_[0]), strict=True, n_jobs=self.n_jobs)
         return batches((entry.item for entry in entries), lambda _: 1 / BATCH)
 
     def _measured(self, X: Inputs) -> Iterator[Distances]:
@@ -386,7 +437,7 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array = tags.target_tags.required = False
+        tags.input_tags.three_d_array = tags.input_tags.allow_nan = True
         return tags
 
 
@@ -394,6 +445,7 @@ def checked_rate(rejection_rate: Any) -> float:
     return number("rejection_rate", rejection_rate, minimum=0, maximum=1)
 
 
-def _method() -> str:
+def _method(example: Item) -> str:
     """What a stored fusion was learnt by."""
-    return f"{METHOD} {hashlib.sha256(json.dumps(settings.FITTED).encode()).hexdigest()[:16]}"
+    fitted = [settings.FITTED, settings.SERIES_WEIGHTS] if isinstance(example, Series) else settings.FITTED
+    return f"{METHOD} {hashlib.sha256(json.dumps(fitted).encode()).hexdigest()[:16]}"

@@ -19,6 +19,7 @@ from arcwise.models.recognizer._space import Distances, fuse, mean_distances
 from arcwise.models.recognizer._weights import learn_weights
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.item import Item
+from arcwise.signals.series import Series
 
 
 def landmarks_first(codes: np.ndarray) -> tuple[np.ndarray, int]:
@@ -32,8 +33,15 @@ def landmarks_first(codes: np.ndarray) -> tuple[np.ndarray, int]:
 
 
 def may_cluster(example: Item) -> bool:
-    """Whether takes of one source lie together. A few intervals carry no voice and no background."""
-    return not isinstance(example, Clicks)
+    """Whether takes of one source lie together. A few intervals carry no voice and no background.
+
+    The clusters of a class of series are mostly its own variety, so holding them out would be too severe.
+    """
+    return not isinstance(example, Clicks | Series)
+
+
+def pull_of(example: Item) -> float:
+    return settings.SERIES_PULL if isinstance(example, Series) else settings.PULL
 
 
 class TrainingSet(NamedTuple):
@@ -46,6 +54,7 @@ class TrainingSet(NamedTuple):
     may_cluster: bool  # Whether clusters can stand in for groups.
     start: np.ndarray  # The views' weights.
     decoy_views: Sequence[int]
+    pull: float = settings.PULL  # Of the weights, towards where they start.
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +73,7 @@ class Scorer:
         count, scales = among.shape[1], mean_distances(among)
         groups = np.arange(len(codes)) if training.groups is None else training.groups.copy()
         scaled = among / scales[:, None, None].astype(np.float32)
-        weights = learn_weights(scaled, training.start, codes[:count], groups[:count])
+        weights = learn_weights(scaled, training.start, codes[:count], groups[:count], training.pull)
         is_known = training.groups is not None and recurring(codes, groups).mean() >= settings.LEAST_RECURRING
         is_clustered = training.may_cluster and not is_known
         if is_clustered:

@@ -9,6 +9,8 @@ FITTED_FILE = Path(__file__).with_name("_fitted.json")
 _FILED = json.loads(FITTED_FILE.read_text(encoding="utf-8"))
 # Only the numbers, since stored models are refitted whenever this changes.
 FITTED: dict[str, Any] = {part: _FILED[part] for part in ("weights", "novelty", "confidence")}
+SERIES_FILE = FITTED_FILE.with_name("_fitted_series.json")
+SERIES_WEIGHTS: dict[str, float] = json.loads(SERIES_FILE.read_text(encoding="utf-8"))["weights"]
 
 # The spectrogram that the views of a sound share.
 BANDS, OUTLINE_BANDS = 96, 32
@@ -70,6 +72,17 @@ MOST_INTERVALS = 32  # That are compared one by one. A longer train is known by 
 MOST_COUNTED, LOG_COUNT = 12, 0.5  # Clicks that are counted exactly, and the weight of their logarithm.
 CONTOUR_STEPS = 16
 
+# Series.
+SERIES_STEPS, MOST_NATIVE_STEPS = (16, 2048), 1 << 20  # The fewest and most that they are stretched to.
+FARTHEST = 1e6  # In the examples' unit. A reading beyond is held there.
+BANKS, FILTERS = 12, 64  # Spacings of the taps, and the filters of each.
+MOTIF_FLOOR, MOTIF_QUANTILE = 0.01, 0.7  # Of a window's squared norm, and the least of a threshold.
+WARPED_STEPS, WARPED_LAGS, WARPED_DELAY, WARPED_AXES, WARPED_STIFFNESS = 64, 7, 3, 12, 0.4
+LOCAL_BANDS, LOCAL_FRAMES, LOCAL_FLOOR, LOCAL_STIFFNESS = 10, 32, 1e-3, 0.4
+QUANTILE_DEPTH, MOST_QUANTILES = 5, 64  # Halvings of the series, and quantiles of the whole.
+COVARIED_LAGS, COVARIED_FLOOR = 8, 1e-4
+LOCKSTEP_SIZE, LOCKSTEP_SHRINKAGE, SERIES_SHRINKAGE = 256, 0.3, 0.1
+
 # Starting weights of the kinds of item of which there was one set to try them on.
 STROKE_WEIGHTS = {"shape": 2, "gesture": 4, "lockstep": 1.5, "turning": 0.5, "ink": 2}
 CLICK_WEIGHTS = {"intervals": 5, "count": 4, "contour": 0.7}
@@ -97,6 +110,7 @@ ADAPTING = 200  # Examples to which a view adapts.
 WEIGHING, FEWEST_TO_WEIGH = 300, 6  # Examples from which weights are learnt,
 FEWEST_OF_EACH = 4  # and of each class among them.
 PULL = 2.0  # Towards the starting weights, in logarithms. A few examples should move them little.
+SERIES_PULL = 0.3  # A series may be anything, so less is known of it beforehand.
 NEIGHBOUR_SHARPNESS = 25.0
 MISLABELLED = 0.02  # No one example may cost more than this chance would.
 WEIGHING_STEPS = 15

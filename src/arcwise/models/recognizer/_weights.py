@@ -14,7 +14,7 @@ from arcwise.models.recognizer._settings import MISLABELLED
 
 
 def learn_weights(
-    distances: np.ndarray, start: np.ndarray, codes: np.ndarray, groups: np.ndarray
+    distances: np.ndarray, start: np.ndarray, codes: np.ndarray, groups: np.ndarray, pull: float
 ) -> np.ndarray:
     """Weights that sum to 1, for ``distances`` by view, example and example."""
     few = _few_of_each(codes)
@@ -26,7 +26,7 @@ def learn_weights(
     # Each class gets one vote in all, however many of its examples are left once the group is out.
     log_votes = np.where(apart, -np.log((apart @ same.astype(float)).clip(1)), -np.inf)
     prior = np.log(np.r_[start, settings.NEIGHBOUR_SHARPNESS])
-    arguments = prior, distances[:, rows].astype(float), log_votes, same[rows]
+    arguments = prior, distances[:, rows].astype(float), log_votes, same[rows], pull
     found = minimize(
         neighbour_loss,
         prior,
@@ -39,7 +39,12 @@ def learn_weights(
 
 
 def neighbour_loss(
-    logs: np.ndarray, prior: np.ndarray, distances: np.ndarray, log_votes: np.ndarray, same: np.ndarray
+    logs: np.ndarray,
+    prior: np.ndarray,
+    distances: np.ndarray,
+    log_votes: np.ndarray,
+    same: np.ndarray,
+    pull: float = settings.PULL,
 ) -> tuple[float, np.ndarray]:
     """The penalised log loss and its gradient. ``logs`` are of the weights, and then of a sharpness."""
     weights, sharpness = softmax(logs[:-1]), np.exp(logs[-1])
@@ -47,8 +52,8 @@ def neighbour_loss(
     right = (chances * same).sum(axis=1, keepdims=True)
     by_weight = np.tensordot(distances, sharpness * chances * (same - right) / (right + MISLABELLED), 2)
     gradient = np.r_[weights * (by_weight - weights @ by_weight), weights @ by_weight]
-    pull = np.r_[np.full(len(weights), settings.PULL), 1] * (logs - prior)
-    return pull @ (logs - prior) / 2 - np.log(right + MISLABELLED).sum(), gradient + pull
+    tension = np.r_[np.full(len(weights), pull), 1] * (logs - prior)
+    return tension @ (logs - prior) / 2 - np.log(right + MISLABELLED).sum(), gradient + tension
 
 
 def _few_of_each(codes: np.ndarray) -> np.ndarray:

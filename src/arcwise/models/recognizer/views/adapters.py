@@ -29,6 +29,16 @@ def principal_frames(count: int, curves: Sequence[np.ndarray]) -> Describer:
     )
 
 
+def balancer(floor: float, curves: Sequence[np.ndarray]) -> Describer:
+    """Give each bin of amplitudes the same mean power, and a share of that which it never falls under."""
+    power = np.square(np.concatenate(curves)).mean(axis=0)
+    return partial(_balanced, floor, power + 1e-9)
+
+
+def _balanced(floor: float, usual: np.ndarray, curve: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.square(curve) / usual + floor)
+
+
 def spreads(rows: np.ndarray, shrinkage: float) -> np.ndarray:
     """Standard deviations, held up by a share of the median variance where a few examples happen to agree."""
     variances = rows.var(axis=0, dtype=float)

@@ -8,15 +8,17 @@ from typing import Any
 import numpy as np
 
 from arcwise.models.recognizer import _settings as settings
-from arcwise.models.recognizer.views import intervals, strokes, texture
-from arcwise.models.recognizer.views.adapters import principal_frames, standardiser, whitener
+from arcwise.models.recognizer.views import intervals, sequences, strokes, texture
+from arcwise.models.recognizer.views.adapters import balancer, principal_frames, standardiser, whitener
 from arcwise.models.recognizer.views.cepstra import cepstra
 from arcwise.models.recognizer.views.covariance import covariances
 from arcwise.models.recognizer.views.formants import formants
+from arcwise.models.recognizer.views.motifs import Banks
 from arcwise.models.recognizer.views.picture import Picture, of_curves, of_sounds
 from arcwise.models.recognizer.views.rhythm import flutter, rhythm
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.curve import Curve
+from arcwise.signals.series import Series
 from arcwise.signals.stroke import Stroke
 from arcwise.views.analysis import Analysis
 from arcwise.views.curves import frames
@@ -34,6 +36,10 @@ def default_views(sample: Sequence[Any], analysis: Analysis | None) -> tuple[lis
         return [View(name, getattr(intervals, name), weight=weight) for name, weight in weights], {}
     if isinstance(sample[0], Stroke):
         return _stroke_views(is_planar=sample[0].points.shape[1] <= 2), {}
+    if isinstance(sample[0], Series):
+        return [
+            replace(view, weight=settings.SERIES_WEIGHTS[view.name]) for view in _series_views(sample)
+        ], {}
     if isinstance(sample[0], Curve):
         run = max(1, round(np.median([len(curve.frames) for curve in sample]) / settings.READINGS_FRAMES))
         warping: dict[str, Any] = {"ground": "fisher_rao", "stiffness": settings.CURVE_STIFFNESS}
@@ -91,6 +97,48 @@ def _stroke_views(is_planar: bool) -> list[View]:
     view = partial(View, source=strokes.traces, stiffness=settings.STROKE_STIFFNESS)
     weights = settings.STROKE_WEIGHTS.items()
     return [view(name, getattr(strokes, name), weight=w) for name, w in weights if is_planar or name != "ink"]
+
+
+def _series_views(sample: Sequence[Series]) -> list[View]:
+    prepared = (scale := sequences.Scale.of(sample))(sample)
+    motifs = Banks.fit([each.shape for each in prepared], settings.MOTIF_FLOOR, settings.MOTIF_QUANTILE)
+    filters = Banks.fit([each.native for each in prepared], 0, 0)
+    standardised = partial(standardiser, settings.SERIES_SHRINKAGE)
+
+    def view(name: str, derive: Callable[..., Any], **options: Any) -> View:
+        return View(name, np.asarray, source=Derived(scale, derive), **options)
+
+    return [
+        view(
+            "warp",
+            sequences.delays,
+            stiffness=settings.WARPED_STIFFNESS,
+            adapt=partial(principal_frames, settings.WARPED_AXES),
+        ),
+        view(
+            "local spectra",
+            sequences.local_spectra,
+            ground="fisher_rao",
+            stiffness=settings.LOCAL_STIFFNESS,
+            adapt=partial(balancer, settings.LOCAL_FLOOR),
+        ),
+        View("motifs", partial(_motifs, motifs), source=scale, adapt=standardised),
+        View("filters", partial(_filters, filters), source=scale, adapt=standardised),
+        view("quantiles", partial(sequences.quantiles, 0), adapt=standardised),
+        view("slopes", partial(sequences.quantiles, 1), adapt=standardised),
+        view("covariance", sequences.covariances),
+        view("spectrum", sequences.spectrum),
+        view("lockstep", sequences.lockstep, adapt=partial(whitener, settings.LOCKSTEP_SHRINKAGE)),
+        View("level", sequences.level, source=scale),
+    ]
+
+
+def _motifs(banks: Banks, series: sequences.Prepared) -> np.ndarray:
+    return banks(series.shape).ravel()
+
+
+def _filters(banks: Banks, series: sequences.Prepared) -> np.ndarray:
+    return banks(series.native)[0].ravel()
 
 
 def _picture_views(source: Callable[[Sequence[Any]], list[Picture]], run: int, axes: int) -> list[View]:
