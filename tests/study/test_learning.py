@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -14,9 +15,11 @@ from arcwise import Event, InputError, Review, score_hits, write_table
 from arcwise.detection.spans import LEAST_OVERLAP, overlap, overlaps
 from arcwise.models.finder._describe import joined
 from arcwise.models.finder._settings import OWN_VOTE, VOTE_POWER
-from arcwise.models.shortlist import SKETCH, _voting
+from arcwise.models.shortlist import SKETCH, _voting, rescored
 from arcwise.models.shortlist._keeping import certainty, certainty_in_company, priority_of
 from arcwise.models.shortlist._rescoring import _coinciding
+from arcwise.models.shortlist._searching import found_in
+from arcwise.models.shortlist._snippets import unpacked
 from arcwise.signals.synthesis import recording
 from arcwise.study.columns import HitColumns
 from arcwise.study.hits import Hits
@@ -165,6 +168,28 @@ def test_candidates_with_no_snippet_learn_new_bounds(calls, monkeypatch):
     review.learn()
     after, count = usual_overlap()
     assert (before < 0.7, after > 0.85, 10 < count < len(rises) - 20) == (True, True, True)
+
+
+def test_a_round_searches_a_bounded_number_of_frames(calls, monkeypatch):
+    monkeypatch.setattr("arcwise.models.shortlist._searching.MOST_FRAMES", 8000)
+    (review := Review("marks.csv", "sites")).search()
+    teach_rises(review, calls)
+    with patch("arcwise.models.shortlist._rescoring.found_in", wraps=found_in) as spy:
+        review.learn()
+    searched, every = spy.call_args.args[2], review.study.search.shortlist("call").snippets
+    frames = sum(unpacked(each.cells).excerpt.levels.shape[1] for each in searched)
+    assert frames == pytest.approx(8000, rel=0.2)  # Each has a few more than its span and its context.
+    assert sorted(searched, key=priority_of) == every[: len(searched)] != every
+
+
+def test_new_bounds_never_pass_the_end_of_a_recording(calls, monkeypatch):
+    def lengthened(*arguments):
+        return [each._replace(end=each.end + 3) for each in rescored(*arguments)]
+
+    monkeypatch.setattr("arcwise.study.learning.rescored", lengthened)
+    (review := Review("marks.csv", "sites")).search()
+    teach_rises(review, calls), review.learn()
+    assert max(hit.end for hit in review.select()) == 30
 
 
 def test_a_round_ranks_a_bounded_number_of_unlikely_hits(calls, monkeypatch):

@@ -11,7 +11,8 @@ from arcwise.models.finder import Detector, Finder
 from arcwise.models.shortlist._describing import describer, likeness_of, log_odds, neighbours_of
 from arcwise.models.shortlist._distilling import FLOOR, Revised, distilled
 from arcwise.models.shortlist._keeping import Listed
-from arcwise.models.shortlist._searching import found_in
+from arcwise.models.shortlist._searching import affordable, found_in
+from arcwise.models.shortlist._snippets import Snippet
 from arcwise.models.shortlist._voting import calibration, shares_of_vote, with_vote
 
 _WITHIN = 0.5  # A new candidate takes the place of an old one that shares this much of the shorter.
@@ -38,8 +39,6 @@ def rescored(
     ``calls`` and ``denied`` are what it learnt from, as rows of a file, a start and an end.
     """
     numbers, sketches = {path: at for at, path in enumerate(listed.paths)}, listed.sketches
-    snippets = sorted(listed.snippets, key=lambda each: (numbers[each.path], each.start))
-    places = np.array([(numbers[each.path], each.start, each.end) for each in snippets])
     detectors = [each for each in finder.detectors_at(np.inf) if each.plan.label == label]
     reach = max(each.bout * each.plan.view.resolution.hop for each in detectors)
     apart = sketches["start"].max() + 2 * reach  # One clock serves all the recordings.
@@ -48,9 +47,12 @@ def rescored(
     def rows_of(own: np.ndarray) -> np.ndarray:
         return _coinciding(starts, sketches["seconds"], own[:, 1:] + apart * own[:, :1])
 
-    has_sketch = (rows := rows_of(places)) >= 0
-    sample, places = rows[has_sketch], places[has_sketch]
-    found = found_in(finder, label, list(compress(snippets, has_sketch)))
+    def places_of(own: Sequence[Snippet]) -> np.ndarray:
+        return np.reshape([(numbers[each.path], each.start, each.end) for each in own], (-1, 3))
+
+    snippets = list(compress(listed.snippets, rows_of(places_of(listed.snippets)) >= 0))
+    snippets = sorted(affordable(detectors, snippets), key=lambda each: (numbers[each.path], each.start))
+    sample, found = rows_of(places := places_of(snippets)), found_in(finder, label, snippets)
     if len(sample):
         accepted, rejected = (sketches[own[own >= 0]] for own in map(rows_of, (calls, denied)))
         likeness = likeness_of(sketches, accepted, rejected, finder.n_jobs)

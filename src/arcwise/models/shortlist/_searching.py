@@ -11,6 +11,8 @@ from arcwise.models.finder import Detector, Finder
 from arcwise.models.finder._examples import Excerpt
 from arcwise.models.finder._layout import end_to_end
 from arcwise.models.finder._odds import chosen, final_odds, fitted
+from arcwise.models.finder._settings import CONTEXT
+from arcwise.models.shortlist._keeping import priority_of
 from arcwise.models.shortlist._snippets import Snippet, Unpacked, unpacked
 
 # ``odds`` are the log odds that a candidate is the call: in itself, then as a hit with none of its bout's
@@ -19,6 +21,16 @@ FOUND = np.dtype(
     [("snippet", int), ("span", float, 2), ("band", float, 2), ("odds", float, 4), ("example", object)]
 )
 _BATCH = 256  # Snippets that are searched at once.
+MOST_FRAMES = 2_500_000  # That a round searches, which takes a second or two.
+
+
+def affordable(detectors: Sequence[Detector], snippets: Sequence[Snippet]) -> list[Snippet]:
+    """Long calls have more frames, so fewer are searched. The first by priority are still a fair sample."""
+    ranked = sorted(snippets, key=priority_of)
+    seconds = np.array([each.end - each.start for each in ranked])
+    views = [each.plan.view for each in detectors]
+    frames = sum(seconds / view.resolution.hop + 2 * CONTEXT * view.call for view in views)
+    return ranked[: max(int((np.cumsum(frames) <= MOST_FRAMES).sum()), 1)]
 
 
 def found_in(finder: Finder, label: Any, snippets: Sequence[Snippet]) -> np.ndarray:
