@@ -42,7 +42,7 @@ def test_a_page_is_judged_at_once_and_comes_back_as_it_was_left(browser, hits):
 
 
 def test_it_learns_in_the_background_and_the_hit_on_the_screen_stays(browser, hits, monkeypatch):
-    monkeypatch.setattr("arcwise.study.guide._DOUBTFUL", (0, 1))
+    monkeypatch.setattr("arcwise.study.guide.DOUBTFUL", (0, 1))
     monkeypatch.setattr("arcwise.app._searching._WORTH_LEARNING", 1)
     review, go_on = marked(hits), threading.Event()
     learn = review.learn

@@ -171,14 +171,14 @@ def test_candidates_with_no_snippet_learn_new_bounds(calls, monkeypatch):
 
 
 def test_a_round_searches_a_bounded_number_of_frames(calls, monkeypatch):
-    monkeypatch.setattr("arcwise.models.shortlist._searching.MOST_FRAMES", 8000)
+    monkeypatch.setattr("arcwise.models.shortlist._searching.MOST_FRAMES", 4000)
     (review := Review("marks.csv", "sites")).search()
     teach_rises(review, calls)
     with patch("arcwise.models.shortlist._rescoring.found_in", wraps=found_in) as spy:
         review.learn()
     searched, every = spy.call_args.args[2], review.study.search.shortlist("call").snippets
     frames = sum(unpacked(each.cells).excerpt.levels.shape[1] for each in searched)
-    assert frames == pytest.approx(8000, rel=0.2)  # Each has a few more than its span and its context.
+    assert frames == pytest.approx(4000, rel=0.2)  # Each has a few more than its span and its context.
     assert sorted(searched, key=priority_of) == every[: len(searched)] != every
 
 
