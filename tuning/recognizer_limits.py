@@ -89,7 +89,7 @@ def fit_limits(tasks, without):
 def _outcome(task, without):
     start = starting_weights(task)
     training = TrainingSet(
-        task.among, [], task.codes, task.groups, task.may_cluster, start / start.sum(), task.decoy_views
+        task.among, [], task.codes, task.groups, task.kind, start / start.sum(), task.decoy_views
     )
     scorer, held_out = Scorer.fit(training)
     scores = scorer.scores(fused := scorer.fuse(task.tested))

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from arcwise.models.recognizer._choosing import choose_views
-from arcwise.models.recognizer._fusion import may_cluster
 from arcwise.models.recognizer._space import Distances, Space
 from arcwise.models.recognizer.views.encoded import Role
 from arcwise.views.encoder import Encoder, open_encoder
@@ -47,7 +46,7 @@ class Task:
     tested: Distances
     codes: np.ndarray
     groups: np.ndarray | None
-    may_cluster: bool
+    kind: type
     decoy_views: list[int]
     truth: np.ndarray
     sources: np.ndarray  # The set of each tested item.
@@ -148,7 +147,7 @@ def _task(own, train, test, *, is_grouped=True, foreign=(), encoder=None):
         space.measure(own.take(test) + [sound for sound, _ in foreign], 1),
         codes,
         groups if is_grouped and groups.any() else None,
-        may_cluster(examples[0]),
+        type(examples[0]),
         space.decoy_views,
         np.r_[truth, [FOREIGN] * len(foreign)].astype(int),
         np.array([own.name] * len(test) + [source for _, source in foreign]),

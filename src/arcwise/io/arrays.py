@@ -27,15 +27,20 @@ def is_plain(given: object) -> bool:
     return array.dtype.kind in "biufc"
 
 
-def is_row_for_each(given: Any, labels: Any = None) -> bool:
-    """Whether a DataFrame is a 2-D array: all numbers, and with no heading that says what else it is."""
+def unframed(given: Any, labels: Any = None) -> Any:
+    """A DataFrame as a 2-D array, if it is all numbers and no heading says what else it is.
+
+    With ``labels``, it must also have a row for each. Anything else comes back as it is.
+    """
     if not is_frame(given) or (labels is not None and np.shape(labels)[:1] != (len(given),)):
-        return False
+        return given
     is_numeric = all(getattr(each, "kind", "O") in "biuf" for each in given.dtypes)
-    return is_numeric and not are_familiar(list(map(str, given.columns)))
+    return (
+        np.asarray(given, float) if is_numeric and not are_familiar(list(map(str, given.columns))) else given
+    )
 
 
-def checked(given: Any) -> np.ndarray:
+def _checked(given: Any) -> np.ndarray:
     """As floats, with NaN where it was masked. It is refused in scikit-learn's words."""
     from sklearn.utils import check_array
 
@@ -50,7 +55,7 @@ def checked(given: Any) -> np.ndarray:
 
 def rows_of(given: Any) -> list[np.ndarray]:
     """One for each series: the array itself if it is flat."""
-    if (array := checked(given)).ndim > 3:
+    if (array := _checked(given)).ndim > 3:
         raise InputError(f"an array of series has shape (series, channels, steps) at most, not {array.shape}")
     return [array] if array.ndim == 1 else list(array)
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from sklearn.model_selection import LeaveOneGroupOut, StratifiedGroupKFold
 
 from arcwise.errors import InputError
-from arcwise.io.arrays import is_row_for_each
+from arcwise.io.arrays import unframed
 from arcwise.io.dataset import Dataset, Entry
 from arcwise.io.listing import Inputs, list_inputs
 from arcwise.io.options import ReadOptions
@@ -176,7 +176,7 @@ def evaluate(
 
 def _labelled(X: Inputs, y: Any, groups: Any, options: dict[str, Any]) -> Dataset:
     """Items with no name are named by their positions."""
-    X = np.asarray(X, float) if y is not None and is_row_for_each(X, y) else X
+    X = X if y is None else unframed(X, y)
     reading = {each.name: options[each.name] for each in fields(ReadOptions) if each.name in options}
     entries = [
         replace(e, name=e.name or f"X[{at}]") for at, e in enumerate(list_inputs(X, **reading).entries)

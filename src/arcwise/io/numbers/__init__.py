@@ -2,4 +2,4 @@
 
 from arcwise.io.numbers._signals import are_familiar, names_a_signal, read_signals, read_waveform
 
-__all__ = ["are_familiar", "names_a_signal", "names_its_kind", "read_signals", "read_waveform"]
+__all__ = ["are_familiar", "names_a_signal", "read_signals", "read_waveform"]

@@ -98,8 +98,13 @@ def read_waveform(path: FilePath, encoding: str | None) -> tuple[np.ndarray, flo
 def _builders(sheet: Sheet, kind: str, rate: float | None, apart: bool) -> dict[str | None, Builder]:
     """By channel, where channels are wanted apart."""
     if kind != "sound":
-        builders = {"stroke": _stroke_builder, "clicks": _clicks_builder, "curve": _curve_builder}
-        return {None: (builders | {"series": series_builder})[kind](sheet)}
+        builders = {
+            "series": series_builder,
+            "stroke": _stroke_builder,
+            "clicks": _clicks_builder,
+            "curve": _curve_builder,
+        }
+        return {None: builders[kind](sheet)}
     columns, times = (
         _values(sheet),
         _sample_times(sheet, rate, "add a column headed time (s), or give the sample rate with --rate"),

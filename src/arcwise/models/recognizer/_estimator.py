@@ -27,14 +27,7 @@ from arcwise.learning.labels import coded, column
 from arcwise.models.recognizer import _settings as settings
 from arcwise.models.recognizer._choosing import ViewChoice, choose_views, fixed_order
 from arcwise.models.recognizer._embedding import JointEmbedding
-from arcwise.models.recognizer._fusion import (
-    Fusion,
-    Scored,
-    TrainingSet,
-    landmarks_first,
-    may_cluster,
-    pull_of,
-)
+from arcwise.models.recognizer._fusion import Fusion, Scored, TrainingSet, landmarks_first
 from arcwise.models.recognizer._habits import Mark, Taught, learn_habits, marks_among
 from arcwise.models.recognizer._lineages import Lineages, Taxonomy
 from arcwise.models.recognizer._results import Explanation, Neighbour, Verdicts, decide, unknown_label
@@ -126,8 +119,7 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
             whole groups held out. By default, the file that the example was cut from; if that says nothing,
             clusters of similar examples are held out.
         """
-        X = np.asarray(X, float) if y is not None and arrays.is_row_for_each(X, y) else X
-        return self._learn(*self._read(X, y, groups))
+        return self._learn(*self._read(X if y is None else arrays.unframed(X, y), y, groups))
 
     @property
     def n_features_in_(self) -> int:
@@ -349,10 +341,9 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
                 (space.measure(batch, n_jobs) for batch in chunks(items[count:], BATCH)),
                 codes,
                 group_codes(items, None if groups is None else groups[order]),
-                may_cluster(items[0]),
+                type(items[0]),
                 space.starting_weights(n_jobs),
                 space.decoy_views,
-                pull_of(items[0]),
             )
             fusion = Fusion.learn(training, relatives)
         self.classes_, self.examples_, self.labels_, self.groups_ = classes, examples, labels, groups
@@ -386,11 +377,11 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def _of_its_width(self, X: Inputs) -> Inputs:
         """An array of another width than it was fitted on has most likely been transposed."""
-        if isinstance(self.examples_[0], Series) and arrays.is_row_for_each(X):
-            X = np.asarray(X, float)
+        if isinstance(self.examples_[0], Series):
+            X = arrays.unframed(X)
         if not arrays.is_plain(X) or (width := getattr(self, "n_features_in_", None)) is None:
             return X
-        shape = arrays.checked(X).shape
+        shape = np.asarray(X).shape
         if len(shape) == 1:
             raise InputError("Reshape your data to a row for each series, or give a list, as in [series]")
         if len(shape) == 2 and shape[1] != width:

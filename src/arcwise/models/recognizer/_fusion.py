@@ -18,7 +18,6 @@ from arcwise.models.recognizer._novelty import Novelty, chance_of_no_class, evid
 from arcwise.models.recognizer._space import Distances, fuse, mean_distances
 from arcwise.models.recognizer._weights import learn_weights
 from arcwise.signals.clicks import Clicks
-from arcwise.signals.item import Item
 from arcwise.signals.series import Series
 
 
@@ -32,18 +31,6 @@ def landmarks_first(codes: np.ndarray) -> tuple[np.ndarray, int]:
     return np.r_[chosen, np.delete(np.arange(len(codes)), chosen)], len(chosen)
 
 
-def may_cluster(example: Item) -> bool:
-    """Whether takes of one source lie together. A few intervals carry no voice and no background.
-
-    The clusters of a class of series are mostly its own variety, so holding them out would be too severe.
-    """
-    return not isinstance(example, Clicks | Series)
-
-
-def pull_of(example: Item) -> float:
-    return settings.SERIES_PULL if isinstance(example, Series) else settings.PULL
-
-
 class TrainingSet(NamedTuple):
     """The examples as numbers, with the landmarks first."""
 
@@ -51,10 +38,23 @@ class TrainingSet(NamedTuple):
     beyond: Iterable[Distances]  # The other examples', in blocks.
     codes: np.ndarray
     groups: np.ndarray | None
-    may_cluster: bool  # Whether clusters can stand in for groups.
+    kind: type  # Of the items.
     start: np.ndarray  # The views' weights.
     decoy_views: Sequence[int]
-    pull: float = settings.PULL  # Of the weights, towards where they start.
+
+    @property
+    def may_cluster(self) -> bool:
+        """Whether takes of one source lie together, so that clusters can stand in for groups.
+
+        A few intervals carry no voice and no background. The clusters of a class of series are mostly its own
+        variety, so holding them out would be too severe.
+        """
+        return not issubclass(self.kind, Clicks | Series)
+
+    @property
+    def pull(self) -> float:
+        """Of the weights, towards where they start."""
+        return settings.SERIES_PULL if issubclass(self.kind, Series) else settings.PULL
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,14 +11,7 @@ from arcwise.learning.groups import group_codes
 from arcwise.learning.labels import coded, column
 from arcwise.models.recognizer._choosing import choose_views
 from arcwise.models.recognizer._estimator import Recognizer, checked_rate
-from arcwise.models.recognizer._fusion import (
-    Fusion,
-    Scored,
-    TrainingSet,
-    landmarks_first,
-    may_cluster,
-    pull_of,
-)
+from arcwise.models.recognizer._fusion import Fusion, Scored, TrainingSet, landmarks_first
 from arcwise.models.recognizer._lineages import Lineages
 from arcwise.models.recognizer._results import Verdicts, decide
 from arcwise.models.recognizer._space import Distances, Space
@@ -85,17 +78,8 @@ class Trials:
                 references.distances(described, self._n_jobs), space.to_decoys(described, self._n_jobs)
             )
 
-        beyond, clustering = map(measure, chunks(train[count:], BATCH)), may_cluster(self._items[0])
-        training = TrainingSet(
-            measure(columns),
-            beyond,
-            codes,
-            groups,
-            clustering,
-            self._start,
-            space.decoy_views,
-            pull_of(self._items[0]),
-        )
+        beyond, kind = map(measure, chunks(train[count:], BATCH)), type(self._items[0])
+        training = TrainingSet(measure(columns), beyond, codes, groups, kind, self._start, space.decoy_views)
         fusion = Fusion.learn(training, relatives := lineages.similarity if lineages else None)
         parts = [fusion(measure(rows), relatives) for rows in chunks(test, BATCH)]
         verdicts = decide(

@@ -88,7 +88,8 @@ def quantiles(order: int, batch: Sequence[Prepared]) -> list[np.ndarray]:
     for depth in range(min(settings.QUANTILE_DEPTH, int(np.log2(steps)) - 1)):
         width = steps // (count := 1 << depth)
         firsts = np.linspace(0, steps - width, 2 * count - 1).astype(int)
-        ranked = np.sort(values[:, :, firsts[:, None] + np.arange(width)].copy())
+        ranked = np.ascontiguousarray(values[:, :, firsts[:, None] + np.arange(width)])
+        ranked.sort()
         size = np.clip(width // 4, 2, settings.MOST_QUANTILES // min(count, 8))
         own = ranked[..., np.linspace(0, width - 1, size).round().astype(int)]
         own[..., 1::2] -= ranked.mean(axis=3, keepdims=True)  # So that half of them ignore the level.
