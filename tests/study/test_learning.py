@@ -182,14 +182,23 @@ def test_a_round_searches_a_bounded_number_of_frames(calls, monkeypatch):
     assert sorted(searched, key=priority_of) == every[: len(searched)] != every
 
 
-def test_new_bounds_never_pass_the_end_of_a_recording(calls, monkeypatch):
-    def lengthened(*arguments):
-        return [each._replace(end=each.end + 3) for each in rescored(*arguments)]
+def lengthened(*arguments):
+    return [each._replace(end=each.end + 3) for each in rescored(*arguments)]
 
+
+def test_new_bounds_never_pass_the_end_of_a_recording(calls, monkeypatch):
     monkeypatch.setattr("arcwise.study.learning.rescored", lengthened)
     (review := Review("marks.csv", "sites")).search()
     teach_rises(review, calls), review.learn()
     assert max(hit.end for hit in review.select()) == 30
+
+
+def test_a_hit_that_starts_in_the_searched_times_may_end_after_them(calls, monkeypatch):
+    monkeypatch.setattr("arcwise.study.learning.rescored", lengthened)
+    recording(90, 48, 9, kinds=KINDS, path="sites/20250509_060000.wav")
+    (review := Review("marks.csv", "sites", during="06:00..06:01")).search()
+    teach_rises(review, calls), review.learn()
+    assert max(hit.start for hit in review.select()) < 60 < max(hit.end for hit in review.select())
 
 
 def test_a_round_ranks_a_bounded_number_of_unlikely_hits(calls, monkeypatch):

@@ -165,14 +165,16 @@ def _new_hits(
     threshold: float,
 ) -> Iterator[Part]:
     # New bounds may pass the end of a recording, and a shortlist may have some that the last search left out.
-    ends = np.zeros(len(study.recordings.contents))
+    lengths = np.array([each.seconds or np.inf for each in study.recordings.contents])
+    ends = np.zeros(len(lengths))
     np.maximum.at(ends, np.array([each.file for each in effort], int), [each.end for each in effort])
     for label, own in material.items():
         calls, denied = _places(now[label], "POS"), _places(now[label], "NEG")
         for listed in own.shortlists if label in finder.classes_ else ():  # Its marks may all be unreadable.
             for ranked in rescored(finder, label, listed, calls, denied, threshold):
-                inside = ranked._replace(end=np.minimum(ranked.end, ends[ranked.file]))
-                yield Hits.of_ranked(label, inside, listed.snippets[0].channel), inside.start < inside.end
+                inside = ranked._replace(end=np.minimum(ranked.end, lengths[ranked.file]))
+                is_searched = inside.start < ends[ranked.file]
+                yield Hits.of_ranked(label, inside, listed.snippets[0].channel), is_searched
     if stretches := list(dict.fromkeys(each for own in material.values() for each in own.stretches)):
         wanted = {label for label, own in material.items() if own.stretches}
         found = [hit for hit in finder.find(stretches, threshold) if hit.label in wanted]

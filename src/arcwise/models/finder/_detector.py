@@ -36,12 +36,12 @@ class Detector:
         view, heard = self.plan.view, round(self.opinion.likeness.reach * rate) if self.opinion else 0
         return (view.reach + self._reach + self.bout) * view.resolution.step(rate) + heard
 
-    def candidates(self, levels: np.ndarray) -> Candidates:
-        """In ``(bands, frames)`` levels, in time order, with spans in frames."""
+    def candidates(self, levels: np.ndarray, searched: np.ndarray | None = None) -> Candidates:
+        """In ``(bands, frames)`` levels, or a mask of their frames; in time order, with spans in frames."""
         size, found = max(PIECE, 4 * self._reach), []
         for start in range(0, levels.shape[1], size):
-            first = max(start - self._reach, 0)
-            piece = self._matcher(levels[:, first : start + size + self._reach])
+            frames = slice(first := max(start - self._reach, 0), start + size + self._reach)
+            piece = self._matcher(levels[:, frames], None if searched is None else searched[frames])
             piece.spans[:] += first
             starts, ends = piece.spans.clip(0, levels.shape[1] - 1).T
             is_inside = 2 * (ends - starts) > np.diff(piece.spans)[:, 0]

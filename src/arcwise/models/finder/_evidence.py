@@ -80,9 +80,9 @@ class Matcher:
         cohort = self._cohort(found, found.spans[:, 0] >= layout.made_up)
         self._constants = seconds, own[:, _VALLEY].mean(), spread, varied, cohort
 
-    def __call__(self, levels: np.ndarray) -> Candidates:
-        """Search ``(bands, frames)`` levels."""
-        found = self.propose(levels)
+    def __call__(self, levels: np.ndarray, searched: np.ndarray | None = None) -> Candidates:
+        """Search ``(bands, frames)`` levels, or the frames of them that are in a mask."""
+        found = self.propose(levels, searched)
         described = self._describe(found, found.spans)
         alike, measures = self._likeness(described), described["measures"]
         longer, deeper = ((measures - self._usual) / self._spread).T[[_LENGTH, _VALLEY]]

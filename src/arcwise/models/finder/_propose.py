@@ -9,7 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 from arcwise.compute.jit import kernel
 from arcwise.detection.components import Ladder, component_tree
 from arcwise.detection.spans import non_max_suppression, overlaps
-from arcwise.geometry.sweep import pack, similarities, sweep
+from arcwise.geometry.sweep import pack, similarities, sweep, tiled
 from arcwise.learning.whitening import Whitening, with_changes
 from arcwise.models.finder import _settings as tuned
 from arcwise.models.finder._patches import patches, scaled
@@ -41,12 +41,15 @@ class Proposer:
         self._ladder = Ladder(thresholds, peaks, shortest, self.longest, tuned.ALIKE)
         self._margins, self._length = _margins(calls, self._sounds(envelope_of(levels, self.weights)), call)
 
-    def __call__(self, levels: np.ndarray) -> Proposals:
-        """Silence is never proposed."""
+    def __call__(self, levels: np.ndarray, searched: np.ndarray | None = None) -> Proposals:
+        """Silence is never proposed. With a mask of the frames to be searched, the rest are only context."""
         bands, count = levels.shape
         scene, envelope = with_changes(levels), envelope_of(levels, self.weights)
         whitened = self.templates.whitening(scene)
-        fits, warps, scores = self.templates(whitened, count)
+        if searched is None:
+            fits, warps, scores = self.templates(whitened, count)
+        else:
+            fits, warps, scores = self.templates.within(whitened, searched)
         sounding = np.r_[0, np.cumsum(levels.max(axis=0) > 0)]
         first, last = sounding[(fits + np.arange(2)).clip(0, count).astype(int)].T
         is_promising = (warps.mean(axis=1) > tuned.PROMISING) & (last > first)
@@ -55,6 +58,8 @@ class Proposer:
         sounds[:, 1] = np.maximum(sounds[:, 1], sounds[:, 0] + 2)
         warps = np.r_[warps, scores.T[sounds.mean(axis=1).clip(0, count - 1).astype(int)]]
         order = np.argsort((spans := np.r_[fits, sounds])[:, 0], kind="stable")
+        if searched is not None:
+            order = order[searched[spans[order].clip(0, count - 1).astype(int)].all(axis=1)]
         rows, centred = (np.ascontiguousarray(each.T) for each in (levels, scene[:bands, :count]))
         return Proposals(spans[order], warps[order], rows, centred, envelope, whitened)
 
@@ -131,6 +136,14 @@ class Templates:
         order = np.argsort(spans[0], kind="stable")
         order = order[non_max_suppression(spans.T[order], both[peaks[order]])]
         return spans.T[order], scores.T[peaks[order]], scores
+
+    def within(self, whitened: np.ndarray, searched: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The same of the frames in a mask, which are swept end to end."""
+        frames, scores = np.flatnonzero(searched), np.zeros((2, len(searched)), np.float32)
+        if not len(frames):
+            return np.empty((0, 2)), np.empty((0, 2)), scores
+        spans, warps, scores[:, frames] = self(tiled(whitened.take(frames, axis=1)), len(frames))
+        return np.interp(spans, np.arange(len(frames)), frames), warps, scores
 
 
 def _representatives(alike: np.ndarray) -> list[int]:

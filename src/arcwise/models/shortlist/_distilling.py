@@ -13,7 +13,7 @@ from arcwise.models.shortlist._keeping import LEAST_SCORE
 
 FLOOR = logit(3 * LEAST_SCORE)  # Differences under these log odds are not worth learning,
 _WORTH_MOVING = logit(0.02)  # and nor are the bounds of a candidate under these.
-_SHARPNESS, _RIDGE, _BOUNDS_RIDGE = 0.5, 0.01, 0.1
+_SHARPNESS, _RIDGE, _BOUNDS_RIDGE = 0.12, 0.003, 0.1
 _LEAST_WEIGHT = 0.1  # Of a sampled sketch in the regression. To it is added the root of its chance.
 
 

@@ -15,6 +15,7 @@ from scipy.special import logit
 from arcwise.detection.sections import Section
 from arcwise.files import FilePath
 from arcwise.models.finder import Detector, hits
+from arcwise.models.shortlist._runners_up import runners_up
 from arcwise.models.shortlist._sketches import SKETCH, sketched
 from arcwise.models.shortlist._snippets import Snippet, packed, resolution_of
 from arcwise.signals.event import Event
@@ -183,7 +184,8 @@ def shortlisted(
         own = sorted(group, key=lambda hit: -hit.score)
         plan = (detector := own[0].heard.detector).plan
         limit = limits.get(plan.label, Limit())
-        sketches, reach = sketched(own), _COMPANY * detector.bout * plan.view.resolution.hop
+        sketches = sketched([*own, *runners_up(own, section)])
+        reach = _COMPANY * detector.bout * plan.view.resolution.hop
         sketches["certainty"] = certainty_in_company(sketches["start"], sketches["score"], reach)
         sketches = sketches[(sketches["certainty"] <= limit.certainty) & (sketches["score"] >= LEAST_SCORE)]
         for at, hit in enumerate(own):

@@ -21,7 +21,7 @@ FOUND = np.dtype(
     [("snippet", int), ("span", float, 2), ("band", float, 2), ("odds", float, 4), ("example", object)]
 )
 _BATCH = 256  # Snippets that are searched at once.
-MOST_FRAMES = 2_500_000  # That a round searches, which takes a second or two.
+MOST_FRAMES = 3_500_000  # That a round searches, which takes a second or two.
 
 
 def affordable(detectors: Sequence[Detector], snippets: Sequence[Snippet]) -> list[Snippet]:
@@ -59,7 +59,11 @@ def _searched(
     view, (first, rate, near, _) = detector.plan.view, held[0]
     old, scale = first.resolution, first.resolution.hop / view.resolution.hop
     levels, spans = end_to_end([each.excerpt for each in held], round(view.call / scale))
-    found = detector.candidates(Excerpt(levels, old, 0, 0).at(view.resolution).levels)
+    levels = Excerpt(levels, old, 0, 0).at(view.resolution).levels
+    searched, side = np.zeros(levels.shape[1], bool), (near + 1) * scale + 2  # The rest are blurred.
+    for start, end in spans * scale:
+        searched[max(int(start - side), 0) : int(end + side) + 1] = True
+    found = detector.candidates(levels, searched)
     frames = found.spans / scale
     owners = (np.searchsorted(spans[:, 0] - near - 1, frames[:, 0]) - 1).clip(0)
     is_detailed = (spans[owners, 0] - near - 1 < frames[:, 0]) & (frames[:, 1] < spans[owners, 1] + near + 1)
