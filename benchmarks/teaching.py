@@ -25,7 +25,7 @@ from benchmarks.accuracy.field_tasks import marks_of, rows_of
 from benchmarks.accuracy.rounds import MARKS, ROUNDS, VERDICTS, judge_by
 from benchmarks.timing import DATA, best_seconds
 
-RATE, SECONDS, PIECE = 12_000, 600, 30
+RATE, SECONDS, PIECE, LONGEST = 12_000, 600, 30, 560
 AN_HOUR, SITES, SHARE_WITH_CALLS = 3600 // SECONDS, 10, 0.25
 CARD, SCORED = 10, 100  # Hours: those that come later, and the most in which average precision is measured.
 
@@ -55,7 +55,7 @@ def write_recording(folder, others, calls, number):
     samples, truth = np.concatenate(pieces)[: SECONDS * RATE], []
     if not number or rng.random() < SHARE_WITH_CALLS:
         source, speed = calls[rng.integers(len(calls))].path, rng.uniform(0.95, 1.05)
-        added = Sound(_samples(source), RATE * speed).resampled(RATE).samples
+        added = Sound(_samples(source)[: LONGEST * RATE], RATE * speed).resampled(RATE).samples
         first = rng.integers(len(samples) - len(added))
         samples[first : first + len(added)] += added
         truth = [
@@ -63,7 +63,7 @@ def write_recording(folder, others, calls, number):
                 call, path=path, start=first / RATE + call.start / speed, end=first / RATE + call.end / speed
             )
             for call in calls
-            if call.path == source
+            if call.path == source and call.end < LONGEST
         ]
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     soundfile.write(path, 0.9 * samples / np.abs(samples).max(), RATE, "ULAW")

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from arcwise import Event, InputError, Review, score_hits, write_table
+from arcwise import Event, Finder, InputError, Review, score_hits, write_table
 from arcwise.detection.spans import LEAST_OVERLAP, overlap, overlaps
 from arcwise.models.finder._describe import joined
 from arcwise.models.finder._settings import OWN_VOTE, VOTE_POWER
@@ -19,7 +19,7 @@ from arcwise.models.shortlist import SKETCH, _voting, rescored
 from arcwise.models.shortlist._keeping import certainty, certainty_in_company, priority_of
 from arcwise.models.shortlist._rescoring import _coinciding
 from arcwise.models.shortlist._searching import found_in
-from arcwise.models.shortlist._snippets import unpacked
+from arcwise.models.shortlist._snippets import resolution_of, unpacked
 from arcwise.signals.synthesis import recording
 from arcwise.study.columns import HitColumns
 from arcwise.study.hits import Hits
@@ -168,6 +168,20 @@ def test_candidates_with_no_snippet_learn_new_bounds(calls, monkeypatch):
     review.learn()
     after, count = usual_overlap()
     assert (before < 0.7, after > 0.85, 10 < count < len(rises) - 20) == (True, True, True)
+
+
+def test_verdicts_that_narrow_the_band_leave_a_round_at_its_snippets_resolution(calls):
+    """Marks with no box are searched for in a wide band, and accepted hits have a box."""
+    rises = [replace(each, label="call", low=None, high=None) for each in calls if each.label == "rise"]
+    write_table(rises[:3], "marks.csv")
+    (review := Review("marks.csv", "sites")).search()
+    review.judge_all((hit, "POS") for hit in review.select(verdict="unjudged", limit=6))
+    with patch("arcwise.models.shortlist._rescoring.found_in", wraps=found_in) as spy:
+        review.learn()
+    (finder, _, snippets), full = spy.call_args.args, Finder().fit(review.verdicts())
+    own, narrowed = (each.detectors_at(np.inf)[0].plan.view.resolution for each in (finder, full))
+    assert own == resolution_of(snippets[0].cells)
+    assert narrowed.high < 0.8 * own.high
 
 
 def test_a_round_searches_a_bounded_number_of_frames(calls, monkeypatch):

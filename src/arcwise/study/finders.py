@@ -9,7 +9,7 @@ from typing import Any
 from arcwise.errors import InputError, attempt, warn
 from arcwise.io.dataset import Dataset, Entry
 from arcwise.io.examples import check_located
-from arcwise.models.finder import Example, Finder, as_entry, saved_examples
+from arcwise.models.finder import Example, Finder, Resolutions, as_entry, saved_examples
 from arcwise.models.shortlist import Snippet, as_example
 from arcwise.signals.event import Event
 from arcwise.study.actions import Judgement
@@ -90,6 +90,7 @@ def fitted(
     without: Collection[str],
     encoder: Any,
     n_jobs: int | None,
+    resolutions: Resolutions | None = None,
 ) -> Finder:
     """From a study's entries, and from its clips and saved finders ``without`` some of their labels."""
     given, encoder = finder_entries(sources, encoder)
@@ -97,7 +98,7 @@ def fitted(
     if all(each.verdict == "NEG" for each in data.entries):
         raise InputError(NOTHING)
     check_located(data)
-    return Finder(encoder=encoder, n_jobs=n_jobs).fit(data)
+    return Finder(encoder=encoder, n_jobs=n_jobs).fit_at(data, resolutions or {})
 
 
 def present_sources(study: Study) -> list[str]:

@@ -13,7 +13,7 @@ from arcwise.detection.spans import merged, non_max_suppression, sharing_a_band
 from arcwise.errors import InputError
 from arcwise.files import is_file
 from arcwise.models.finder import Finder
-from arcwise.models.shortlist import Listed, Snippet, rescored
+from arcwise.models.shortlist import Listed, Snippet, rescored, resolutions_in
 from arcwise.signals.event import Event
 from arcwise.study import finders
 from arcwise.study.columns import HitColumns
@@ -77,7 +77,8 @@ def learn(study: Study, labels: Collection[str] | None, threshold: float, n_jobs
     ]
     if material:
         with threadpool_limits(1):  # The work is in threads already, which BLAS's own would fight.
-            finder = finders.fitted(entries, sources, before.keys() - material.keys(), None, n_jobs)
+            kept = {label: resolutions_in(own.shortlists) for label, own in material.items()}
+            finder = finders.fitted(entries, sources, before.keys() - material.keys(), None, n_jobs, kept)
             parts += _new_hits(study, finder, material, now, effort, threshold)
     learnt = _uncontested(Hits.joined(_likeliest(parts)), material).ordered(n_jobs)
     signatures = {label: wanted[label] for label in material}

@@ -21,7 +21,7 @@ from arcwise.models.finder._detector import Detector
 from arcwise.models.finder._encoder import weights
 from arcwise.models.finder._marks import Mark
 from arcwise.models.finder._odds import fitted
-from arcwise.models.finder._plan import Plan
+from arcwise.models.finder._plan import Plan, Resolutions
 from arcwise.models.finder._reading import read_marks
 from arcwise.models.finder._search import hits, margin
 from arcwise.models.finder._storage import marks_of, state_of
@@ -87,7 +87,11 @@ class Finder(BaseEstimator):
         Finder
             This finder.
         """
-        return self._learn(*read_marks(examples, labels))
+        return self._learn(*read_marks(examples, labels), {})
+
+    def fit_at(self, examples: Inputs, resolutions: Resolutions) -> Self:
+        # To search levels that were kept at these. Interpolated to a new band or hop, they match no example.
+        return self._learn(*read_marks(examples, None), resolutions)
 
     def find(
         self,
@@ -202,11 +206,11 @@ class Finder(BaseEstimator):
         if state["encoder"] is not None:
             first = next(mark.example for mark in marks if mark.example.positive)
             encoder = reopen_encoder(state["encoder"], encoder, first.sound)
-        return cls(encoder=encoder)._learn(marks, events)
+        return cls(encoder=encoder)._learn(marks, events, {})
 
-    def _learn(self, marks: Sequence[Mark], events: list[Event]) -> Self:
+    def _learn(self, marks: Sequence[Mark], events: list[Event], earlier: Resolutions) -> Self:
         self._encoder = None if self.encoder is None else open_encoder(self.encoder)
-        examples, plans = taught(marks, self._encoder, self.n_jobs)
+        examples, plans = taught(marks, self._encoder, self.n_jobs, earlier)
         self._detectors = thread_map(partial(Detector, encoder=self._encoder), plans, self.n_jobs)
         self._slower: dict[float, list[Detector]] = {}
         self.marks_, self.events_ = examples, events

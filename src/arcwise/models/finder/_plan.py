@@ -1,7 +1,7 @@
 """What each detector looks at and learns from: a type of call, its band, and its counter-examples."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,9 @@ from arcwise.models.finder._band import Band, box_of, choose_bands
 from arcwise.models.finder._examples import Example, canonical
 from arcwise.models.finder._marks import check_counts
 from arcwise.models.finder._settings import LENGTH_GAP, LENGTH_RATIO
-from arcwise.views.resolution import for_calls
+from arcwise.views.resolution import Resolution, for_calls
+
+Resolutions = Mapping[Any, Sequence[Resolution]]  # By label.
 
 
 @dataclass(frozen=True)
@@ -26,12 +28,27 @@ class Plan:
     view: Foreground
 
     @classmethod
-    def of(cls, calls: list[Example], examples: Sequence[Example], ceiling: float = np.inf) -> "Plan":
-        """For one of the `call_types` among all the examples, at frequencies under ``ceiling``."""
+    def of(
+        cls,
+        calls: list[Example],
+        examples: Sequence[Example],
+        ceiling: float = np.inf,
+        earlier: Sequence[Resolution] = (),
+    ) -> "Plan":
+        """For one of the `call_types` among all the examples, at frequencies under ``ceiling``.
+
+        It keeps to the first ``earlier`` resolution that can show the calls.
+        """
         band, searched = choose_bands(calls, ceiling)
         durations = [call.duration for call in calls]
         length = float(np.median(durations))
-        view = Foreground(for_calls(*searched, length, band[0]), length, max(durations))
+        best, highest = for_calls(*searched, length, band[0]), min(call.rate for call in calls) / 2
+        usable = (
+            own
+            for own in earlier
+            if own.low < np.mean(band) < own.high <= highest and 1 / 3 < own.hop / best.hop < 3
+        )
+        view = Foreground(next(usable, best), length, max(durations))
         return cls(calls, _counter_examples(calls[0].label, examples, view), band, view)
 
     @property

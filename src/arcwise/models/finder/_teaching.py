@@ -22,7 +22,7 @@ from arcwise.models.finder._encoder import scene_classes
 from arcwise.models.finder._examples import Example, Excerpt, canonical, with_context
 from arcwise.models.finder._layout import laid_out
 from arcwise.models.finder._marks import Mark, surroundings
-from arcwise.models.finder._plan import Plan, call_types
+from arcwise.models.finder._plan import Plan, Resolutions, call_types
 from arcwise.models.finder._propose import Proposer, band_weights, envelope_of
 from arcwise.models.finder._settings import HARD_NEGATIVES, MOST_CALLS, NEAR, TYPICAL_NEGATIVES
 from arcwise.views.encoder import Encoder
@@ -37,11 +37,11 @@ class _Stretch(NamedTuple):
 
 
 def taught(
-    marks: Sequence[Mark], encoder: Encoder | None, n_jobs: int | None
+    marks: Sequence[Mark], encoder: Encoder | None, n_jobs: int | None, earlier: Resolutions
 ) -> tuple[list[Example], list[Plan]]:
     """The marks' examples, with what they need of the sound around them, and a plan for each detector."""
     mark_of, groups = _with_bands(marks)
-    plans = [Plan.of(group, list(mark_of)) for group in groups]
+    plans = [Plan.of(group, list(mark_of), earlier=earlier.get(group[0].label, ())) for group in groups]
 
     def cut(plan: Plan) -> dict[Mark, tuple[Excerpt, list[Excerpt]]]:
         calls, denied = ([mark_of[each] for each in own] for own in (plan.calls, plan.denied))

@@ -1,6 +1,6 @@
 """Candidates that a search keeps, so that a later finder can score them again without their recordings."""
 
-from arcwise.models.shortlist._keeping import Limits, Listed, Shortlist, shortlisted
+from arcwise.models.shortlist._keeping import Limits, Listed, Shortlist, resolutions_in, shortlisted
 from arcwise.models.shortlist._rescoring import Ranked, rescored
 from arcwise.models.shortlist._sketches import SKETCH
 from arcwise.models.shortlist._snippets import Snippet, as_example
@@ -14,5 +14,6 @@ __all__ = [
     "Snippet",
     "as_example",
     "rescored",
+    "resolutions_in",
     "shortlisted",
 ]

@@ -2,7 +2,7 @@
 
 import sys
 from base64 import b64decode, b64encode
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -85,6 +85,12 @@ class Listed(NamedTuple):
     def holds(self, scores: np.ndarray) -> np.ndarray:
         """Which of its search's hits are sure to have a sketch, from their scores."""
         return certainty(scores) <= self.sketches["certainty"].max(initial=-1)
+
+
+def resolutions_in(shortlists: Iterable[Listed]) -> list[Resolution]:
+    """Those of their snippets, the commonest first."""
+    counts = Counter(resolution_of(each.cells) for own in shortlists for each in own.snippets)
+    return [resolution for resolution, _ in counts.most_common()]
 
 
 class Shortlist:
