@@ -71,19 +71,19 @@ def fit_limits(tasks, without):
     FITTED["novelty"] = fitted = {name: {"weights": own} for name, own in weights.items()}
     for regime in TERMS:
         some = [one for one in sounds if one.held_out.regime == regime]
-        _limits(some, regime, ["relative", "decoy"], [])
-        _limits(
-            [one for one in outcomes if one.held_out.regime == regime], regime, ["distance"], ["relative"]
-        )
+        every = [one for one in outcomes if one.held_out.regime == regime]
+        for own, free, fixed in (some, ["relative", "decoy"], []), (every, ["distance"], ["relative"]):
+            for name, terms in fit_terms(own, TERMS[regime], free, fixed).items():
+                fitted[name][regime] = terms
     deviations = [Novelty.fit(one.held_out).deviations(one.evidence, one.scores) for one in outcomes]
     fitted["ranks"] = _ranks(
         grouped, [Novelty.fit(one.held_out).deviations(one.evidence, one.scores) for one in grouped]
     )
     fitted["chance"] = _chance(outcomes, deviations)
-    FITTED["confidence"] = {}
+    FITTED["confidence"] = {regime: {} for regime in TERMS}
     for regime in TERMS:
         some = [pair for pair in zip(outcomes, deviations) if pair[0].held_out.regime == regime]
-        _sharpness(regime, *zip(*some))
+        fit_sharpness(FITTED["confidence"][regime], *zip(*some))
 
 
 def _outcome(task, without):
@@ -92,7 +92,7 @@ def _outcome(task, without):
         task.among, [], task.codes, task.groups, task.kind, start / start.sum(), task.decoy_views
     )
     scorer, held_out = Scorer.fit(training)
-    scores = scorer.scores(fused := scorer.fuse(task.tested))
+    scores, fused = scorer.scores(task.tested), scorer.fuse(task.tested)
     rows = ~np.isin(task.sources, without)
     return Outcome(
         held_out,
@@ -134,10 +134,10 @@ def _measure(outcomes, kind, width):
     return [1.0, *minimize(missed, np.zeros(width - 1), method="L-BFGS-B").x.tolist()]
 
 
-def _limits(outcomes, regime, free, fixed):
+def fit_terms(outcomes, terms, free, fixed):
     """Terms that catch the most strangers at the default rate, and that centre new known items on 0."""
     fitted, shares, rate = FITTED["novelty"], _shares(outcomes), settings.REJECTION_RATE
-    kinds, terms = [0, LEFT_OUT, *[FOREIGN] * ("decoy" in free)], TERMS[regime]
+    kinds, regime = [0, LEFT_OUT, *[FOREIGN] * ("decoy" in free)], outcomes[0].held_out.regime
     typical, own, new = shares * [one.is_typical for one in outcomes], {}, {}
     typical /= typical.sum()
     best = [one.scores.argmax(axis=1)[[_rows(one, kind) for kind in kinds]] for one in outcomes]
@@ -146,14 +146,14 @@ def _limits(outcomes, regime, free, fixed):
         own[name] = [measured(one.held_out.evidence, fitted[name]) for one in outcomes]
         new[name] = np.array([_evenly(outcomes, kind, len(weights)) @ weights for kind in kinds])
 
+    def named(point):
+        return {name: dict(zip(terms, row)) for name, row in zip(free, point.reshape(len(free), -1).tolist())}
+
     def loss(point):
-        for name, values in zip(free, point.reshape(len(free), -1)):
-            fitted[name][regime] = dict(zip(terms, values.tolist()))
         passes, off_centre = 1, 0
-        for name in free + fixed:
+        for name, tried in (named(point) | {name: fitted[name][regime] for name in fixed}).items():
             rows = [
-                centres_and_spread(one.held_out, values, fitted[name][regime])
-                for one, values in zip(outcomes, own[name])
+                centres_and_spread(one.held_out, values, tried) for one, values in zip(outcomes, own[name])
             ]
             centres = np.stack([by_class[classes] for (by_class, _), classes in zip(rows, best)], axis=1)
             limits = centres + LIMIT * np.array([spread for _, spread in rows])[:, None]
@@ -165,7 +165,7 @@ def _limits(outcomes, regime, free, fixed):
         return missed + uneven + off_centre + 1e4 * (typical @ known - rate) ** 2
 
     start, *bounds = np.tile(np.transpose(list(terms.values())), len(free))
-    loss(minimize(loss, start, method="SLSQP", bounds=list(zip(*bounds)), tol=1e-5).x)
+    return named(minimize(loss, start, method="SLSQP", bounds=list(zip(*bounds)), tol=1e-5).x)
 
 
 def _ranks(outcomes, deviations):
@@ -187,8 +187,8 @@ def _chance(outcomes, deviations):
     return {"slope": model.coef_.item(), "even": -model.intercept_.item() / model.coef_.item()}
 
 
-def _sharpness(regime, outcomes, deviations):
-    """The usual sharpness, and how much sharper new items can be than held-out ones, by the log loss."""
+def fit_sharpness(fitted, outcomes, deviations):
+    """Fill in the usual sharpness, and how much sharper new items can be than held-out ones, by log loss."""
     shares, novel = (
         _shares(outcomes),
         [chance_of_no_class(each[one.known]) for one, each in zip(outcomes, deviations)],
@@ -201,9 +201,10 @@ def _sharpness(regime, outcomes, deviations):
             losses.append(-np.log(chances[np.arange(len(chances)), one.truth[one.known]]).mean())
         return shares @ losses
 
-    prior = minimize_scalar(lambda log: log_loss(np.full(len(outcomes), np.exp(log))), bounds=(0, 5)).x
-    FITTED["confidence"][regime] = fitted = {"prior": prior}
-    if regime != "none":
+    fitted["prior"] = minimize_scalar(
+        lambda log: log_loss(np.full(len(outcomes), np.exp(log))), bounds=(0, 5)
+    ).x
+    if outcomes[0].held_out.regime != "none":
         fitted |= {"gain": 0.0, "handicap": 0.0}
         found = np.array([Calibration.fit(one.held_out, None).sharpness for one in outcomes])
         handicaps = np.array([one.held_out.handicaps.mean() for one in outcomes])

@@ -13,14 +13,14 @@ from unittest.mock import patch
 import numpy as np
 
 from arcwise import Recognizer
-from arcwise.models.recognizer._settings import SERIES_WEIGHTS
+from arcwise.models.recognizer._settings import SERIES
 from benchmarks.accuracy import ucr
 from benchmarks.accuracy.series_peers import kept_errors
 
 
-def weights_without(name, file):
-    """A context in which the starting weights owe nothing to a set's family, if there is a file of such."""
-    return patch.dict(SERIES_WEIGHTS, json.loads(file.read_bytes())[ucr.family(name)] if file else {})
+def fitted_without(name, file):
+    """A context in which the fitted numbers owe nothing to a set's family, if there is a file of such."""
+    return patch.dict(SERIES, json.loads(file.read_bytes())[ucr.third(name)] if file else {})
 
 
 def scored(name):
@@ -43,7 +43,7 @@ if __name__ == "__main__":
     print("| Set | Errors: five, all | MiniRocket's | Confidence less accuracy | Called unknown |")
     print("|---|--:|--:|--:|--:|")
     for name in arguments.sets or ucr.names():
-        with weights_without(name, arguments.left_out):
+        with fitted_without(name, arguments.left_out):
             errors, *rest = scored(name)
         rows[name] = [errors, peers.get(("MiniRocket", name), [np.nan] * 2), *rest]
         print(f"| {name} |", *("{:.3f}, {:.3f} |".format(*pair) for pair in rows[name]), flush=True)

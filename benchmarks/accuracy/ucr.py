@@ -46,11 +46,16 @@ def family(name):
     return match[0] if (match := _KIN.match(name)) else _SAME_SOURCE.get(name, name)
 
 
+def third(name):
+    return sorted(set(map(family, names()))).index(family(name)) % 3
+
+
 def is_set_aside(name):
     """A third of the families played no part in the choice of the views and their settings."""
-    return sorted(set(map(family, names()))).index(family(name)) % 3 == 1
+    return third(name) == 1
 
 
+@cache
 def splits(name):
     """Three draws of five examples a class, and then all the examples."""
     whole = Split(*_read(name, "TRAIN"), *_read(name, "TEST"))

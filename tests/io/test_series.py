@@ -50,6 +50,15 @@ def test_every_layout_gives_the_same_series(name):
     assert [each.evened().ravel().tolist() for each in data.items] == EVENED
 
 
+@pytest.mark.parametrize("name", ["A_TRAIN.tsv", "a.ts", "wide.csv"])
+def test_a_list_of_files_may_name_any_layout(name):
+    Path(name).write_bytes(FILES[name].encode())
+    Path("list.csv").write_text(f"file,group\n{name},Monday\n")
+    data = read_examples("list.csv")
+    assert (data.labels, data.groups, data.problems) == (["1", "2"], ["Monday"] * 2, [])
+    assert [each.evened().ravel().tolist() for each in data.items] == EVENED
+
+
 def test_a_ts_file_may_have_channels_and_times_and_no_labels():
     Path("a.ts").write_text("@classLabel false\n@data\n1,2,3:4,5\n")
     np.testing.assert_equal(list_inputs("a.ts").items[0].values, [[1, 4], [2, 5], [3, NAN]])

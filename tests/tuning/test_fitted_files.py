@@ -10,7 +10,7 @@ from arcwise.models.monitor import _fitted as monitor_fitted
 from arcwise.models.monitor import _settings as monitor_settings
 from arcwise.models.recognizer._choosing import choose_views
 from arcwise.models.recognizer._novelty import EVIDENCE
-from arcwise.models.recognizer._settings import FITTED, FITTED_FILE, SERIES_WEIGHTS
+from arcwise.models.recognizer._settings import FITTED, FITTED_FILE, SERIES
 from arcwise.signals.synthesis import calls
 from arcwise.views.encoder import open_encoder
 
@@ -40,7 +40,9 @@ def test_the_recogniser_s_weights_are_those_of_its_views_and_traits(birdnet):
 
 
 def test_the_weights_of_series_are_those_of_their_views():
-    assert {view.name for view in choose_views([Series([0, 1, 3])], None, None).views} == set(SERIES_WEIGHTS)
+    assert {view.name for view in choose_views([Series([0, 1, 3])], None, None).views} == set(
+        SERIES["weights"]
+    )
 
 
 def test_the_recogniser_s_measures_are_those_of_its_evidence():

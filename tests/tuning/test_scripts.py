@@ -150,14 +150,17 @@ def test_series(tiny, monkeypatch, rng):
         "Levels": levels,
         "Rhythms": rhythms + 3 * rng.normal(size=(12, 1)) + rng.normal(0, 0.3, (12, 50)),
     }
-    monkeypatch.setattr(series.ucr, "splits", lambda name: [series.ucr.Split(sets[name], labels, [], [])])
+    monkeypatch.setattr(series.ucr, "splits", lambda name: [series.ucr.Split(*[[*sets[name]], labels] * 2)])
+    monkeypatch.setattr(series.ucr, "third", list(sets).index)
+    monkeypatch.setattr(series, "SHOTS", [3, 5])
     monkeypatch.setattr("sys.argv", ["series", *sets, "--output", "fit.json", "--left-out", "fits.json"])
 
-    series.main()
+    with patch.dict(series.SERIES, deepcopy(series.SERIES)):
+        series.main()
 
     assert layout(read("fit.json")) == layout(read(SERIES_FILE))
-    without = read("fits.json")
-    assert without["Rhythms"]["level"] > read("fit.json")["weights"]["level"] > without["Levels"]["level"]
+    no_levels, no_rhythms, _ = (each["weights"]["level"] for each in read("fits.json"))
+    assert no_rhythms > read("fit.json")["fitted"]["weights"]["level"] > no_levels
 
 
 def constants(file):

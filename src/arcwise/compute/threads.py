@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
+from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -43,6 +44,22 @@ def batches(tasks: Iterable[Task], share: Callable[[Task], float]) -> Iterator[l
             batch, filled = [], 0.0
     if batch:
         yield batch
+
+
+@contextmanager
+def single_blas() -> Iterator[None]:
+    """For work that is in our threads already. BLAS's own spin while they wait, and would fight them."""
+    with _controller().limit(limits=1, user_api="blas"):
+        yield
+
+
+@cache
+def _controller() -> Any:
+    """Finding the libraries takes milliseconds. scipy has a BLAS of its own, which must be loaded by then."""
+    import scipy.linalg  # noqa: F401
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 @contextmanager

@@ -99,11 +99,15 @@ def table_entries(file: FilePath, options: ReadOptions, *, apart: bool = False) 
     refuse_overwriting(options.outputs, [file])
     text = read_text(file, options.encoding)
     if archives.is_archived(file, text):
-        return [Entry(*each, path=file) for each in archives.read_archived(file, text)]
+        return _archived(file, text)
     if tables.is_textgrid(text):
         return list(map(Entry.of, tables.textgrid_events(text, tables.Locator(file, options))))
     sheet = tables.with_header(parse_sheet(text, file), surely=bool(options.kind or options.rate))
     return _sheet_entries(sheet, options, apart)
+
+
+def _archived(file: FilePath, text: str) -> list[Entry]:
+    return [Entry(*each, path=file) for each in archives.read_archived(file, text)]
 
 
 def _is_numbers(given: Any) -> bool:
@@ -191,7 +195,9 @@ def _listed_files(sheet: Sheet, locator: tables.Locator, options: ReadOptions, a
 def _signals_of(file: str, options: ReadOptions, apart: bool) -> list[Entry]:
     """A list may name tables of numbers, but not further lists, which could lead back to it."""
     refuse_overwriting(options.outputs, [file])
-    sheet = parse_sheet(read_text(file, options.encoding), file)
+    if archives.is_archived(file, text := read_text(file, options.encoding)):
+        return _archived(file, text)
+    sheet = parse_sheet(text, file)
     if not names_a_signal(sheet) and (tables.has_spans(sheet) or any(tables.written_paths(sheet))):
         raise InputError(f"{file}: is a table of events or files, not a signal")
     return _sheet_entries(sheet, replace(options, columns=None), apart)

@@ -27,6 +27,11 @@ def coded(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return values[firsts], codes
 
 
+def centred_indicators(codes: np.ndarray) -> np.ndarray:
+    """Targets for a regression: a column for each class, and rows that sum to 0."""
+    return np.equal.outer(codes, np.arange(codes.max() + 1)) - 1 / (codes.max() + 1)
+
+
 def balance(codes: np.ndarray) -> np.ndarray:
     """Weights with a mean of 1 that make classes equal: a rare example is not a sign of a rare call."""
     counts = np.bincount(codes)

@@ -1,6 +1,7 @@
 """Kernel ridge regression, with closed-form leave-one-group-out predictions."""
 
 import numpy as np
+from scipy.linalg import lapack
 
 
 def kernel_ridge(
@@ -26,10 +27,7 @@ def kernel_ridge(
 
     residuals, whitened = targets - features @ solution, features @ inverse
     held_out = targets - residuals / (1 - np.vecdot(whitened, features))[:, None]  # Leave-one-out.
-    order = groups.argsort(kind="stable")
-    for members in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
-        if len(members) == 1:
-            continue
+    for members in _shared(groups):
         own = features[members]
         if len(members) > len(gram):  # Both branches give the same answer; each solves the smaller system.
             held_out[members] = own @ np.linalg.solve(gram - own.T @ own, moments - own.T @ targets[members])
@@ -37,6 +35,26 @@ def kernel_ridge(
             influence = np.eye(len(members)) - whitened[members] @ own.T
             held_out[members] = targets[members] - np.linalg.solve(influence, residuals[members])
     return axes @ solution, held_out / roots
+
+
+def dual_ridge(
+    gram: np.ndarray, targets: np.ndarray, groups: np.ndarray, ridges: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The same where every example is a landmark and the kernel is definite, from one Cholesky factor."""
+    factor = np.linalg.cholesky(gram + np.diag(ridges))
+    roots = lapack.dtrtri(factor.T)[0]  # Their inner products are the inverse.
+    duals = roots @ (roots.T @ targets)
+    residuals = duals / np.vecdot(roots, roots)[:, None]
+    for members in _shared(groups):
+        residuals[members] = np.linalg.solve(roots[members] @ roots[members].T, duals[members])
+    return duals, targets - residuals
+
+
+def _shared(groups: np.ndarray) -> list[np.ndarray]:
+    """The members of each group that has more than one."""
+    order = groups.argsort(kind="stable")
+    _, firsts, sizes = np.unique(groups[order], return_index=True, return_counts=True)
+    return [order[first : first + size] for first, size in zip(firsts[sizes > 1], sizes[sizes > 1])]
 
 
 def _reliable_axes(kernel: np.ndarray, ridge: float, is_definite: bool) -> np.ndarray:

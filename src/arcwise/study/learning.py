@@ -6,9 +6,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from arcwise.compute.sampling import evenly
+from arcwise.compute.threads import single_blas
 from arcwise.detection.spans import merged, non_max_suppression, sharing_a_band
 from arcwise.errors import InputError
 from arcwise.files import is_file
@@ -76,7 +76,7 @@ def learn(study: Study, labels: Collection[str] | None, threshold: float, n_jobs
         (hits, _labelled(hits, stale) & ~_are_replaced(hits, material)),
     ]
     if material:
-        with threadpool_limits(1):  # The work is in threads already, which BLAS's own would fight.
+        with single_blas():
             kept = {label: resolutions_in(own.shortlists) for label, own in material.items()}
             finder = finders.fitted(entries, sources, before.keys() - material.keys(), None, n_jobs, kept)
             parts += _new_hits(study, finder, material, now, effort, threshold)

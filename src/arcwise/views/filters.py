@@ -1,10 +1,11 @@
 """Smoothing, differentiating and regrouping arrays of shape (..., frames, bins)."""
 
+import math
 from functools import cache, lru_cache
 
 import numpy as np
 
-from arcwise.compute.jit import kernel
+from arcwise.compute.jit import inlined, kernel
 
 
 def smoothed(frames: np.ndarray, width: float) -> np.ndarray:
@@ -31,19 +32,34 @@ def pooled(frames: np.ndarray, run: int) -> np.ndarray:
 
 
 def resized(rows: np.ndarray, count: int) -> np.ndarray:
-    """Along the last axis: by straight lines to more steps, or by the mean of each share to fewer."""
-    steps = rows.shape[-1]
-    if count >= steps:
-        return rows if count == steps else _at(rows, np.linspace(0, steps - 1, count))
-    sums = np.zeros((*rows.shape[:-1], steps + 1))
-    np.cumsum(rows, axis=-1, dtype=float, out=sums[..., 1:])
-    return np.diff(_at(sums, np.linspace(0, steps, count + 1))) * (count / steps)
+    """`resize` along the last axis."""
+    found = np.empty((*rows.shape[:-1], count), rows.dtype)
+    _resize_rows(
+        np.require(rows, requirements=["C", "W"]).reshape(-1, rows.shape[-1]), found.reshape(-1, count)
+    )
+    return found
 
 
-def _at(rows: np.ndarray, places: np.ndarray) -> np.ndarray:
-    lefts = places.astype(np.intp)
-    left, right = rows.take(lefts, axis=-1), rows.take(lefts + 1, axis=-1, mode="clip")
-    return left + (places - lefts) * (right - left)
+@kernel
+def _resize_rows(rows: np.ndarray, found: np.ndarray) -> None:
+    for at in range(len(rows)):
+        resize(rows[at], found[at])
+
+
+@inlined
+def resize(row: np.ndarray, found: np.ndarray) -> None:
+    """By straight lines to more steps, or by the mean of each share to fewer."""
+    steps, count = len(row), len(found)
+    for at in range(count):
+        if count >= steps:
+            place = at * (steps - 1) / max(count - 1, 1)
+            left = int(place)
+            found[at] = row[left] + (place - left) * (row[min(left + 1, steps - 1)] - row[left])
+        else:
+            start, end, total = at * steps / count, (at + 1) * steps / count, 0.0
+            for step in range(int(start), math.ceil(end)):
+                total += row[step] * (min(step + 1, end) - max(step, start))
+            found[at] = total * count / steps
 
 
 def regrouped(frames: np.ndarray, bands: int, *, skip: float = 0.0) -> np.ndarray:

@@ -46,6 +46,10 @@ class View:
     adapt: Callable[[Sequence[np.ndarray]], Describer] | None = None
 
 
+class BatchView(View):
+    """Its source gives one array, with a description for each item, and its adapter takes such an array."""
+
+
 @dataclass(frozen=True)
 class Derived:
     """A source that goes on from another, whose one call it shares with that source's own views."""

@@ -3,7 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.fft import dct, idct
+from scipy.interpolate import make_interp_spline
 from scipy.ndimage import gaussian_filter1d
+from scipy.stats import zscore
 from sklearn.metrics import adjusted_rand_score
 
 import arcwise
@@ -12,6 +15,7 @@ from arcwise.geometry import spd
 from arcwise.models.recognizer import _settings as settings
 from arcwise.models.recognizer.views import sequences
 from arcwise.models.recognizer.views.motifs import TAPS, Banks
+from arcwise.models.recognizer.views.scaling import Joined, Scale
 from arcwise.views.filters import resized
 
 LABELS = np.arange(12) % 2
@@ -130,9 +134,9 @@ def test_readings_are_sorted_by_their_dates_and_each_channel_has_its_own_gaps():
 @pytest.mark.parametrize("floor", [0, 0.01])
 @pytest.mark.parametrize("shape", [(1, 1), (1, 77), (3, 130)])
 def test_the_filters_agree_with_their_twin(rng, floor, shape):
-    banks = Banks.fit(list(rng.normal(size=(5, shape[0], 90)).astype(np.float32)), floor, 0.3)
+    banks = Banks.fit(Joined.of(rng.normal(size=(5, shape[0], 90)).astype(np.float32)), floor, 0.3)
     series, steps = rng.normal(size=shape).astype(np.float32), np.arange(shape[1])[:, None]
-    shares, excesses = banks(series)
+    shares, excesses = banks(Joined.of(np.array([100 - series[:, ::-1], series])))[1]
     for at, spacing in enumerate(banks.spacings):
         windows = (banks.mixes[at] @ series)[(steps + spacing * (np.arange(TAPS) - 4)).clip(0, shape[1] - 1)]
         windows = windows - windows.mean(axis=1, keepdims=True)
@@ -145,13 +149,35 @@ def test_the_filters_agree_with_their_twin(rng, floor, shape):
 
 def test_the_local_spectra_and_covariances_agree_with_their_twins(rng):
     series = [Series(rng.normal(size=96))]
-    shape = (batch := sequences.Scale.of(series)(series))[0].shape[0].astype(float)
+    shape = (batch := Scale.of(series)(series)).shapes[0, 0].astype(float)
     widest = gaussian_filter1d(shape, 6, truncate=8) - gaussian_filter1d(shape, 9.6, truncate=8)
-    expected = np.sqrt(np.square(widest).reshape(32, 3).mean(axis=1))
+    expected = np.abs(
+        make_interp_spline(np.arange(96), widest, k=5)(np.arange(1.5, 96, 4))
+    )  # Each frame's middle.
     assert sequences.local_spectra(batch)[0][:, -1] == pytest.approx(expected, abs=1e-5)
+    angles = np.pi * np.arange(96) / 96 / 2
+    narrowest = idct(dct(shape) * (np.exp(-(angles**2) / 2) - np.exp(-((1.6 * angles) ** 2) / 2)))
+    expected = np.sqrt(np.square(narrowest).reshape(24, 4).mean(axis=1))
+    assert sequences.local_spectra(batch)[0][:, 0] == pytest.approx(expected, abs=1e-5)
     covariance = np.cov([shape[lag : lag + 89] for lag in range(8)], bias=True)
     expected = spd.vectorise(covariance + settings.COVARIED_FLOOR * np.eye(8))
     assert sequences.covariances(batch)[0][:36] == pytest.approx(expected)
+
+
+def test_series_are_prepared_as_their_twins_are(rng):
+    series = [
+        Series(rng.normal(5, 3, (steps, 2)), np.arange(steps) * step) for steps, step in [(40, 1), (25, 2)]
+    ]
+    scale = Scale(np.array([5, 4]), np.array([3, 2]), 30, 1.0)
+    batch = scale(series)
+    for at, (each, count) in enumerate(zip(series, [40, 49])):
+        own = ((each.values - scale.centre) / scale.unit).T
+        native = batch.native.steps[:, slice(*batch.native.starts[at : at + 2])]
+        assert native == pytest.approx(resized(own, count), abs=1e-6)
+        assert batch.values[at] == pytest.approx(resized(own, 30), abs=1e-6)
+        assert batch.shapes[at] == pytest.approx(zscore(resized(own, 30), axis=1), abs=1e-5)
+        level = np.c_[own.mean(axis=1), own.min(axis=1), own.max(axis=1), np.log(own.std(axis=1) + 1e-3)]
+        assert batch.levels[at] == pytest.approx([*level.ravel(), np.log(count)])
 
 
 @pytest.mark.parametrize("count", [1, 7, 20, 33])

@@ -18,6 +18,7 @@ from arcwise.views.curves import loud_span
 from arcwise.views.directions import even_path
 from arcwise.views.filters import pooled
 
+_LAGS = 8
 _MOST_FRAMES = 500  # The elastic alignment keeps a table of frames by frames, so longer curves are pooled.
 MEANINGS = {
     "warp": "frame by frame, after aligning in time (0 to 3.14)",
@@ -65,7 +66,9 @@ def _of_series(pair: Comparison) -> dict[str, float]:
     unit = np.sqrt(sum(each.var(axis=0) for each in pair.curves) / 2)
     a, b = ((each - each.mean(axis=0)) / np.where(unit > 0, unit, 1) for each in pair.curves)
     shapes = elastic.distance(_shortened(a), _shortened(b), ground="euclidean")
-    covariances = (spd.band_covariance(each.T, each.shape[1]) for each in (a, b))
+    lags = np.arange(_LAGS if a.shape[1] == 1 else 1)  # A lone channel varies with its own delayed copies.
+    rows = (each.take(np.arange(len(each)) + lags[:, None], 0, mode="clip").swapaxes(1, 2) for each in (a, b))
+    covariances = (spd.band_covariance(np.vstack(own), len(lags) * a.shape[1]) for own in rows)
     return {
         "values": pair.distance,
         "elastic": shapes.shape,

@@ -21,7 +21,7 @@ class Calibration:
     @classmethod
     def fit(cls, held_out: HeldOut, relatives: np.ndarray | None) -> "Calibration":
         """``relatives`` is the similarity of each two classes in a taxonomy."""
-        fitted = settings.FITTED["confidence"][held_out.regime]
+        fitted = held_out.terms("confidence", settings.FITTED["confidence"])
         if held_out.regime == "none":
             return cls(float(np.exp(fitted["prior"])))
         prior, weights = np.array([fitted["prior"], settings.RELATIVES_WEIGHT]), balance(held_out.codes)

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from arcwise.compute.checks import number
-from arcwise.compute.threads import batches, chunks
+from arcwise.compute.threads import batches, chunks, single_blas
 from arcwise.detection.loop import events_in
 from arcwise.errors import InputError
 from arcwise.files import FilePath
@@ -191,6 +191,7 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
         """Decisions, confidence, novelty, runners-up and nearest examples, from one pass over the items."""
         return self._decide(self._scored(X))
 
+    @single_blas()
     def transform(self, X: Inputs) -> np.ndarray:
         """A vector for each item, to be compared by Euclidean distance: for a map, or another model.
 
@@ -198,7 +199,7 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
         distances, which also tell apart sounds of which there are no examples.
         """
         embed, fusion = self._fitted()._embedding(), self._fusion
-        parts = ((fusion.scores(fusion.fuse(part)), embed(part.landmarks)) for part in self._measured(X))
+        parts = ((fusion.scores(part), embed(part.landmarks)) for part in self._measured(X))
         return np.concatenate(list(map(np.hstack, parts)))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -310,6 +311,7 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
         model._habits = Habits.restore(state["habits"]) if state.get("habits") else Habits.none()
         return model
 
+    @single_blas()
     def _learn(
         self,
         examples: list[Item],
@@ -334,7 +336,7 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
         items, codes = [examples[at] for at in order], codes[order]
         space = Space(chosen, items[:count], n_jobs)
         if stored is not None:
-            fusion = Fusion.restore(stored, len(space.views), codes[:count], space.decoy_views)
+            fusion = Fusion.restore(stored, space, codes[:count])
         else:
             training = TrainingSet(
                 space.among(n_jobs),
@@ -344,6 +346,7 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
                 type(items[0]),
                 space.starting_weights(n_jobs),
                 space.decoy_views,
+                space.linear_views,
             )
             fusion = Fusion.learn(training, relatives)
         self.classes_, self.examples_, self.labels_, self.groups_ = classes, examples, labels, groups
@@ -401,6 +404,7 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
         yield Distances(np.zeros((len(self.weights_), 0, len(self._landmarks))), self._space.to_decoys([], 1))
         yield from (self._space.measure(items, self.n_jobs) for items in self._batches(X))
 
+    @single_blas()
     def _scored(self, X: Inputs) -> Scored:
         parts = [self._fusion(distances, self._relatives) for distances in self._fitted()._measured(X)]
         return Scored(*map(np.concatenate, zip(*parts)))
@@ -438,5 +442,5 @@ def checked_rate(rejection_rate: Any) -> float:
 
 def _method(example: Item) -> str:
     """What a stored fusion was learnt by."""
-    fitted = [settings.FITTED, settings.SERIES_WEIGHTS] if isinstance(example, Series) else settings.FITTED
+    fitted = [settings.FITTED, settings.SERIES] if isinstance(example, Series) else settings.FITTED
     return f"{METHOD} {hashlib.sha256(json.dumps(fitted).encode()).hexdigest()[:16]}"

@@ -1,6 +1,6 @@
 """From each view's distances to one answer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
@@ -9,13 +9,14 @@ import numpy as np
 
 from arcwise.io.storage import stored_array
 from arcwise.learning.groups import cluster_groups, recurring
-from arcwise.learning.labels import balance
+from arcwise.learning.labels import balance, centred_indicators
 from arcwise.learning.ridge import kernel_ridge
 from arcwise.models.recognizer import _settings as settings
 from arcwise.models.recognizer._confidence import Calibration
-from arcwise.models.recognizer._held_out import HeldOut
+from arcwise.models.recognizer._held_out import HeldOut, Regime
 from arcwise.models.recognizer._novelty import Novelty, chance_of_no_class, evidence, ranks
-from arcwise.models.recognizer._space import Distances, fuse, mean_distances
+from arcwise.models.recognizer._space import Distances, Space, fuse, mean_distances
+from arcwise.models.recognizer._stacking import Linear, stacked, unstacked
 from arcwise.models.recognizer._weights import learn_weights
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.series import Series
@@ -41,6 +42,7 @@ class TrainingSet(NamedTuple):
     kind: type  # Of the items.
     start: np.ndarray  # The views' weights.
     decoy_views: Sequence[int]
+    linear_views: Mapping[int, float] = {}  # Those that get a regression of their own, with its weight.
 
     @property
     def may_cluster(self) -> bool:
@@ -66,6 +68,8 @@ class Scorer:
     coefficients: np.ndarray  # (landmarks, classes)
     codes: np.ndarray  # The class of each landmark.
     decoy_views: Sequence[int]
+    nearness: float  # The weight of the distance to each class's nearest landmark.
+    linear: Linear
 
     @classmethod
     def fit(cls, training: TrainingSet) -> tuple["Scorer", HeldOut]:
@@ -92,20 +96,27 @@ class Scorer:
             )
             decoys.append(block.decoys)
         coefficients, scores = regress(similarity(fused), codes, groups)
-        scorer = cls(weights, scales, coefficients, codes[:count], views)
-
         fused[groups[:, None] == groups[:count]] = np.inf
-        scores += _nearness(fused, codes[:count])
-        found = scorer._evidence(fused, scores, np.hstack(by_view), np.hstack(decoys))
+        held_out = np.array([scores, _nearness(fused, codes[:count])])
+        if training.linear_views:  # Their regressions learn from the landmarks alone.
+            stack = stacked(among, training.linear_views, held_out[:, :count], codes[:count], groups[:count])
+        else:
+            stack = unstacked(held_out, count)
+        scorer = cls(weights, scales, stack.ridge * coefficients, codes[:count], views, *stack[1:3])
+
+        rows = slice(len(scores := stack.held_out))
+        found = scorer._evidence(fused[rows], scores, np.hstack(by_view)[:, rows], np.hstack(decoys)[:, rows])
         found[~np.isfinite(found)] = 1  # Every landmark is in this example's group.
-        return scorer, HeldOut.of("clusters" if is_clustered else "groups", codes, groups, scores, found)
+        regime: Regime = "series" if training.linear_views else "clusters" if is_clustered else "groups"
+        return scorer, HeldOut.of(regime, codes[rows], groups[rows], scores, found)
 
     def fuse(self, distances: Distances) -> np.ndarray:
         """One distance from each item to each landmark, from those of the views."""
         return fuse(self.weights / self.scales, distances.landmarks)
 
-    def scores(self, fused: np.ndarray) -> np.ndarray:
-        return similarity(fused) @ self.coefficients + _nearness(fused, self.codes)
+    def scores(self, distances: Distances) -> np.ndarray:
+        fused, linear = self.fuse(distances), self.linear(distances.landmarks).sum(axis=0)
+        return similarity(fused) @ self.coefficients + self.nearness * _nearness(fused, self.codes) + linear
 
     def evidence(self, distances: Distances, fused: np.ndarray, scores: np.ndarray) -> np.ndarray:
         by_view = distances.landmarks[list(self.decoy_views)].min(axis=2)
@@ -115,7 +126,9 @@ class Scorer:
         """Each view's part in one item's margin between two classes, to first order in its distances."""
         parts = (self.weights / self.scales)[:, None] * distances
         leverage = (self.coefficients[:, best] - self.coefficients[:, rival]) * similarity(parts.sum(axis=0))
-        support = ((parts.mean(axis=1, keepdims=True) - parts) @ leverage).clip(0)
+        support = (parts.mean(axis=1, keepdims=True) - parts) @ leverage
+        support[self.linear.views] += self.linear(distances[:, None])[:, 0, [best, rival]] @ [1, -1]
+        support = support.clip(0)
         return support / support.sum() if support.any() else self.weights
 
     def _evidence(self, fused: np.ndarray, scores: np.ndarray, *views: np.ndarray) -> np.ndarray:
@@ -148,7 +161,7 @@ class Fusion(Scorer):
         )
 
     def __call__(self, distances: Distances, relatives: np.ndarray | None) -> Scored:
-        scores = self.scores(fused := self.fuse(distances))
+        scores, fused = self.scores(distances), self.fuse(distances)
         deviations = self.novelty.deviations(self.evidence(distances, fused, scores), scores)
         probabilities = self.calibration.probabilities(
             scores, relatives, novel := chance_of_no_class(deviations)
@@ -169,11 +182,14 @@ class Fusion(Scorer):
             self.coefficients,
             *vars(self.calibration).values(),
             *vars(self.novelty).values(),
+            *([self.nearness, *self.linear[1:]] if self.linear.views else []),
         ]
 
     @classmethod
-    def restore(cls, stored: Any, n_views: int, codes: np.ndarray, decoy_views: Sequence[int]) -> "Fusion":
-        weights, scales, coefficients, sharpness, relatives_weight, centres, spreads = stored
+    def restore(cls, stored: Any, space: Space, codes: np.ndarray) -> "Fusion":
+        n_views, shape, views = len(space.views), (len(codes), codes.max() + 1), list(space.linear_views)
+        weights, scales, coefficients, sharpness, relatives_weight, centres, spreads, *stack = stored
+        nearness, *linear = stack or (settings.NEARNESS, *Linear.none(*shape)[1:])
 
         def checked(value: Any, *shape: int, positive: bool = True) -> np.ndarray:
             array = stored_array(np.array(value), float, shape)
@@ -184,11 +200,17 @@ class Fusion(Scorer):
         return cls(
             checked(weights, n_views),
             checked(scales, n_views),
-            checked(coefficients, len(codes), codes.max() + 1, positive=False),
+            checked(coefficients, *shape, positive=False),
             codes,
-            decoy_views,
+            space.decoy_views,
+            float(checked(nearness)),
+            Linear(
+                views,
+                checked(linear[0], len(views), *shape, positive=False),
+                checked(linear[1], len(views), shape[1], positive=False),
+            ),
             Calibration(float(checked(sharpness)), float(checked(relatives_weight, positive=False))),
-            Novelty(checked(centres, 2, codes.max() + 1, positive=False), checked(spreads, 2)),
+            Novelty(checked(centres, 2, shape[1], positive=False), checked(spreads, 2)),
         )
 
 
@@ -199,7 +221,7 @@ def similarity(distances: np.ndarray) -> np.ndarray:
 
 def regress(kernel: np.ndarray, codes: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Kernel ridge regression onto centred class indicators, with every class weighing the same."""
-    targets = np.equal.outer(codes, np.arange(codes.max() + 1)) - 1 / (codes.max() + 1)
+    targets = centred_indicators(codes)
     return kernel_ridge(kernel, np.arange(kernel.shape[1]), targets, groups, settings.RIDGE, balance(codes))
 
 
@@ -208,4 +230,4 @@ def _nearness(fused: np.ndarray, codes: np.ndarray) -> np.ndarray:
     order = codes.argsort(kind="stable")
     nearest = np.minimum.reduceat(fused[:, order], np.unique(codes[order], return_index=True)[1], axis=1)
     nearest = np.where(nearest < np.inf, nearest, 1)  # A class that is all held out is at the usual distance.
-    return settings.NEARNESS * (nearest.mean(axis=1, keepdims=True) - nearest)
+    return nearest.mean(axis=1, keepdims=True) - nearest

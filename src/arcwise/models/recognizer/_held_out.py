@@ -1,15 +1,16 @@
 """How the examples fared when their groups were held out: all that confidence and novelty learn from."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from arcwise.learning.groups import held_out_fractions
-from arcwise.models.recognizer._settings import CLASS_PRIOR, FEWEST_HELD_OUT
+from arcwise.models.recognizer._settings import CLASS_PRIOR, FEWEST_HELD_OUT, SERIES
 
 # What was held out: groups that were known, clusters in their place, or nothing that left its class behind.
-Regime = Literal["groups", "clusters", "none"]
+# Series hold out groups too, but their scores are stacked, so their limits are fitted apart.
+Regime = Literal["groups", "clusters", "none", "series"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,10 @@ class HeldOut:
     def n_groups(self) -> int:
         """Counting a group once for each of its classes."""
         return 0 if self.regime == "none" else self.cells.max() + 1
+
+    def terms(self, name: str, by_regime: dict[str, Any]) -> dict[str, float]:
+        """What was fitted for its regime, of confidence or of a measure of novelty."""
+        return SERIES[name] if self.regime == "series" else by_regime[self.regime]
 
     def class_means(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each class's shrunk mean over its groups; and each row's likeliest class's, without its group."""

@@ -28,9 +28,9 @@ def evidence(nearest: np.ndarray, scores: np.ndarray, by_view: np.ndarray, decoy
     return np.column_stack([nearest, scores.max(axis=1), by_view.T, decoys.T])
 
 
-def measures_for(evidence: np.ndarray) -> list[dict[str, Any]]:
-    fitted = settings.FITTED["novelty"]
-    return [fitted["relative"], fitted["decoy" if evidence.shape[1] > CLAIM + 1 else "distance"]]
+def measures_for(evidence: np.ndarray) -> dict[str, dict[str, Any]]:
+    names = "relative", "decoy" if evidence.shape[1] > CLAIM + 1 else "distance"
+    return {name: settings.FITTED["novelty"][name] for name in names}
 
 
 def measured(evidence: np.ndarray, measure: dict[str, Any]) -> np.ndarray:
@@ -63,8 +63,8 @@ class Novelty:
     @classmethod
     def fit(cls, held_out: HeldOut) -> "Novelty":
         rows = [
-            centres_and_spread(held_out, measured(held_out.evidence, measure), measure[held_out.regime])
-            for measure in measures_for(held_out.evidence)
+            centres_and_spread(held_out, measured(held_out.evidence, measure), held_out.terms(name, measure))
+            for name, measure in measures_for(held_out.evidence).items()
         ]
         novelty = cls(*map(np.array, zip(*rows)))
         return cls(novelty.centres, novelty.spreads * novelty._excess(held_out))
@@ -85,7 +85,7 @@ class Novelty:
 
     def deviations(self, evidence: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """The larger of each item's standard scores, for its likeliest class."""
-        values = np.array([measured(evidence, measure) for measure in measures_for(evidence)])
+        values = np.array([measured(evidence, measure) for measure in measures_for(evidence).values()])
         return ((values - self.centres[:, scores.argmax(axis=1)]) / self.spreads[:, None]).max(axis=0)
 
 

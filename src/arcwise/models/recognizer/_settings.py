@@ -10,7 +10,7 @@ _FILED = json.loads(FITTED_FILE.read_text(encoding="utf-8"))
 # Only the numbers, since stored models are refitted whenever this changes.
 FITTED: dict[str, Any] = {part: _FILED[part] for part in ("weights", "novelty", "confidence")}
 SERIES_FILE = FITTED_FILE.with_name("_fitted_series.json")
-SERIES_WEIGHTS: dict[str, float] = json.loads(SERIES_FILE.read_text(encoding="utf-8"))["weights"]
+SERIES: dict[str, Any] = json.loads(SERIES_FILE.read_text(encoding="utf-8"))["fitted"]
 
 # The spectrogram that the views of a sound share.
 BANDS, OUTLINE_BANDS = 96, 32
@@ -77,8 +77,8 @@ SERIES_STEPS, MOST_NATIVE_STEPS = (16, 2048), 1 << 20  # The fewest and most tha
 FARTHEST = 1e6  # In the examples' unit. A reading beyond is held there.
 BANKS, FILTERS = 12, 64  # Spacings of the taps, and the filters of each.
 MOTIF_FLOOR, MOTIF_QUANTILE = 0.01, 0.7  # Of a window's squared norm, and the least of a threshold.
-WARPED_STEPS, WARPED_LAGS, WARPED_DELAY, WARPED_AXES, WARPED_STIFFNESS = 64, 7, 3, 12, 0.4
-LOCAL_BANDS, LOCAL_FRAMES, LOCAL_FLOOR, LOCAL_STIFFNESS = 10, 32, 1e-3, 0.4
+WARPED_STEPS, WARPED_LAGS, WARPED_DELAY, WARPED_AXES, WARPED_STIFFNESS = 40, 7, 2, 8, 0.4
+LOCAL_BANDS, LOCAL_FRAMES, LOCAL_FLOOR, LOCAL_STIFFNESS = 10, 24, 1e-3, 0.4
 QUANTILE_DEPTH, MOST_QUANTILES = 5, 64  # Halvings of the series, and quantiles of the whole.
 COVARIED_LAGS, COVARIED_FLOOR = 8, 1e-4
 LOCKSTEP_SIZE, LOCKSTEP_SHRINKAGE, SERIES_SHRINKAGE = 256, 0.3, 0.1
@@ -122,6 +122,11 @@ DECAY = 0.35  # So low that the kernel is nearly linear in the distance, which n
 RIDGE = 0.04
 NEARNESS = 0.3  # What a class gains by its nearest example, which a regression this smooth undervalues.
 AXES = 64  # Of `transform`: the principal coordinates beside the classes' scores.
+
+# Stacking. The weights start beside the fused ridge's 1.
+LINEAR_WEIGHTS, OTHER_LINEAR_WEIGHT, STACKED_NEARNESS = {"motifs": 0.4, "filters": 0.25}, 0.02, 0.6
+LINEAR_RIDGE = 0.01  # Of the mean squared distance.
+STACKED_SHARPNESS, STACKED_PULL = 8.0, 0.5
 
 # Probabilities.
 RELATIVES_WEIGHT = 0.05

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from arcwise.compute.sampling import evenly
-from arcwise.compute.threads import chunks, thread_map
+from arcwise.compute.threads import thread_map
 from arcwise.models.recognizer import _settings as settings
 from arcwise.models.recognizer._choosing import Chosen, unpadded
 from arcwise.models.recognizer._decoys import decoys
 from arcwise.models.recognizer._embedding import JointEmbedding
 from arcwise.models.recognizer._robustness import altered, robustness
-from arcwise.models.recognizer._view_set import TASK, Descriptors, ReferenceSet, ViewSet
+from arcwise.models.recognizer._view_set import Descriptors, ReferenceSet, ViewSet
+from arcwise.signals.series import Series
 
 
 class Distances(NamedTuple):
@@ -45,6 +46,15 @@ class Space:
                 few.views, few.describe(decoys(chosen.sample, chosen.analysis), n_jobs)
             )
 
+    @property
+    def linear_views(self) -> dict[int, float]:
+        """Each vector of a series also gets a linear regression. These are their starting weights."""
+        return {
+            at: settings.LINEAR_WEIGHTS.get(view.name, settings.OTHER_LINEAR_WEIGHT)
+            for at, (view, description) in enumerate(zip(self.views, self.described[0]))
+            if description.ndim == 1 and isinstance(self.landmarks[0], Series)
+        }
+
     def among(self, n_jobs: int | None) -> Distances:
         return Distances(self._references.distances(None, n_jobs), self.to_decoys(self.described, n_jobs))
 
@@ -55,7 +65,7 @@ class Space:
             described = self.view_set.describe(some, 1)
             return Distances(self._references.distances(described, n_jobs), self.to_decoys(described, 1))
 
-        parts = thread_map(measure_some, chunks(items, TASK), n_jobs)
+        parts = thread_map(measure_some, self.view_set.tasks(items), n_jobs)
         return Distances(*(np.concatenate(part, axis=1) for part in zip(*parts)))
 
     def to_decoys(self, described: Sequence[Descriptors], n_jobs: int | None) -> np.ndarray:

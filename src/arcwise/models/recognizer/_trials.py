@@ -79,7 +79,8 @@ class Trials:
             )
 
         beyond, kind = map(measure, chunks(train[count:], BATCH)), type(self._items[0])
-        training = TrainingSet(measure(columns), beyond, codes, groups, kind, self._start, space.decoy_views)
+        views = self._start, space.decoy_views, space.linear_views
+        training = TrainingSet(measure(columns), beyond, codes, groups, kind, *views)
         fusion = Fusion.learn(training, relatives := lineages.similarity if lineages else None)
         parts = [fusion(measure(rows), relatives) for rows in chunks(test, BATCH)]
         verdicts = decide(

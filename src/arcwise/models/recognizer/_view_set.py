@@ -12,12 +12,12 @@ from arcwise.errors import InputError
 from arcwise.geometry import warp
 from arcwise.models.recognizer._settings import ADAPTING
 from arcwise.signals.item import Item
-from arcwise.views.view import Derived, View
+from arcwise.views.view import BatchView, Derived, View
 
 Descriptors = list[np.ndarray]  # An item's description in each view.
 
 BATCH = 256  # Items in memory at once.
-TASK = 32  # Items that a thread describes at once.
+TASK, ARRAY_TASK = 32, 64  # Items that a thread describes at once.
 
 
 class ViewSet:
@@ -30,18 +30,21 @@ class ViewSet:
     def adapt(self, examples: Sequence[Item], n_jobs: int | None) -> list[Descriptors]:
         """Fit the views that adapt, and describe these examples, each of them once."""
         positions = evenly(range(len(examples)), ADAPTING)
-        sample = self.describe([examples[at] for at in positions], n_jobs)
+        sample = list(zip(*self.describe([examples[at] for at in positions], n_jobs)))
         self._adapters = [
-            view.adapt([descriptors[at] for descriptors in sample]) if view.adapt else np.asarray
-            for at, view in enumerate(self.views)
+            view.adapt(list(own)) if view.adapt else np.asarray for view, own in zip(self.views, sample)
         ]
-        described = dict(zip(positions, map(self._adapted, sample)))
+        described = dict(zip(positions, self._adapted(sample)))
         rest = [at for at in range(len(examples)) if at not in described]
         described.update(zip(rest, self.describe([examples[at] for at in rest], n_jobs)))
         return [described[at] for at in range(len(examples))]
 
     def describe(self, items: Sequence[Item], n_jobs: int | None) -> list[Descriptors]:
-        return [one for done in thread_map(self._describe, chunks(items, TASK), n_jobs) for one in done]
+        return [one for done in thread_map(self._describe, self.tasks(items), n_jobs) for one in done]
+
+    def tasks(self, items: Sequence[Item]) -> list[Sequence[Item]]:
+        """Threads would spend their time waiting for each other if whole arrays were small."""
+        return chunks(items, ARRAY_TASK if all(isinstance(view, BatchView) for view in self.views) else TASK)
 
     def only(self, positions: Sequence[int]) -> "ViewSet":
         chosen = ViewSet([self.views[at] for at in positions])
@@ -57,14 +60,16 @@ class ViewSet:
                 shared[source] = source.derive(given(source.source)) if is_derived else source(items)
             return shared[source]
 
-        by_view = [
-            [_checked(view, view.describe(one), item) for one, item in zip(given(view.source), items)]
-            for view in self.views
-        ]
-        return [self._adapted(descriptors) for descriptors in zip(*by_view)]
+        return self._adapted([_descriptions(view, given(view.source), items) for view in self.views])
 
-    def _adapted(self, descriptors: Sequence[np.ndarray]) -> Descriptors:
-        return [np.asarray(adapter(part), np.float32) for adapter, part in zip(self._adapters, descriptors)]
+    def _adapted(self, by_view: Sequence[Any]) -> list[Descriptors]:
+        adapted = (
+            np.asarray(adapter(np.asarray(own)), np.float32)
+            if isinstance(view, BatchView)
+            else [np.asarray(adapter(each), np.float32) for each in own]
+            for view, adapter, own in zip(self.views, self._adapters, by_view)
+        )
+        return list(map(list, zip(*adapted)))
 
 
 class ReferenceSet:
@@ -109,6 +114,12 @@ def _warps(
         is_middle = mirrored and 2 * at + 1 == len(packs)
         least = np.minimum(least, packs[at].distances(None if is_middle else queries[-1 - at], n_jobs=n_jobs))
     return np.minimum(least, np.transpose(least)) if mirrored else np.asarray(least)
+
+
+def _descriptions(view: View, given: Sequence[Any], items: Sequence[Item]) -> Any:
+    if isinstance(view, BatchView):
+        return np.asarray(given, np.float32)
+    return [_checked(view, view.describe(one), item) for one, item in zip(given, items)]
 
 
 def _checked(view: View, description: Any, item: Item) -> np.ndarray:

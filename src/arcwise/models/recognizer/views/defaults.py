@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from arcwise.models.recognizer.views.formants import formants
 from arcwise.models.recognizer.views.motifs import Banks
 from arcwise.models.recognizer.views.picture import Picture, of_curves, of_sounds
 from arcwise.models.recognizer.views.rhythm import flutter, rhythm
+from arcwise.models.recognizer.views.scaling import Joined, Prepared, Scale
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.curve import Curve
 from arcwise.signals.series import Series
@@ -23,7 +25,7 @@ from arcwise.signals.stroke import Stroke
 from arcwise.views.analysis import Analysis
 from arcwise.views.curves import frames
 from arcwise.views.filters import pooled
-from arcwise.views.view import Derived, View, unit
+from arcwise.views.view import BatchView, Derived, View, unit
 
 TOTAL = 10  # Of the built-in views' weights.
 Traits = Mapping[str, float]  # What some examples are like, each from 0 to 1.
@@ -38,7 +40,7 @@ def default_views(sample: Sequence[Any], analysis: Analysis | None) -> tuple[lis
         return _stroke_views(is_planar=sample[0].points.shape[1] <= 2), {}
     if isinstance(sample[0], Series):
         return [
-            replace(view, weight=settings.SERIES_WEIGHTS[view.name]) for view in _series_views(sample)
+            replace(view, weight=settings.SERIES["weights"][view.name]) for view in _series_views(sample)
         ], {}
     if isinstance(sample[0], Curve):
         run = max(1, round(np.median([len(curve.frames) for curve in sample]) / settings.READINGS_FRAMES))
@@ -100,13 +102,13 @@ def _stroke_views(is_planar: bool) -> list[View]:
 
 
 def _series_views(sample: Sequence[Series]) -> list[View]:
-    prepared = (scale := sequences.Scale.of(sample))(sample)
-    motifs = Banks.fit([each.shape for each in prepared], settings.MOTIF_FLOOR, settings.MOTIF_QUANTILE)
-    filters = Banks.fit([each.native for each in prepared], 0, 0)
+    prepared = (scale := Scale.of(sample))(sample)
+    motifs = Banks.fit(Joined.of(prepared.shapes), settings.MOTIF_FLOOR, settings.MOTIF_QUANTILE)
+    filters = Banks.fit(prepared.native, 0, 0)
     standardised = partial(standardiser, settings.SERIES_SHRINKAGE)
 
     def view(name: str, derive: Callable[..., Any], **options: Any) -> View:
-        return View(name, np.asarray, source=Derived(scale, derive), **options)
+        return BatchView(name, np.asarray, source=Derived(scale, derive), **options)
 
     return [
         view(
@@ -122,23 +124,23 @@ def _series_views(sample: Sequence[Series]) -> list[View]:
             stiffness=settings.LOCAL_STIFFNESS,
             adapt=partial(balancer, settings.LOCAL_FLOOR),
         ),
-        View("motifs", partial(_motifs, motifs), source=scale, adapt=standardised),
-        View("filters", partial(_filters, filters), source=scale, adapt=standardised),
+        view("motifs", partial(_motifs, motifs), adapt=standardised),
+        view("filters", partial(_filters, filters), adapt=standardised),
         view("quantiles", partial(sequences.quantiles, 0), adapt=standardised),
         view("slopes", partial(sequences.quantiles, 1), adapt=standardised),
         view("covariance", sequences.covariances),
         view("spectrum", sequences.spectrum),
         view("lockstep", sequences.lockstep, adapt=partial(whitener, settings.LOCKSTEP_SHRINKAGE)),
-        View("level", sequences.level, source=scale),
+        view("level", attrgetter("levels")),
     ]
 
 
-def _motifs(banks: Banks, series: sequences.Prepared) -> np.ndarray:
-    return banks(series.shape).ravel()
+def _motifs(banks: Banks, batch: Prepared) -> np.ndarray:
+    return banks(Joined.of(batch.shapes)).reshape(len(batch.shapes), -1)
 
 
-def _filters(banks: Banks, series: sequences.Prepared) -> np.ndarray:
-    return banks(series.native)[0].ravel()
+def _filters(banks: Banks, batch: Prepared) -> np.ndarray:
+    return banks(batch.native)[:, 0].reshape(len(batch.shapes), -1)
 
 
 def _picture_views(source: Callable[[Sequence[Any]], list[Picture]], run: int, axes: int) -> list[View]:

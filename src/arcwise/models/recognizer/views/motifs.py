@@ -4,14 +4,14 @@ The thresholds are quantiles of the filters' outputs on the examples, as in Mini
 first scaled to a norm of 1, the windows are points on a sphere, and each filter measures a cap of it.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from arcwise.compute.jit import kernel
+from arcwise.compute.jit import inlined, kernel
 from arcwise.compute.lanes import LANES, broadcast, fma, load, maximum, splat, store, where
 from arcwise.models.recognizer import _settings as settings
+from arcwise.models.recognizer.views.scaling import Joined
 from arcwise.views.view import unit
 
 TAPS = 9
@@ -30,31 +30,31 @@ class Banks:
     floor: float  # Added to a window's squared norm. With 0, windows are not scaled.
 
     @classmethod
-    def fit(cls, sample: Sequence[np.ndarray], floor: float, least_quantile: float) -> "Banks":
-        """To arrays of shape (channels, steps)."""
-        rng, lengths = np.random.default_rng(0), np.array([each.shape[1] for each in sample])
-        mixes = _mixes(rng, len(sample[0]))
+    def fit(cls, sample: Joined, floor: float, least_quantile: float) -> "Banks":
+        rng, lengths = np.random.default_rng(0), np.diff(sample.starts)
+        mixes = _mixes(rng, len(sample.steps))
         widest = max((np.median(lengths) - 1) / (TAPS - 1), 1)
         spacings = np.geomspace(1, widest, len(mixes)).astype(np.intp)
         weights = rng.normal(size=(len(mixes), settings.FILTERS, TAPS))
         weights = unit(weights - weights.mean(axis=2, keepdims=True)).swapaxes(1, 2).astype(np.float32)
 
-        owners = rng.integers(len(sample), size=(len(mixes), _WINDOWS, 1))
+        owners = rng.integers(len(lengths), size=(len(mixes), _WINDOWS, 1))
         places = rng.integers(lengths[owners]) + spacings[:, None, None] * (np.arange(TAPS) - TAPS // 2)
-        places = (lengths.cumsum() - lengths)[owners] + places.clip(0, lengths[owners] - 1)
-        windows = np.einsum("bc,cbwt->bwt", mixes, np.hstack(sample)[:, places])
+        places = sample.starts[owners] + places.clip(0, lengths[owners] - 1)
+        windows = np.einsum("bc,cbwt->bwt", mixes, sample.steps.take(places, axis=1))
         windows -= windows.mean(axis=2, keepdims=True)
         if floor:
             windows /= np.sqrt(np.vecdot(windows, windows) + floor)[..., None]
-        ranks = rng.integers(round(least_quantile * _WINDOWS), _WINDOWS, (len(mixes), 1, settings.FILTERS))
-        thresholds = np.take_along_axis(np.sort(windows @ weights, axis=1), ranks, axis=1)[:, 0] + _MARGIN
+        outputs = np.sort(weights.swapaxes(1, 2) @ windows.swapaxes(1, 2))
+        ranks = rng.integers(round(least_quantile * _WINDOWS), _WINDOWS, (len(mixes), settings.FILTERS, 1))
+        thresholds = np.take_along_axis(outputs, ranks, axis=2)[..., 0] + _MARGIN
         return cls(mixes, spacings, np.ascontiguousarray(weights), thresholds, floor)
 
-    def __call__(self, series: np.ndarray) -> np.ndarray:
-        """By bank and filter: the share of steps that pass the threshold, and their mean excess over it."""
-        found = np.empty((2, *self.thresholds.shape), np.float32)
-        _respond(series, self.mixes, self.spacings, self.weights, self.thresholds, self.floor, found)
-        return found / np.float32(series.shape[1])
+    def __call__(self, batch: Joined) -> np.ndarray:
+        """By series, then the share of steps over the threshold and their mean excess, by bank and filter."""
+        found = np.empty((len(batch.starts) - 1, 2, *self.thresholds.shape), np.float32)
+        _respond(*batch, self.mixes, self.spacings, self.weights, self.thresholds, float(self.floor), found)
+        return found
 
 
 def _mixes(rng: np.random.Generator, channels: int) -> np.ndarray:
@@ -67,7 +67,8 @@ def _mixes(rng: np.random.Generator, channels: int) -> np.ndarray:
 
 @kernel
 def _respond(
-    series: np.ndarray,
+    joined: np.ndarray,
+    starts: np.ndarray,
     mixes: np.ndarray,
     spacings: np.ndarray,
     weights: np.ndarray,
@@ -75,39 +76,58 @@ def _respond(
     floor: float,
     found: np.ndarray,
 ) -> None:
-    """The filters lie across the lanes. The first and last steps stand in for those beyond the ends."""
-    (banks, filters), steps, zero = thresholds.shape, series.shape[1], splat(np.float32(0))
-    padded = np.empty(steps + (TAPS - 1) * spacings.max(), np.float32)
-    gains, sums = np.ones(steps, np.float32), np.empty(steps, np.float32)
-    for bank in range(banks):
-        spacing = spacings[bank]
-        edge = TAPS // 2 * spacing
-        own = padded[edge : edge + steps]
-        own[:] = 0
-        for channel in range(len(series)):
-            # The filters sum to 0, so an offset would add nothing but rounding.
-            row, share = series[channel], mixes[bank, channel]
-            for at in range(steps):
-                own[at] += share * (row[at] - row[0])
-        padded[:edge], padded[edge + steps :] = own[0], own[-1]
-        if floor:
-            gains[:], sums[:] = 0, 0
-            for tap in range(TAPS):
-                tapped = padded[tap * spacing :]
+    """Of series that lie end to end. The first and last steps of each stand in for those beyond its ends."""
+    for series in range(len(found)):
+        start, steps = starts[series], starts[series + 1] - starts[series]
+        padded, gains = np.empty(steps + (TAPS - 1) * spacings.max(), np.float32), np.ones(steps, np.float32)
+        for bank in range(len(mixes)):
+            edge = TAPS // 2 * spacings[bank]
+            own = padded[edge : edge + steps]
+            own[:] = 0
+            for channel in range(len(joined)):
+                # The filters sum to 0, so an offset would add nothing but rounding.
+                row, share = joined[channel, start:], mixes[bank, channel]
                 for at in range(steps):
-                    sums[at] += tapped[at] - own[at]
-                    gains[at] += (tapped[at] - own[at]) * (tapped[at] - own[at])
-            for at in range(steps):
-                square = gains[at] - sums[at] * sums[at] / np.float32(TAPS)
-                gains[at] = np.float32(1) / np.sqrt(square + np.float32(floor))
-        for first in range(0, filters, LANES):
-            threshold, passes, excess = load(thresholds, bank * filters + first), zero, zero
-            for at in range(steps):
-                output = zero
-                for tap in range(TAPS):
-                    weight = load(weights, (bank * TAPS + tap) * filters + first)
-                    output = fma(weight, broadcast(padded, at + tap * spacing), output)
-                over = output * broadcast(gains, at) - threshold
-                passes, excess = where(over > zero, passes + 1.0, passes), excess + maximum(over, zero)
-            store(found, bank * filters + first, passes)
-            store(found, (banks + bank) * filters + first, excess)
+                    own[at] += share * (row[at] - row[0])
+            padded[:edge], padded[edge + steps :] = own[0], own[-1]
+            if floor:
+                _inverse_norms(padded, spacings[bank], floor, gains)
+            shares, excesses = found[series, 0, bank], found[series, 1, bank]
+            _count(padded, spacings[bank], gains, weights[bank], thresholds[bank], shares, excesses)
+
+
+@inlined
+def _inverse_norms(padded: np.ndarray, spacing: int, floor: float, gains: np.ndarray) -> None:
+    """Of each window, less its mean."""
+    for at in range(len(gains)):
+        middle, total, squares = padded[np.uintp(at + TAPS // 2 * spacing)], np.float32(0), np.float32(0)
+        for tap in range(TAPS):
+            value = padded[np.uintp(at + tap * spacing)] - middle
+            total, squares = total + value, squares + value * value
+        gains[at] = np.float32(1) / np.sqrt(squares - total * total / np.float32(TAPS) + np.float32(floor))
+
+
+@inlined
+def _count(
+    padded: np.ndarray,
+    spacing: int,
+    gains: np.ndarray,
+    weights: np.ndarray,
+    thresholds: np.ndarray,
+    shares: np.ndarray,
+    excesses: np.ndarray,
+) -> None:
+    """The filters lie across the lanes."""
+    count, filters, zero = len(gains), len(thresholds), splat(np.float32(0))
+    for first in range(0, filters, LANES):
+        threshold, passes, excess = load(thresholds, first), zero, zero
+        for at in range(count):
+            output = zero
+            for tap in range(TAPS):
+                output = fma(
+                    load(weights, tap * filters + first), broadcast(padded, at + tap * spacing), output
+                )
+            over = output * broadcast(gains, at) - threshold
+            passes, excess = where(over > zero, passes + 1.0, passes), excess + maximum(over, zero)
+        store(shares, first, passes / np.float32(count))
+        store(excesses, first, excess / np.float32(count))
