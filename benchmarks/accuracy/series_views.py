@@ -52,7 +52,12 @@ def delay_bars(series):
     return np.log1p(topology.signal_statistics(shape(series, CLOUD + 8), delay=4))
 
 
+def spectrum(series):
+    return np.sqrt(np.abs(np.fft.rfft(shape(series, min(series.steps, 2048)), 4096)[1:].reshape(512, 4)).mean(axis=1))
+
+
 TRIED = [
+    View("spectrum", spectrum),
     View("warped slopes", warped_slopes, stiffness=0.2),
     View("persistence of sublevel sets", sublevel_bars),
     View("persistence of delay embeddings", delay_bars, adapt=lambda own: standardiser(0.1, own)),

@@ -69,8 +69,8 @@ def stacked(
 
 def learn_mix(scores: np.ndarray, start: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """Positive weights for scores by member, example and class."""
-    arguments = np.log(start), scores, codes
-    return np.exp(minimize(mix_loss, np.log(start), arguments, jac=True, method="L-BFGS-B", tol=1e-4).x)
+    prior, bounds = np.log(start), [(-15, 5)] * len(start)  # A line search could otherwise overflow.
+    return np.exp(minimize(mix_loss, prior, (prior, scores, codes), jac=True, bounds=bounds, tol=1e-4).x)
 
 
 def mix_loss(

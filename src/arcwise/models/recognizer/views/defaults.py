@@ -126,10 +126,8 @@ def _series_views(sample: Sequence[Series]) -> list[View]:
         ),
         view("motifs", partial(_motifs, motifs), adapt=standardised),
         view("filters", partial(_filters, filters), adapt=standardised),
-        view("quantiles", partial(sequences.quantiles, 0), adapt=standardised),
-        view("slopes", partial(sequences.quantiles, 1), adapt=standardised),
+        view("quantiles", sequences.quantiles, adapt=standardised),
         view("covariance", sequences.covariances),
-        view("spectrum", sequences.spectrum),
         view("lockstep", sequences.lockstep, adapt=partial(whitener, settings.LOCKSTEP_SHRINKAGE)),
         view("level", attrgetter("levels")),
     ]

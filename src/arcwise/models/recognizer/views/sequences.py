@@ -29,9 +29,9 @@ def delays(batch: Prepared) -> np.ndarray:
     return frames.take(np.arange(steps)[:, None] + lags, axis=1, mode="clip").reshape(count, steps, -1)
 
 
-def quantiles(order: int, batch: Prepared) -> np.ndarray:
-    """Of the values, or of their differences, in the whole series and in ever shorter parts of it."""
-    values, parts = np.diff(batch.values, order), []
+def quantiles(batch: Prepared) -> np.ndarray:
+    """Of the values, in the whole series and in ever shorter parts of it."""
+    values, parts = batch.values, []
     for places, ranks in _intervals(values.shape[2]):
         ranked = values.take(places, axis=2)
         ranked.sort()
@@ -53,11 +53,6 @@ def _intervals(steps: int) -> list[tuple[np.ndarray, np.ndarray]]:
             (firsts[:, None] + np.arange(width), np.linspace(0, width - 1, size).round().astype(int))
         )
     return found
-
-
-def spectrum(batch: Prepared) -> np.ndarray:
-    """The root of its amplitude at each frequency."""
-    return np.sqrt(np.abs(fft.rfft(batch.shapes)[:, :, 1:])).reshape(len(batch.shapes), -1)
 
 
 def local_spectra(batch: Prepared) -> np.ndarray:
