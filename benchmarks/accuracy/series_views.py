@@ -7,6 +7,7 @@ Errors are over MiniRocket's. The file of --left-out comes from tuning.series.
 
 import argparse
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -53,14 +54,16 @@ def delay_bars(series):
 
 
 def spectrum(series):
-    return np.sqrt(np.abs(np.fft.rfft(shape(series, min(series.steps, 2048)), 4096)[1:].reshape(512, 4)).mean(axis=1))
+    return np.sqrt(
+        np.abs(np.fft.rfft(shape(series, min(series.steps, 2048)), 4096)[1:].reshape(512, 4)).mean(axis=1)
+    )
 
 
 TRIED = [
     View("spectrum", spectrum),
     View("warped slopes", warped_slopes, stiffness=0.2),
     View("persistence of sublevel sets", sublevel_bars),
-    View("persistence of delay embeddings", delay_bars, adapt=lambda own: standardiser(0.1, own)),
+    View("persistence of delay embeddings", delay_bars, adapt=partial(standardiser, 0.1)),
 ]
 
 

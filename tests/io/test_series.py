@@ -27,6 +27,11 @@ FILES = {
     "A_TRAIN.tsv": "1\t{}\n2\t{}\n".format(*joined("\t", "NaN")),
     "A_TEST.txt": "   1.0000000e+00  {}\r\n   2.0000000e+00  {}\r\n".format(*joined("   ", "NaN")),
     "a_train.csv": "\ufeff1,{}\n\n2,{}".format(*joined(",", "")),
+    "b_train.tsv": "1\t{}\n2\t{}\n".format(*joined("\t", "NA")).replace(".", ","),
+    "c_train.csv": "1;{}\n2;{}\n".format(*joined(";", "n/a")).replace(".", ","),
+    "d_train.csv": '"1","{}"\n"2","{}"\n'.format(*joined('","', "")),
+    "shuffled.csv": "label,V1,V10,V2,V3,V4,V5,V6,V7,V8\n1,1,9.5,-2,3,4,5,6,7,8\n2,0,,,2,3,4,,,\n",
+    "taken.csv": "label,date,flux\n" + long("{0},2025-01-1{0},{2}\n"),
     "a.ts": "# A note\n@problemName a\n@classLabel True 1 2\n@DATA\n{}:1\n0,?,2,3,4 : 2\n".format(
         *joined(",", "?")
     ),
@@ -59,6 +64,23 @@ def test_a_list_of_files_may_name_any_layout(name):
     assert [each.evened().ravel().tolist() for each in data.items] == EVENED
 
 
+def test_slow_labelled_readings_stay_a_waveform_and_say_how_to_be_series():
+    Path("a.csv").write_text("label,time (d),flux\na,0,1\na,4,-2\na,8,3\n")
+    with pytest.warns(InputWarning, match="--kind series"), pytest.raises(InputError, match="unit"):
+        read_examples("a.csv")
+    Path("a.csv").write_text("label,time (ms),mv\na,0,1\na,4,-2\na,8,3\n")
+    with pytest.warns(InputWarning, match="a.csv: is read as sound; .* --kind series"):
+        assert read_examples("a.csv").items[0].rate == 250
+    assert read_examples("a.csv", kind="sound").items[0].rate == 250
+    assert read_examples("a.csv", kind="series").items[0].times.tolist() == [0, 0.004, 0.008]
+
+
+def test_a_column_of_dates_gives_the_times():
+    Path("a.csv").write_text("label,Date,flux\na,2025-01-13,1\na,2025-01-17,-2\na,2025-01-14,3\n")
+    (series,) = read_examples("a.csv").items
+    assert (series.times.tolist(), series.values.ravel().tolist()) == ([0, 86400, 4 * 86400], [1, 3, -2])
+
+
 def test_a_ts_file_may_have_channels_and_times_and_no_labels():
     Path("a.ts").write_text("@classLabel false\n@data\n1,2,3:4,5\n")
     np.testing.assert_equal(list_inputs("a.ts").items[0].values, [[1, 4], [2, 5], [3, NAN]])
@@ -76,6 +98,7 @@ def test_numbered_channels_are_not_steps():
     assert [each.values.shape for each in read_examples("a.csv").items] == [(5, 4), (6, 4)]
 
 
+@pytest.mark.filterwarnings("ignore:.*is read as sound")
 def test_a_table_of_another_kind_is_a_series_only_when_told():
     Path("a.csv").write_text(
         "id,label,time (s),value\n" + "".join(f"1,a,{at / 100},{at % 3}\n" for at in range(9))

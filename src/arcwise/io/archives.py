@@ -12,8 +12,9 @@ from arcwise.files import FilePath, suffix
 from arcwise.signals.series import Series
 
 _UCR_NAME = re.compile(r"(?i).*_(train|test)")
-_UCR_ROW = re.compile(r"(?i)\s*[-+]?[\d.]+(e[-+]?\d+)?([\s,]+([-+]?[\d.]+(e[-+]?\d+)?|nan)){8}")
-_SEPARATOR = re.compile(r" *[,\t] *| +")
+_NUMBER = r"[-+]?[\d.]+(e[-+]?\d+)?"
+_UCR_ROW = re.compile(rf'(?i)[\s"]*{_NUMBER}([\s,;"]+({_NUMBER}|nan|na|n/a)){{8}}')
+_MISSING = frozenset(["", "?", "NA", "N/A", "na", "n/a"])
 _PAIR = re.compile(r"\(([^(),]*),([^(),]*)\)")
 
 
@@ -36,7 +37,11 @@ def read_archived(path: FilePath, text: str) -> Iterator[Archived]:
 
 def _read_ucr(path: FilePath, lines: list[tuple[int, str]]) -> Iterator[Archived]:
     for at, line in lines:
-        label, *cells = _SEPARATOR.split(line)
+        line = line.replace('"', "")
+        if separator := next((each for each in "\t;" if each in line), None):
+            label, *cells = map(str.strip, line.replace(",", ".").split(separator))  # Decimal commas.
+        else:
+            label, *cells = map(str.strip, line.split("," if "," in line else None))
         # The archive's older files write the label 1 as 1.0000000e+00.
         label = f"{float(label):g}" if re.fullmatch(r"-?\d\.\d+e[-+]\d+", label) else label
         yield Archived(f"{path}:{at}", attempt(_series, path, at, [cells]), label)
@@ -82,6 +87,6 @@ def _timed_series(path: FilePath, at: int, channels: list[list[tuple[str, str]]]
 
 def _numbers(cells: list[str], dtype: type | str = float) -> np.ndarray:
     try:
-        return np.array(["nan" if cell.strip() in ("?", "") else cell for cell in cells], dtype)
+        return np.array(["nan" if cell.strip() in _MISSING else cell for cell in cells], dtype)
     except ValueError as error:
         raise InputError(str(error)[:120]) from None

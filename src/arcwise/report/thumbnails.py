@@ -63,7 +63,14 @@ def _axis(first: float, last: float, unit: str) -> Axis:
     values = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(first, last)
     places = ((value, (value - first) / (last - first)) for value in values)
     # The unit takes the far end.
-    return Axis(unit, [(f"{value:g}", float(place)) for value, place in places if 0 <= place < 0.88])
+    return Axis(
+        unit,
+        [
+            (f"{value:g}", float(place))
+            for value, place in places
+            if 0 <= place < 1 - 0.06 * max(len(unit), 2)
+        ],
+    )
 
 
 def _unit(values: np.ndarray) -> np.ndarray:

@@ -46,7 +46,7 @@ def kind_of(item: Item) -> str:
     if isinstance(item, Curve):
         return f"a curve of {item.frames.shape[1]} bins"
     if isinstance(item, Series):
-        return "a series" + f" of {item.values.shape[1]} channels" * (item.values.shape[1] > 1)
+        return f"a series of {item.values.shape[1]} channel{'s' * (item.values.shape[1] > 1)}"
     return "a sound" if isinstance(item, Sound) else "a train of clicks"
 
 

@@ -29,11 +29,18 @@ def series_builder(sheet: Sheet) -> Callable[[np.ndarray, str], Series]:
     """An empty cell is a missing reading."""
     if not (columns := _numeric_or_empty(sheet)):
         raise InputError(f"{sheet.path}: has no column of numbers")
+    if is_wide := has_series_in_rows(sheet):  # Sorted as text, V10 would come before V2.
+        columns.sort(key=lambda column: int(re.sub(r"\D", "", sheet.names[column])))
     values = np.column_stack([sheet.numbers(column, optional=True) for column in columns])
-    if has_series_in_rows(sheet):
+    if is_wide:
         return lambda rows, name: Series(values[rows[0]], name=name)
-    times = _times(sheet)
-    return lambda rows, name: Series(values[rows], None if times is None else times[rows], name=name)
+    if (column := sheet.find("time")) is not None:
+        times = _times(sheet, column)
+        return lambda rows, name: Series(values[rows], times[rows], name=name)
+    # A date that is the same in all its rows only says when a series was taken.
+    dated = [column for column in sheet.named("date datetime day clock") if column not in columns]
+    times = _times(sheet, dated[0]) if dated else np.zeros(len(sheet))
+    return lambda rows, name: Series(values[rows], times[rows] if np.ptp(times[rows]) else None, name=name)
 
 
 def _numeric_or_empty(sheet: Sheet) -> list[int]:
@@ -46,9 +53,7 @@ def _numeric_or_empty(sheet: Sheet) -> list[int]:
     return sorted({*columns, *numbered})
 
 
-def _times(sheet: Sheet) -> np.ndarray | None:
-    if (column := sheet.find("time")) is None:
-        return None
+def _times(sheet: Sheet, column: int) -> np.ndarray:
     if sheet.is_numeric(column):  # Any unit will do, so long as every table has the same.
         return sheet.seconds(column) if sheet.unit(column) in SECONDS else sheet.numbers(column)
     try:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from arcwise.audio.source import checked_rate
-from arcwise.errors import InputError, error_context
+from arcwise.errors import InputError, error_context, warn
 from arcwise.files import FilePath
 from arcwise.io.numbers._rows import elapsed, id_column, item_rows, label_column, value_columns
 from arcwise.io.numbers._sampling import evenly_sampled
 from arcwise.io.numbers._series import has_series_in_rows, series_builder
-from arcwise.io.sheets import ROLE_OF, Sheet, read_sheet, split_name
+from arcwise.io.sheets import SECONDS, ROLE_OF, Sheet, read_sheet, split_name
 from arcwise.io.tables import has_spans
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.curve import Curve
@@ -25,6 +25,7 @@ _TIMES = re.compile(r"(?:t|time|click)(\d{1,4})")
 _BINS = re.compile(r"(?:bin|band)(\d{1,9})")
 _FREQUENCY = re.compile(r"\d+(?:nm|hz|khz)?")
 _FEWEST_BINS = 8  # Fewer columns than this, if their names do not say, are as likely channels or coordinates.
+_SLOW = 1 / 500  # Seconds between samples.
 _LONGEST_STROKE = 10_000  # Rows. More than this under x and y are as likely an accelerometer's.
 
 
@@ -61,7 +62,8 @@ def read_signals(
     """Every signal in a table. ``apart`` gives each channel of a waveform alone, rather than their mix."""
     if not len(sheet):
         raise InputError(f"{sheet.path}: has no rows")
-    kind = kind or _guess_kind(sheet, rate)
+    if not kind and (kind := _guess_kind(sheet, rate)) == "sound" and not rate and _seems_readings(sheet):
+        warn(f"{sheet.path}: is read as sound; for readings such as an ECG's, give --kind series")
     builders = _builders(sheet, kind, rate, apart)
     is_wide = kind == "clicks" and bool(_numbered(sheet, _INTERVALS) or _numbered(sheet, _TIMES))
     is_wide |= kind == "series" and has_series_in_rows(sheet)
@@ -150,6 +152,16 @@ def _guess_kind(sheet: Sheet, rate: float | None) -> str:
         f"{sheet.path}: its columns do not say what it holds: give --kind (series, stroke, clicks or curve), "
         "or for a waveform --kind sound, with --rate if it has no time column"
     )
+
+
+def _seems_readings(sheet: Sheet) -> bool:
+    """Labelled items that are sampled too slowly to be heard are mostly better recognised as series."""
+    column = sheet.find("time")
+    if column is None or label_column(sheet) is None:
+        return False
+    if not sheet.is_numeric(column) or (sheet.unit(column) or "s") not in SECONDS:
+        return True
+    return np.abs(np.diff(sheet.seconds(column)[:3])).max(initial=0) >= _SLOW
 
 
 def _numbered(sheet: Sheet, pattern: re.Pattern[str]) -> list[int]:
