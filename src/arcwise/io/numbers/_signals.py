@@ -12,7 +12,7 @@ from arcwise.files import FilePath
 from arcwise.io.numbers._rows import elapsed, id_column, item_rows, label_column, value_columns
 from arcwise.io.numbers._sampling import evenly_sampled
 from arcwise.io.numbers._series import has_series_in_rows, series_builder
-from arcwise.io.sheets import SECONDS, ROLE_OF, Sheet, read_sheet, split_name
+from arcwise.io.sheets import ROLE_OF, SECONDS, Sheet, read_sheet, split_name
 from arcwise.io.tables import has_spans
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.curve import Curve
