@@ -62,7 +62,8 @@ def read_signals(
     """Every signal in a table. ``apart`` gives each channel of a waveform alone, rather than their mix."""
     if not len(sheet):
         raise InputError(f"{sheet.path}: has no rows")
-    if not kind and (kind := _guess_kind(sheet, rate)) == "sound" and not rate and _seems_readings(sheet):
+    is_told, kind = kind or rate, kind or _guess_kind(sheet, rate)
+    if kind == "sound" and not is_told and _seems_readings(sheet):
         warn(f"{sheet.path}: is read as sound; for readings such as an ECG's, give --kind series")
     builders = _builders(sheet, kind, rate, apart)
     is_wide = kind == "clicks" and bool(_numbered(sheet, _INTERVALS) or _numbered(sheet, _TIMES))
