@@ -5,7 +5,9 @@ import csv
 import numpy as np
 import pytest
 import soundfile
-from scipy.signal import chirp
+from scipy.signal import ShortTimeFFT, chirp
+from scipy.signal.windows import hann
+from scipy.stats import entropy
 
 from arcwise import Event, InputError, InputWarning, measure, read_table
 
@@ -29,9 +31,10 @@ def test_a_tone(measured):
     assert (row["duration_s"], row["peak_freq_hz"], row["window_samples"]) == (1, 2000, 512)
     # A Hann window spreads a tone over three bins, in shares of 1/6, 2/3 and 1/6.
     assert (row["freq_5_hz"], row["freq_95_hz"], row["bandwidth_90_hz"]) == (2000 - BIN, 2000 + BIN, 2 * BIN)
-    assert [row["agg_entropy_bits"], row["avg_entropy_bits"]] == pytest.approx(
-        [np.log2(3) - 1 / 3] * 2, abs=0.01
-    )
+    assert row["avg_entropy_bits"] == pytest.approx(np.log2(3) - 1 / 3, abs=0.01)
+    # Its sudden start and end are part of the event, and have other frequencies too.
+    frames = ShortTimeFFT(hann(512, sym=False), 128, RATE).spectrogram(np.sin(2 * np.pi * 2000 * TIME))
+    assert row["agg_entropy_bits"] == pytest.approx(entropy(frames.sum(axis=1), base=2), abs=0.002)
     assert row["level_dbfs"] == pytest.approx(10 * np.log10(0.1**2 / 2), abs=0.01)
     assert row["pitch_median_hz"] == pytest.approx(2000, rel=0.005)
 
