@@ -9,7 +9,7 @@ from scipy.signal import ShortTimeFFT, chirp
 from scipy.signal.windows import hann
 from scipy.stats import entropy
 
-from arcwise import Event, InputError, InputWarning, measure, read_table
+from arcwise import Event, InputError, InputWarning, Sound, measure, read_table
 
 RATE = 32_000
 BIN = RATE / 512
@@ -103,3 +103,71 @@ def test_a_table_keeps_its_rows_and_notes_and_may_be_measured_again(tmp_path, mo
     ]
     with pytest.raises(InputError, match=r"gone\.wav"):
         measure([Event("gone.wav", 0, 1)])
+
+
+@pytest.mark.parametrize(
+    ("seconds", "rate", "hertz"),
+    [
+        (0.001, 500_000, 110_000),
+        (0.003, 250_000, 60_000),
+        (0.02, 48_000, 6000),
+        (0.3, 16_000, 2000),
+        (10, 8000, 30),
+    ],
+)
+class TestAtEveryLength:
+    def test_a_level_sweep_has_its_whole_band(self, measured, seconds, rate, hertz):
+        time = np.arange(round(seconds * rate)) / rate
+        row = measured(chirp(time, 1.4 * hertz, seconds, 0.7 * hertz), hertz / 2, 1.6 * hertz, rate=rate)
+        expected = {"freq_5_hz": 0.735, "freq_95_hz": 1.365, "bandwidth_90_hz": 0.63, "pitch_median_hz": 1.05}
+        expected |= {"pitch_start_hz": 1.4, "pitch_max_hz": 1.4, "pitch_end_hz": 0.7, "pitch_min_hz": 0.7}
+        for name, value in expected.items():
+            a_bin = 0 if "pitch" in name else rate / row["window_samples"]
+            assert row[name] == pytest.approx(value * hertz, abs=max(0.05 * hertz, a_bin))
+        assert (row["duration_s"], row["level_dbfs"]) == (pytest.approx(seconds), pytest.approx(-3, abs=0.1))
+        bins = 0.7 * hertz * row["window_samples"] / rate
+        assert row["avg_entropy_bits"] <= row["agg_entropy_bits"] == pytest.approx(np.log2(bins), abs=0.3)
+
+    def test_a_knock_has_its_whole_level(self, measured, seconds, rate, hertz):
+        time = np.arange(round(seconds * rate)) / rate
+        knock = np.exp(-20 * time / seconds) * np.sin(2 * np.pi * hertz * time)
+        row, level = measured(knock, rate=rate, noise=0.003), 10 * np.log10(np.mean(knock**2))
+        assert row["level_dbfs"] == pytest.approx(level, abs=0.05)
+        assert row["snr_db"] == pytest.approx(level - 20 * np.log10(0.003), abs=1)
+        assert row["peak_freq_hz"] == pytest.approx(hertz, rel=0.05)
+
+    @pytest.mark.parametrize("ratio", [0.5, 1.2, 1.5, 2])
+    def test_a_step_in_pitch_is_kept(self, measured, seconds, rate, hertz, ratio):
+        pitches = 0.8 * hertz * np.where(np.arange(round(seconds * rate)) < 0.2 * seconds * rate, ratio, 1)
+        row = measured(np.sin(2 * np.pi * np.cumsum(pitches) / rate), rate=rate)
+        found = [row[f"pitch_{name}_hz"] for name in ("start", "end", "min", "max")]
+        assert found == pytest.approx([pitches[0], pitches[-1], pitches.min(), pitches.max()], rel=0.02)
+
+
+def test_no_frequency_passes_the_box(measured, rng):
+    for low, high in rng.uniform([1000, 2020], [1980, 3000], (8, 2)):
+        row = measured(np.sin(2 * np.pi * (high + 10) * TIME[:4000]) + rng.normal(0, 0.1, 4000), low, high)
+        hertz = [value for name, value in row.items() if "freq" in name or "pitch" in name]
+        assert low <= np.nanmin(hertz) <= np.nanmax(hertz) <= high
+
+
+def test_a_loud_hum_outside_the_band_is_not_cut_into_clicks(tmp_path):
+    whistle = 0.005 * np.sin(2 * np.pi * 4000 * TIME)
+    soundfile.write(path := tmp_path / "a.wav", whistle + 0.9 * np.cos(2 * np.pi * 50 * TIME), RATE, "FLOAT")
+    for row in measure([Event(path, start, start + 0.02, "x", 2000, 6000) for start in (0, 0.5, 0.98)]):
+        assert row["level_dbfs"] == pytest.approx(10 * np.log10(0.005**2 / 2), abs=0.1)
+        assert row["bandwidth_90_hz"] <= 3 * BIN
+
+
+def test_clips_are_measured_whole(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    sounds = [Sound(np.sin(2 * np.pi * 1000 * n * TIME[: 3200 * n]) / 2, RATE) for n in (1, 2)]
+    for name, sound in zip("ab", sounds):
+        sound.write(f"clips/{name}.wav")
+    (tmp_path / "list.csv").write_text("file,label\nclips/a.wav,low\nclips/b.wav,high\n")
+    for given in "clips", sounds, "list.csv":
+        rows = measure(given, output="out.csv")
+        assert [(row["duration_s"], row["peak_freq_hz"]) for row in rows] == [(0.1, 1000), (0.2, 2000)]
+    assert [(each.label, each.end) for each in read_table("out.csv")] == [("low", 0.1), ("high", 0.2)]
+    with pytest.raises(InputError, match="only sounds"):
+        measure([np.arange(9.0)])

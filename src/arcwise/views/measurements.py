@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.fft import rfft
-from scipy.signal.windows import hann
+from scipy.fft import irfft, next_fast_len, rfft, rfftfreq
+from scipy.signal.windows import hann, tukey
 from scipy.special import entr, gammaincinv
 
 from arcwise.errors import InputError
 from arcwise.signals.sound import Sound
 from arcwise.views.background import background
-from arcwise.views.contours import pitch
+from arcwise.views.fundamental import fundamental
 
-WINDOW = 512  # Samples: Raven's default, with a Hann taper and half overlap.
+WINDOW = 512  # Samples: Raven's default, with a Hann taper.
 PITCHES = "pitch_start_hz", "pitch_end_hz", "pitch_min_hz", "pitch_max_hz", "pitch_median_hz"
 COLUMNS = (
     *("duration_s", "peak_freq_hz", "freq_5_hz", "freq_95_hz", "bandwidth_90_hz"),
@@ -21,15 +21,18 @@ COLUMNS = (
 )
 _FEWEST_BINS = 8
 _NOISE_FRAMES, _NOISE_QUANTILE = 4, 0.1
-_PITCH_FRAMES, _LEAST_VOICED = 50, 0.2
-_LEAP = 0.4  # Octaves.
-_PITCH_RANGE = 30  # The ratio of the highest pitch that is tried to the lowest.
+_SKIRT, _SKIRT_CYCLES = 0.1, 4  # Of a filter: a share of its band, and the least, in cycles in the event.
+_SILENT = 1e-12  # Of the strongest frame's power.
 
 
-def window_for(samples: int, rate: float, band: float) -> int:
-    """Raven's, unless that leaves a narrow band too few bins and the sound is long enough for more."""
-    window = WINDOW
-    while band * window / rate < _FEWEST_BINS and 2 * window <= samples:
+def window_for(channels: np.ndarray, band: float) -> int:
+    """Raven's, unless that leaves too few bins to a narrow band or a low sound, and the sound is long enough.
+
+    The band's width is in cycles a sample.
+    """
+    energy, samples = np.square(np.abs(rfft(channels))).sum(axis=0).cumsum(), channels.shape[1]
+    window, band = WINDOW, min(band, np.searchsorted(energy, 0.95 * energy[-1]) / samples or band)
+    while band * window < _FEWEST_BINS and 2 * window <= samples:
         window *= 2
     return window
 
@@ -43,50 +46,77 @@ def measurements(
     if low >= rate / 2:
         raise InputError(f"the band starts above {rate / 2:g} Hz, the most that its audio holds")
     channels -= channels.mean(axis=1, keepdims=True)
-    size = window or window_for(stop - first, rate, high - low)
-    hertz = np.fft.rfftfreq(size, 1 / rate)
-    inside = slice(round(low * size / rate), round(high * size / rate) + 1)
-    power, hertz = _power(channels[:, first:stop], size)[:, inside], hertz[inside]
+    own = _without_other_bands(channels, first, stop, low / rate, high / rate)
+    size = window or window_for(own, (high - low) / rate)
+    hertz, step = rfftfreq(size, 1 / rate), rate / size
+    # A bin on the band's edge counts by the share of it that is inside.
+    shares = (np.minimum(hertz + step / 2, high) - np.maximum(hertz - step / 2, low)).clip(0) / step
+    shares[[0, -1]] *= 2, 2 - size % 2  # Those at 0 and at half the rate are half as wide.
+    # Hann windows that overlap by three quarters, and run past both ends, weigh every sample the same.
+    power = _power(np.pad(own, [(0, 0), (size, size)]), size, hop := size // 4) * shares
     found: dict[str, Any] = dict.fromkeys(COLUMNS, np.nan)
     found |= {"duration_s": (stop - first) / rate, "window_samples": size}
     if not power.any() or not np.ptp(around.channels[:, first:stop], axis=1).any():
         return found
-    spectrum, heard = power.mean(axis=0), power[power.any(axis=1)]
+    spectrum, hertz = power.sum(axis=0) * hop / (stop - first), hertz.clip(low, high)
     lower, upper = hertz[np.searchsorted(np.cumsum(spectrum) / spectrum.sum(), [0.05, 0.95])]
-    peak, noise = hertz[power.max(axis=0).argmax()], _noise(channels, first, stop, size, inside)
+    peak, noise = hertz[power.max(axis=0).argmax()], _noise(channels, first, stop, size, shares)
     found |= {
         "peak_freq_hz": peak,
         "freq_5_hz": lower,
         "freq_95_hz": upper,
         "bandwidth_90_hz": upper - lower,
         "agg_entropy_bits": _entropy(spectrum),
-        "avg_entropy_bits": _entropy(heard).mean(),
+        "avg_entropy_bits": _entropy(_filled(power, size, hop, stop - first)).mean(),
         "level_dbfs": 10 * np.log10(spectrum.sum()),
         "snr_db": 10 * np.log10(spectrum.sum() / noise - 1) if spectrum.sum() > noise > 0 else np.nan,
     }
-    loudest = channels[channels[:, first:stop].var(axis=1).argmax(), first:stop]
-    return found | _pitches(loudest, rate, low, high, upper + 2 * rate / size)
+    if len(track := fundamental(own[own.var(axis=1).argmax()], rate, low, high, upper + 2 * step)):
+        found |= dict(zip(PITCHES, (track[0], track[-1], track.min(), track.max(), np.median(track))))
+    return found
 
 
-def _power(channels: np.ndarray, size: int) -> np.ndarray:
-    """``(frames, bins)``, whose bins add up to the mean square. A brief sound is one padded frame."""
-    taper = (
-        hann(min(size, channels.shape[1]) + 2)[1:-1] if size > channels.shape[1] else hann(size, sym=False)
-    )
-    frames = sliding_window_view(channels, len(taper), axis=1)[:, :: size // 2]
-    power = np.mean(np.abs(rfft(frames * taper, size)) ** 2, axis=0) / (size * np.square(taper).sum())
+def _without_other_bands(channels: np.ndarray, first: int, stop: int, low: float, high: float) -> np.ndarray:
+    """The samples from ``first`` to ``stop``, filtered before the cut. The band is in cycles a sample.
+
+    A loud sound outside the band would otherwise be cut into two clicks, which have every frequency.
+    """
+    if low == 0 and high == 0.5:
+        return channels[:, first:stop]
+    count = stop - first
+    before, after = min(first, count), min(channels.shape[1] - stop, count)
+    sides = [(0, 0), (count - before, count - after)]
+    wider = np.pad(channels[:, first - before : stop + after], sides, "reflect", reflect_type="odd")
+    cycles = rfftfreq(size := next_fast_len(3 * count, real=True))
+    outside = np.maximum(low - cycles, cycles - high).clip(0)
+    skirt = max(_SKIRT_CYCLES / count, _SKIRT * min(high - low, low or 1))
+    spectra = rfft(wider * tukey(3 * count, 2 / 3), size) * np.exp(-((outside / skirt) ** 4))
+    return irfft(spectra, size)[:, count : 2 * count]
+
+
+def _power(channels: np.ndarray, size: int, hop: int) -> np.ndarray:
+    """``(frames, bins)``, whose bins add up to the mean square."""
+    frames, taper = sliding_window_view(channels, size, axis=1)[:, ::hop], hann(size, sym=False)
+    power = np.mean(np.abs(rfft(frames * taper)) ** 2, axis=0) / (size * np.square(taper).sum())
     power[:, 1 : (size + 1) // 2] *= 2
     return power
+
+
+def _filled(power: np.ndarray, size: int, hop: int, count: int) -> np.ndarray:
+    """The frames that hold sound and lie wholly in so many samples, or else the strongest."""
+    starts, totals = hop * np.arange(len(power)) - size, power.sum(axis=1)
+    is_filled = (starts >= 0) & (starts + size <= count) & (totals > _SILENT * totals.max())
+    return power[is_filled] if is_filled.any() else power[[totals.argmax()]]
 
 
 def _entropy(power: np.ndarray) -> np.ndarray:
     return entr(power / power.sum(axis=-1, keepdims=True)).sum(axis=-1) / np.log(2)
 
 
-def _noise(channels: np.ndarray, first: int, stop: int, size: int, inside: slice) -> float:
+def _noise(channels: np.ndarray, first: int, stop: int, size: int, shares: np.ndarray) -> float:
     """The band's power at the quiet moments before and after, less the bias of that choice."""
     sides = [side for side in (channels[:, :first], channels[:, stop:]) if side.shape[1] >= size]
-    frames = np.vstack([_power(side, size)[:, inside] for side in sides] or [np.empty((0, 1))])
+    frames = np.vstack([_power(side, size, size // 2) * shares for side in sides] or [np.empty((0, 1))])
     count = len(frames) // _NOISE_FRAMES
     if count < 2:
         return np.nan
@@ -96,21 +126,3 @@ def _noise(channels: np.ndarray, first: int, stop: int, size: int, inside: slice
     )  # Hann windows that overlap by half are nearly independent.
     rank = (int(_NOISE_QUANTILE * count) + 1) / (count + 1)
     return float(background(means, _NOISE_QUANTILE).sum() * freedom / gammaincinv(freedom, rank))
-
-
-def _pitches(samples: np.ndarray, rate: float, low: float, high: float, highest: float) -> dict[str, float]:
-    """By YIN on the band alone, so that a louder sound outside it plays no part."""
-    highest = min(1.5 * highest, rate / 2)
-    lowest = max(highest / _PITCH_RANGE, 6 * rate / len(samples))
-    if highest < 1.1 * lowest:
-        return {}
-    hertz, spectrum = np.fft.rfftfreq(len(samples), 1 / rate), rfft(samples)
-    sound = Sound(np.fft.irfft(spectrum * (low <= hertz) * (hertz <= high), len(samples)), rate)
-    track = pitch(sound, low=lowest, high=highest, hop=max(sound.duration / _PITCH_FRAMES, 1 / rate)).values
-    if len(voiced := track[~np.isnan(track)]) < max(_LEAST_VOICED * len(track), 3):
-        return {}
-    # A brief run between leaps is an error of an octave or more.
-    runs = np.split(voiced, np.flatnonzero(np.abs(np.diff(np.log2(voiced))) > _LEAP) + 1)
-    least = min(len(voiced) / 4, max(map(len, runs)))
-    steady = np.concatenate([run for run in runs if len(run) >= least])
-    return dict(zip(PITCHES, (steady[0], steady[-1], steady.min(), steady.max(), np.median(steady))))

@@ -9,16 +9,18 @@ from arcwise.compute.checks import whole_number
 from arcwise.compute.threads import batches, thread_map
 from arcwise.errors import InputError, attempt, error_context, warn
 from arcwise.files import FilePath
+from arcwise.io.dataset import Entry
 from arcwise.io.items import check_end, try_items
-from arcwise.io.listing import Inputs, list_events
+from arcwise.io.listing import Inputs, list_inputs
 from arcwise.io.tables import write_table
 from arcwise.outputs import check_output
 from arcwise.progress import progress
 from arcwise.signals.event import Event
+from arcwise.signals.item import Item, kind_of
 from arcwise.signals.sound import Sound
 from arcwise.views.measurements import COLUMNS, measurements
 
-_BATCH_SECONDS = 200.0
+_BATCH_SECONDS, _BATCH_CLIPS = 200.0, 64
 _SIDE = 3, 5.0  # The noise is sought within this many of an event's lengths of it, and this many seconds.
 
 
@@ -35,10 +37,11 @@ def measure(
 
     Parameters
     ----------
-    events : table, events or DataFrame
+    events : table, events or DataFrame; or clips, as files, folders or sounds
+        A clip is measured whole.
     window : int, optional
-        The samples in a Hann window. By default 512, as in Raven, or more where a band would have under
-        8 bins.
+        The samples in a Hann window. By default 512, as in Raven, or more where a band or a low sound
+        would have under 8 bins.
     output, format : optional
         Write the events there, as `write_table` does, with these columns added. "-" is standard output.
     n_jobs : int, optional
@@ -54,13 +57,17 @@ def measure(
     window = None if window is None else whole_number("window", window, minimum=16, maximum=1 << 20)
     if output and output != "-":
         check_output(output)
-    listed = list_events(events, **options)
+    entries, listed = list_inputs(events, **options).entries, list[Event]()
+    for error in (entry.item for entry in entries if isinstance(entry.item, InputError)):
+        raise error
     results: list[dict[str, float] | InputError] = []
-    with progress("Measuring", len(listed)) as advance:
-        for batch in batches(listed, lambda event: _widened(event).duration / _BATCH_SECONDS + 1e-4):
-            sounds = try_items(map(_widened, batch), n_jobs=n_jobs)
+    with progress("Measuring", len(entries)) as advance:
+        for batch in batches(entries, _share_of_batch):
+            wanted = (_widened(e.item) if isinstance(e.item, Event) else e.item for e in batch)
+            sounds = try_items(wanted, n_jobs=n_jobs)
+            listed += (own := list(map(_event, batch, sounds)))
             results += thread_map(
-                lambda pair: attempt(_measured, *pair, window), list(zip(batch, sounds)), n_jobs
+                lambda pair: attempt(_measured, *pair, window), list(zip(own, sounds)), n_jobs
             )
             advance(len(batch))
     errors = [each for each in results if isinstance(each, InputError)]
@@ -74,15 +81,33 @@ def measure(
     return rows
 
 
+def _share_of_batch(entry: Entry) -> float:
+    is_event = isinstance(entry.item, Event)
+    return _widened(entry.item).duration / _BATCH_SECONDS + 1e-4 if is_event else 1 / _BATCH_CLIPS
+
+
+def _event(entry: Entry, read: Item | InputError) -> Event:
+    """A clip's is the whole of it."""
+    if isinstance(entry.item, Event):
+        return entry.item
+    seconds, label = (
+        read.duration if isinstance(read, Sound) else 0,
+        "" if entry.label is None else entry.label,
+    )
+    return Event(entry.name or "a sound", 0, seconds, label, extra=entry.extra)
+
+
 def _widened(event: Event) -> Event:
     side = min(max(_SIDE[0] * event.duration, 0.1), _SIDE[1])
     return replace(event, start=max(event.start - side, 0), end=event.end + side, origin=None)
 
 
-def _measured(event: Event, around: Sound | InputError, window: int | None) -> dict[str, float]:
+def _measured(event: Event, around: Item | InputError, window: int | None) -> dict[str, float]:
     if isinstance(around, InputError):
         raise InputError(str(around))
     with error_context(event.origin or event.name):
+        if not isinstance(around, Sound):
+            raise InputError(f"is {kind_of(around)}, and only sounds are measured")
         origin = round(_widened(event).start * around.rate)
         first, stop = (
             min(round(t * around.rate) - origin, len(around.samples)) for t in (event.start, event.end)
