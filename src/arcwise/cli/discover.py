@@ -14,6 +14,7 @@ from arcwise.progress import counted
 
 @click.command(cls=Command)
 @option.together(option.some_recordings, option.output(), option.report, option.cutting, option.channel)
+@click.option("--types", "n_types", type=option.COUNT, metavar="N", help="Make so many.  [default: as found]")
 @option.together(option.tables, option.scheduler, option.jobs, option.json)
 def discover(
     recordings: tuple[str, ...], output: Path | None, report: Path | None, as_json: bool, **options: Any
@@ -37,7 +38,7 @@ def discover(
             {"type": name, "units": sizes[name], "typical": event_fields(one)}
             for name, one in found.typical.items()
         ]
-        sureness = {"n_types_range": found.n_types_range, "graded": found.graded}
+        sureness = {"n_types_range": found.n_types_range, "graded": found.graded, "mixed": found.mixed}
         return echo_json({"types": types, **sureness, "units": list(map(event_fields, found.events))})
     say(" ".join([f"{counted(len(found.events), 'unit')}: {found}", *found.notes]))
     if output and found.typical:

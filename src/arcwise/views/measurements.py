@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.fft import irfft, next_fast_len, rfft, rfftfreq
-from scipy.signal.windows import hann, tukey
+from scipy.fft import rfft, rfftfreq
+from scipy.signal.windows import hann
 from scipy.special import entr, gammaincinv
 
 from arcwise.errors import InputError
 from arcwise.signals.sound import Sound
 from arcwise.views.background import background
+from arcwise.views.bands import within_band
 from arcwise.views.fundamental import fundamental
 
 WINDOW = 512  # Samples: Raven's default, with a Hann taper.
@@ -21,7 +22,6 @@ COLUMNS = (
 )
 _FEWEST_BINS = 8
 _NOISE_FRAMES, _NOISE_QUANTILE = 4, 0.1
-_SKIRT, _SKIRT_CYCLES = 0.1, 4  # Of a filter: a share of its band, and the least, in cycles in the event.
 _SILENT = 1e-12  # Of the strongest frame's power.
 
 
@@ -46,7 +46,7 @@ def measurements(
     if low >= rate / 2:
         raise InputError(f"the band starts above {rate / 2:g} Hz, the most that its audio holds")
     channels -= channels.mean(axis=1, keepdims=True)
-    own = _without_other_bands(channels, first, stop, low / rate, high / rate)
+    own = within_band(channels, first, stop, low / rate, high / rate)
     size = window or window_for(own, (high - low) / rate)
     hertz, step = rfftfreq(size, 1 / rate), rate / size
     # A bin on the band's edge counts by the share of it that is inside.
@@ -74,24 +74,6 @@ def measurements(
     if len(track := fundamental(own[own.var(axis=1).argmax()], rate, low, high, upper + 2 * step)):
         found |= dict(zip(PITCHES, (track[0], track[-1], track.min(), track.max(), np.median(track))))
     return found
-
-
-def _without_other_bands(channels: np.ndarray, first: int, stop: int, low: float, high: float) -> np.ndarray:
-    """The samples from ``first`` to ``stop``, filtered before the cut. The band is in cycles a sample.
-
-    A loud sound outside the band would otherwise be cut into two clicks, which have every frequency.
-    """
-    if low == 0 and high == 0.5:
-        return channels[:, first:stop]
-    count = stop - first
-    before, after = min(first, count), min(channels.shape[1] - stop, count)
-    sides = [(0, 0), (count - before, count - after)]
-    wider = np.pad(channels[:, first - before : stop + after], sides, "reflect", reflect_type="odd")
-    cycles = rfftfreq(size := next_fast_len(3 * count, real=True))
-    outside = np.maximum(low - cycles, cycles - high).clip(0)
-    skirt = max(_SKIRT_CYCLES / count, _SKIRT * min(high - low, low or 1))
-    spectra = rfft(wider * tukey(3 * count, 2 / 3), size) * np.exp(-((outside / skirt) ** 4))
-    return irfft(spectra, size)[:, count : 2 * count]
 
 
 def _power(channels: np.ndarray, size: int, hop: int) -> np.ndarray:

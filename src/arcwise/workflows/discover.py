@@ -3,20 +3,24 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from arcwise.errors import InputError, notify, warn
-from arcwise.files import FilePath
+from arcwise.compute.checks import whole_number
+from arcwise.compute.threads import thread_map
+from arcwise.errors import InputError, attempt, notify, warn
+from arcwise.files import FilePath, is_file
 from arcwise.io.dataset import Dataset, Entry
 from arcwise.io.items import as_items
 from arcwise.io.listing import Inputs, list_inputs
 from arcwise.io.options import with_output
-from arcwise.io.tables import format_for, write_table
+from arcwise.io.tables import format_for, read_table, write_table
 from arcwise.models.repertoire import MAP_COLUMNS, Repertoire, group_units
 from arcwise.models.segmenter import Segmenter
 from arcwise.progress import counted
 from arcwise.signals.event import Event
 from arcwise.signals.sound import Sound
+from arcwise.views.bands import within_band
 from arcwise.workflows.marking import mark_units
 
 
@@ -28,6 +32,7 @@ def discover(
     shortest: float | None = None,
     longest: float | None = None,
     channel: int | None = None,
+    n_types: int | None = None,
     output: FilePath | None = None,
     scheduler: str | None = None,
     n_jobs: int | None = None,
@@ -41,9 +46,11 @@ def discover(
         Events are taken as the units, and are not cut again.
     low, high, shortest, longest, channel : optional
         As for `segment`.
+    n_types : int, optional
+        So many types, by merging the least distinct or splitting the most divided. By default, as found.
     output : path, optional
         Write the units there as CSV or a Raven table, with their places on the map. Cutting then resumes
-        if it was stopped. "-" is standard output.
+        if it was stopped, and types keep the letters that an earlier run wrote there. "-" is standard output.
     scheduler : str, optional
         The address of a Dask cluster to cut on.
     n_jobs : int, optional
@@ -55,6 +62,7 @@ def discover(
         Segmenter(low, high, shortest, longest),
         "csv" if output == "-" else format_for(output),
     )
+    n_types = None if n_types is None else whole_number("n_types", n_types, minimum=1)
     if format == "textgrid":
         raise InputError(f"{output}: a TextGrid cannot hold a map: write .csv, or .txt for Raven")
     listed, held = _with_names(list_inputs(recordings, **with_output(options, output)))
@@ -74,17 +82,29 @@ def discover(
         ).events
 
     def read(some: Sequence[Event]) -> list[Any]:
-        return as_items(
-            [_cut(held[unit.path], unit) if unit.path in held else unit for unit in some], n_jobs=n_jobs
-        )
+        wanted = [_cut(held[unit.path], unit) if unit.path in held else unit for unit in some]
+        sounds = as_items(wanted, n_jobs=n_jobs)
+        return thread_map(partial(_in_band, low, high), sounds, n_jobs) if low or high else sounds
 
-    found = group_units(units, read, n_jobs)
+    found = group_units(units, read, n_jobs, n_types, _earlier(output))
+    if n_types and len(found.typical) < n_types:
+        warn(f"{counted(len(units), 'unit')} make only {counted(len(found.typical), 'type')}, not {n_types}")
     if output:
         extra = dict(zip(MAP_COLUMNS, found.map.round(4).T.tolist()))
         if is_marked and any(unit.label != "" for unit in units):
             extra["original_label"] = [unit.label for unit in units]
         write_table(found.events, None if output == "-" else output, format, extra=extra, writer="discover")
     return found
+
+
+def _earlier(output: FilePath | None) -> list[Event]:
+    """The units of the map that is about to be replaced."""
+    units = attempt(read_table, output) if output and is_file(output) else []
+    return (
+        []
+        if isinstance(units, InputError)
+        else [unit for unit in units if MAP_COLUMNS[0] in (unit.extra or ())]
+    )
 
 
 def _with_names(listed: Dataset) -> tuple[Dataset, dict[FilePath, Sound]]:
@@ -102,6 +122,11 @@ def _with_names(listed: Dataset) -> tuple[Dataset, dict[FilePath, Sound]]:
 
 def _cut(sound: Sound, unit: Event) -> Sound:
     return sound.cut(round(unit.start * sound.rate), round(unit.end * sound.rate))
+
+
+def _in_band(low: float | None, high: float | None, sound: Any) -> Sound:
+    band = (low or 0) / sound.rate, min((high or sound.rate) / sound.rate, 0.5)
+    return Sound(within_band(sound.channels, 0, len(sound.samples), *band).T, sound.rate, name=sound.name)
 
 
 def _readable(units: Sequence[Event]) -> list[Event]:

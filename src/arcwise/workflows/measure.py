@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from arcwise.compute.checks import whole_number
@@ -19,9 +18,9 @@ from arcwise.signals.event import Event
 from arcwise.signals.item import Item, kind_of
 from arcwise.signals.sound import Sound
 from arcwise.views.measurements import COLUMNS, measurements
+from arcwise.views.noise import Surrounded, widened
 
 _BATCH_SECONDS, _BATCH_CLIPS = 200.0, 64
-_SIDE = 3, 5.0  # The noise is sought within this many of an event's lengths of it, and this many seconds.
 
 
 def measure(
@@ -63,7 +62,7 @@ def measure(
     results: list[dict[str, float] | InputError] = []
     with progress("Measuring", len(entries)) as advance:
         for batch in batches(entries, _share_of_batch):
-            wanted = (_widened(e.item) if isinstance(e.item, Event) else e.item for e in batch)
+            wanted = (widened(e.item) if isinstance(e.item, Event) else e.item for e in batch)
             sounds = try_items(wanted, n_jobs=n_jobs)
             listed += (own := list(map(_event, batch, sounds)))
             results += thread_map(
@@ -83,7 +82,7 @@ def measure(
 
 def _share_of_batch(entry: Entry) -> float:
     is_event = isinstance(entry.item, Event)
-    return _widened(entry.item).duration / _BATCH_SECONDS + 1e-4 if is_event else 1 / _BATCH_CLIPS
+    return widened(entry.item).duration / _BATCH_SECONDS + 1e-4 if is_event else 1 / _BATCH_CLIPS
 
 
 def _event(entry: Entry, read: Item | InputError) -> Event:
@@ -97,24 +96,16 @@ def _event(entry: Entry, read: Item | InputError) -> Event:
     return Event(entry.name or "a sound", 0, seconds, label, extra=entry.extra)
 
 
-def _widened(event: Event) -> Event:
-    side = min(max(_SIDE[0] * event.duration, 0.1), _SIDE[1])
-    return replace(event, start=max(event.start - side, 0), end=event.end + side, origin=None)
-
-
 def _measured(event: Event, around: Item | InputError, window: int | None) -> dict[str, float]:
     if isinstance(around, InputError):
         raise InputError(str(around))
     with error_context(event.origin or event.name):
         if not isinstance(around, Sound):
             raise InputError(f"is {kind_of(around)}, and only sounds are measured")
-        origin = round(_widened(event).start * around.rate)
-        first, stop = (
-            min(round(t * around.rate) - origin, len(around.samples)) for t in (event.start, event.end)
-        )
+        _, first, stop = Surrounded.of(event, around)
         if stop - first < 2:
             raise InputError("there is no sound in it to measure")
-        check_end(event, (origin + len(around.samples)) / around.rate)
+        check_end(event, widened(event).start + around.duration)
         found = measurements(around, first, stop, event.low, event.high, window) | {
             "duration_s": event.duration
         }

@@ -1,19 +1,20 @@
 """From units to a repertoire: their types, a map, a tree, and how sure it all is."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import count, product
-from string import ascii_uppercase
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 
-from arcwise.compute.sampling import evenly
 from arcwise.compute.threads import chunks
 from arcwise.io.tables import event_columns
 from arcwise.models.repertoire import _settings as tuned
 from arcwise.models.repertoire._map import layout
+from arcwise.models.repertoire._names import names_for
+from arcwise.models.repertoire._noisy import noisy_merges
+from arcwise.models.repertoire._resizing import mixed_types, resized
+from arcwise.models.repertoire._sampling import sampled
 from arcwise.models.repertoire._strays import with_strays_sorted
 from arcwise.models.repertoire._types import Types, find_types, nearest
 from arcwise.models.repertoire._vectors import Reader, UnitVectors
@@ -42,6 +43,8 @@ class Repertoire:
         The numbers of types that a stricter and a looser rule would give.
     graded : list of (str, str)
         The pairs of types that grade into each other.
+    mixed : list of str
+        The types that may each hold more than one.
     """
 
     events: list[Event]
@@ -50,6 +53,7 @@ class Repertoire:
     tree: np.ndarray
     n_types_range: tuple[int, int]
     graded: list[tuple[str, str]]
+    mixed: list[str] = field(default_factory=list)
 
     @property
     def notes(self) -> list[str]:
@@ -61,7 +65,8 @@ class Repertoire:
         elif fewest < most:
             sureness = f"From {fewest} to {most} types could be defended."
         graded = [f"Types {one} and {other} grade into each other." for one, other in self.graded]
-        return [sureness, *graded] if self.typical else []
+        mixed = [f"Type {name} may hold more than one kind of unit." for name in self.mixed]
+        return [sureness, *graded, *mixed] if self.typical else []
 
     def columns(self) -> dict[str, Any]:
         """What `to_frame` shows."""
@@ -72,8 +77,14 @@ class Repertoire:
         return f"{counted(len(self.typical), 'type')}, and {counted(noise, 'unit')} set apart as noise."
 
 
-def group_units(units: Sequence[Event], read: Reader, n_jobs: int | None = None) -> Repertoire:
-    """The types among some units. Nothing depends on their order."""
+def group_units(
+    units: Sequence[Event],
+    read: Reader,
+    n_jobs: int | None = None,
+    n_types: int | None = None,
+    earlier: Sequence[Event] = (),
+) -> Repertoire:
+    """The types among some units, named as an ``earlier`` run's were. Nothing depends on their order."""
     if len(units) < tuned.FEWEST:
         return Repertoire(
             [_typed(unit, NOISE) for unit in units],
@@ -86,11 +97,16 @@ def group_units(units: Sequence[Event], read: Reader, n_jobs: int | None = None)
     order = sorted(
         range(len(units)), key=lambda at: (round(units[at].duration, 6), units[at].start, str(units[at].path))
     )
-    space = UnitVectors([units[at] for at in order], read, n_jobs)
-    types, points = _types_and_map(space)
+    space, sample = sampled([units[at] for at in order], read, n_jobs)
+    types, points = _types_and_map(space, sample)
+    found = len(np.unique(types.labels[types.labels >= 0]))
+    defensible = max(found - types.fewer, min(found, 1)), found + max(types.more, len(types.mixed))
+    if n_types and n_types != found:
+        types = types._replace(labels=resized(space.vectors, types.labels, n_types), graded=[], mixed=())
     members = [np.flatnonzero(types.labels == label) for label in np.unique(types.labels[types.labels >= 0])]
     members.sort(key=len, reverse=True)
-    names = dict(zip((types.labels[own[0]] for own in members), _names()))
+    letters = names_for([[space.units[at] for at in own.tolist()] for own in members], earlier)
+    names = dict(zip((types.labels[own[0]] for own in members), letters))
     labels, places = np.full(len(units), NOISE, object), np.argsort(order)
     for own, name in zip(members, names.values()):
         labels[own] = name
@@ -105,41 +121,44 @@ def group_units(units: Sequence[Event], read: Reader, n_jobs: int | None = None)
         {name: events[order[at]] for name, at in zip(names.values(), central)},
         points[places],
         linkage(centres, "average") if len(members) > 1 else np.empty((0, 4)),
-        (max(len(members) - types.fewer, min(len(members), 1)), len(members) + types.more),
+        defensible,
         sorted(
             (min(names[a], names[b]), max(names[a], names[b]))
             for a, b in types.graded
             if {a, b} <= names.keys()
         ),
+        sorted(names[label] for label in types.mixed),
     )
 
 
-def _types_and_map(space: UnitVectors) -> tuple[Types, np.ndarray]:
-    """Of many units a sample is grouped and drawn, and the rest follow their nearest neighbours in it."""
-    vectors, sample = space.vectors, np.arange(len(space.vectors))
-    if len(vectors) > tuned.SAMPLE + tuned.REMOTE:
-        sample = np.array(evenly(range(len(vectors)), tuned.SAMPLE))
-        apart = nearest(vectors[sample], 1, vectors)[0][:, 0] + space.remoteness
-        remote = np.argsort(-apart, kind="stable")[: tuned.REMOTE]
-        sample = np.union1d(sample, remote)
+def _types_and_map(space: UnitVectors, sample: np.ndarray) -> tuple[Types, np.ndarray]:
+    """The sample is grouped and drawn, and the rest follow their nearest neighbours in it."""
+    vectors = space.vectors
     distances, neighbours = nearest(vectors[sample], tuned.MAP_NEIGHBOURS)
     types, points = find_types(vectors[sample], distances, neighbours), layout(vectors[sample], neighbours)
-    types = types._replace(labels=with_strays_sorted(types.labels, sample, space))
+    labels = with_strays_sorted(types.labels, sample, space)
+    types = types._replace(labels=labels, mixed=mixed_types(vectors[sample], labels))
+    types = _merged(types, noisy_merges(labels, sample, space))
     labels, placed = np.empty(len(vectors), int), np.empty((len(vectors), 2))
     labels[sample], placed[sample] = types.labels, points
     for rest in chunks(np.delete(np.arange(len(vectors)), sample), 1 << 16):
         near = nearest(vectors[sample], 4, vectors[rest])[1]
         is_kin = types.labels[near] == types.labels[near[:, :1]]
-        weights = is_kin * 0.6 ** np.arange(4)
+        weights = is_kin * 0.6 ** np.arange(near.shape[1])
         labels[rest] = types.labels[near[:, 0]]
         placed[rest] = np.einsum("ij,ijk->ik", weights / weights.sum(axis=1, keepdims=True), points[near])
     return types._replace(labels=labels), placed
 
 
-def _names() -> Iterator[str]:
-    """A to Z, and then AA. Those that would be read as verdicts or as missing values are passed over."""
-    names = ("".join(letters) for length in count(1) for letters in product(ascii_uppercase, repeat=length))
-    return (name for name in names if name not in ("NA", "NAN", "NEG", "POS", "UNK"))
+def _merged(types: Types, merges: Mapping[int, int]) -> Types:
+    pairs = {(merges[a], merges[b]) for a, b in types.graded if {a, b} <= merges.keys()}
+    return Types(
+        np.array([merges[label] for label in types.labels]),
+        max(types.fewer - (len(merges) - len(set(merges.values()))), 0),
+        types.more,
+        list({(min(pair), max(pair)) for pair in pairs if pair[0] != pair[1]}),
+        list({merges[label] for label in types.mixed}),
+    )
 
 
 def _typed(unit: Event, name: str) -> Event:

@@ -17,6 +17,12 @@ CLEAR, APART = 3.8, 2.2
 RIVALS = 10  # The nearest groups that each is compared with.
 DOUBT = 1.25  # The factor on those two within which another number of types could be defended.
 GRADED = 5.0  # The d' under which two types that touch are said to grade into each other.
+MIXED, FEWEST_MIXED = 0.8, 20  # The share of that separation, and the units, from which one may be two,
+MOST_SPLIT = 1000  # and the most units by which it is halved.
+
+# Copies of a unit, in other files: the distance between their vectors, or the seconds between their starts.
+COPY, COPY_SECONDS = 0.01, 0.005
+COPIED = 0.02  # A smaller share of the units may seem so by chance.
 
 # Rare types and noise. A unit's remoteness is its distance from the third nearest landmark.
 FEWEST = 3  # Members of a type.
@@ -27,6 +33,11 @@ KINSHIP = 0.8  # The most that a rare type's members are apart, as a share of th
 LOOSEST = 1.0  # The median distance between a type's members: a looser group is no better than chance.
 PROBED = 12  # Members that measure it.
 ENOUGH = 30  # Units, from which the number of types can be called clear.
+
+# Types in noise. One is noisier if its background is so many bels higher in a tenth of the bands.
+NOISE_PROBES, NOISIER, LEAST_NOISE = 16, 0.5, 1e-5
+TRIED = 3  # The nearest clearer types that are given its noise,
+ONE_IN_NOISE = 0.25  # and the share of the separation of types under which they are then one with it.
 
 # The map.
 MAP_NEIGHBOURS, EPOCHS = 12, 120

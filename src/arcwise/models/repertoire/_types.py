@@ -1,5 +1,6 @@
 """Types among vectors: density peaks that persist, merged until each pair is clearly apart."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ class Types(NamedTuple):
     fewer: int  # How many fewer types a stricter rule would give,
     more: int  # and how many more a looser one.
     graded: list[tuple[int, int]]
+    mixed: Sequence[int] = ()  # Those that may hold several.
 
 
 def nearest(
@@ -55,6 +57,20 @@ def types_from(vectors: np.ndarray, parts: np.ndarray, neighbours: np.ndarray) -
     return Types(ranks[labels], fewer, more, [(int(ranks[a]), int(ranks[b])) for a, b in graded])
 
 
+def separation(one: np.ndarray, other: np.ndarray) -> float:
+    """Between two groups of vectors, as a share of what two types need."""
+    return _Groups(np.r_[one, other].astype(float), np.repeat([0, 1], [len(one), len(other)])).least_level
+
+
+def merged_to(vectors: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
+    """So many groups, by merging the least separated pair again and again."""
+    kinds, parts = np.unique(labels, return_inverse=True)
+    groups = _Groups(vectors.astype(float), parts)
+    for _ in range(len(kinds) - count):
+        groups.merge_closest()
+    return kinds[groups.owners[parts]]
+
+
 class _Groups:
     """Agglomeration on each group's size, mean and scatter, so that no matrix over the units is needed."""
 
@@ -70,17 +86,25 @@ class _Groups:
         for group in range(len(members)):
             self._compare(group)
 
+    @property
+    def least_level(self) -> float:
+        return float(self._best.min())
+
     def merge_under(self, level: float) -> int:
         """Merge pairs until none has under this share of the separation that types need. Count the types."""
-        while self._best[kept := int(self._best.argmin())] < level:
-            pair = [kept, gone := self._partners[kept]]
-            step, sizes = self.means[kept] - self.means[gone], self.sizes[pair]
-            self._scatters[kept] += self._scatters[gone] + np.outer(step, step) * sizes.prod() / sizes.sum()
-            self.means[kept], self.sizes[pair] = sizes @ self.means[pair] / sizes.sum(), (sizes.sum(), 0)
-            self.owners[self.owners == gone], self._best[gone] = kept, np.inf
-            for group in np.flatnonzero(np.isin(self._partners, pair) & (self.sizes > 0)).tolist():
-                self._compare(group)
+        while self.least_level < level:
+            self.merge_closest()
         return int(self.are_types().sum())
+
+    def merge_closest(self) -> None:
+        kept = int(self._best.argmin())
+        pair = [kept, gone := self._partners[kept]]
+        step, sizes = self.means[kept] - self.means[gone], self.sizes[pair]
+        self._scatters[kept] += self._scatters[gone] + np.outer(step, step) * sizes.prod() / sizes.sum()
+        self.means[kept], self.sizes[pair] = sizes @ self.means[pair] / sizes.sum(), (sizes.sum(), 0)
+        self.owners[self.owners == gone], self._best[gone] = kept, np.inf
+        for group in np.flatnonzero(np.isin(self._partners, pair) & (self.sizes > 0)).tolist():
+            self._compare(group)
 
     def are_types(self) -> np.ndarray:
         return self.sizes >= tuned.FEWEST
