@@ -20,6 +20,8 @@ RESULTS = {
     "models.monitor": "Alarm Sensitivity Watch",
     "models.recognizer": "Explanation Neighbour Verdicts",
     "models.repertoire": "Repertoire",
+    "models.contrasting": "Contrast",
+    "workflows.copying": "Copying",
     "views.analysis": "Analysis",
     "views.features": "Recipe",
     "study.calls": "Calls",

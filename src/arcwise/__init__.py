@@ -40,6 +40,8 @@ if TYPE_CHECKING:
     from arcwise.study.surveying import survey as survey
     from arcwise.views.features import features as features
     from arcwise.views.view import View as View
+    from arcwise.workflows.contrast import contrast as contrast
+    from arcwise.workflows.copying import copying as copying
     from arcwise.workflows.discover import discover as discover
     from arcwise.workflows.evaluate import evaluate as evaluate
     from arcwise.workflows.examples import read_examples as read_examples
@@ -70,6 +72,8 @@ _HOMES = {
     "cluster": "models.comparing.clusters",
     "compare": "models.comparing.distances",
     "compare_all": "models.comparing.distances",
+    "contrast": "workflows.contrast",
+    "copying": "workflows.copying",
     "distance": "models.comparing.distances",
     "evaluate": "workflows.evaluate",
     "feature_table": "workflows.features",

@@ -2,14 +2,16 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from arcwise import read_table
+from arcwise import read_table, write_table
 from arcwise.signals.synthesis import recording
 from tests.browser import chromium, opened
+from tests.studies import rows
 
 
 @pytest.fixture
@@ -68,3 +70,22 @@ def test_the_page_shows_what_was_discovered(run, truth):
     with chromium() as browser, opened(browser, Path("map.html")) as tab:
         assert tab.text_content("#tally") == "36 units, 3 types"
         assert tab.get_attribute("#tree path", "d").count("M") == 2
+
+
+def test_two_labels_of_marks_are_contrasted_in_words_a_table_and_a_page(run):
+    marks = [
+        replace(event, label="<b>=rise" if event.label == "rise" else "fall")
+        for n in range(7)
+        for event in recording(6, 4, n, kinds=["rise", "fall"], snr=15, path=f"song/{n}.wav")[1]
+    ]
+    write_table(marks, "marks.csv")
+    shown = run(
+        "contrast", "marks.csv", "-o", "parts.csv", "--plot", "means.svg", "--report", "a.html"
+    ).stdout
+    assert shown.startswith("The labels differ in")
+    found = json.loads(run("contrast", "marks.csv", "--json").stdout)
+    assert (found["paired"], found["p_value"]) == (7, pytest.approx(1 / 64, abs=0.005))
+    assert [row["part"] for row in rows("parts.csv")] == ["all", *(part["part"] for part in found["parts"])]
+    page = Path("a.html").read_text(encoding="utf-8")
+    assert ("&lt;b&gt;=rise" in page, "<b>=rise" in page, page.count("<audio")) == (True, False, 2)
+    assert "Frequency (kHz)" in Path("means.svg").read_text(encoding="utf-8")

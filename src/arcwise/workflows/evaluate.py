@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from operator import eq
 from typing import Any
 
@@ -12,14 +12,12 @@ from numpy.typing import ArrayLike
 from sklearn.model_selection import LeaveOneGroupOut, StratifiedGroupKFold
 
 from arcwise.errors import InputError
-from arcwise.io.arrays import unframed
-from arcwise.io.dataset import Dataset, Entry
-from arcwise.io.listing import Inputs, list_inputs
-from arcwise.io.options import ReadOptions
-from arcwise.learning.labels import column
+from arcwise.io.dataset import Dataset
+from arcwise.io.listing import Inputs
 from arcwise.models.recognizer import Recognizer, Trial, Trials, Verdicts, fixed_order
 from arcwise.progress import progress
 from arcwise.workflows.classify import Answer, answers
+from arcwise.workflows.examples import labelled_inputs
 from arcwise.workflows.learn import prepare
 
 FOLDS = 5
@@ -133,7 +131,7 @@ def evaluate(
     if not isinstance(model, Recognizer | None):
         raise InputError("model must be a Recognizer: give labels by name, as in evaluate(X, y=labels)")
     if y is not None or groups is not None:
-        examples = _labelled(examples, y, groups, options)
+        examples = labelled_inputs(examples, y, groups, options)
     recognizer, data = prepare(examples, copy(model), **options)
     order = np.array(fixed_order(data.items))  # So that the folds and draws owe nothing to the order given.
     items, labels, sources = (ordered := data.take(order)).items, ordered.labels, ordered.groups
@@ -172,22 +170,6 @@ def evaluate(
         untested=dict(Counter(labels) - Counter(one.truth for one in given)),
         left_out={label: (int(sum(caught[label])), len(caught[label])) for label in sorted(caught, key=str)},
     )
-
-
-def _labelled(X: Inputs, y: Any, groups: Any, options: dict[str, Any]) -> Dataset:
-    """Items with no name are named by their positions."""
-    X = X if y is None else unframed(X, y)
-    reading = {each.name: options[each.name] for each in fields(ReadOptions) if each.name in options}
-    entries = [
-        replace(e, name=e.name or f"X[{at}]") for at, e in enumerate(list_inputs(X, **reading).entries)
-    ]
-    if y is not None:
-        entries = list(map(Entry.labelled, entries, column("y", y, len(entries)).tolist()))
-    if groups is not None:
-        entries = [
-            replace(e, group=own) for e, own in zip(entries, column("groups", groups, len(entries)).tolist())
-        ]
-    return Dataset(entries)
 
 
 def _best_guesses(trial: Trial, order: np.ndarray) -> Verdicts:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from itertools import takewhile
 from os import PathLike
 from pathlib import Path
@@ -11,10 +11,13 @@ from typing import Any
 
 from arcwise.errors import InputError, collecting_problems
 from arcwise.files import AUDIO_SUFFIXES, files_in, suffix
+from arcwise.io.arrays import unframed
 from arcwise.io.dataset import Dataset, Entry
 from arcwise.io.examples import check_located, list_examples
 from arcwise.io.listing import TABLE_SUFFIXES, Inputs, leading_tables, list_inputs
+from arcwise.io.options import ReadOptions
 from arcwise.io.storage import is_model_file
+from arcwise.learning.labels import column
 from arcwise.models.finder import Finder, as_entry
 from arcwise.models.loading import load
 from arcwise.progress import counted
@@ -150,3 +153,19 @@ def _bare_clips(source: Any) -> Dataset | None:
     return Dataset(
         [replace(each, label=label, verdict=verdict) for each in list_inputs(map(str, files)).entries]
     )
+
+
+def labelled_inputs(X: Inputs, y: Any, groups: Any, options: dict[str, Any]) -> Dataset:
+    """Items with no name are named by their positions."""
+    X = X if y is None else unframed(X, y)
+    reading = {each.name: options[each.name] for each in fields(ReadOptions) if each.name in options}
+    entries = [
+        replace(e, name=e.name or f"X[{at}]") for at, e in enumerate(list_inputs(X, **reading).entries)
+    ]
+    if y is not None:
+        entries = list(map(Entry.labelled, entries, column("y", y, len(entries)).tolist()))
+    if groups is not None:
+        entries = [
+            replace(e, group=own) for e, own in zip(entries, column("groups", groups, len(entries)).tolist())
+        ]
+    return Dataset(entries)

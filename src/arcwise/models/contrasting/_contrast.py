@@ -1,0 +1,199 @@
+"""From the profile of some calls to the answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import pdist
+
+from arcwise.models.contrasting._design import Design, means_by
+from arcwise.models.contrasting._effects import Estimate, jackknifed, label_means, squared_effect
+from arcwise.models.contrasting._profile import Profile
+from arcwise.models.contrasting._registering import Moves, moved
+from arcwise.models.contrasting._testing import RELABELLINGS, differing, p_values
+from arcwise.models.contrasting._wording import described
+from arcwise.progress import counted
+from arcwise.version import __version__
+from arcwise.views.view import unit
+
+LEVEL = 0.05
+_UNEVEN_NOISE = 6.0  # dB.
+# Shares of the risk of a false alarm: of a part's simplest change, where it has one, and of any change in it.
+_SIMPLE = {"pitch": 2.0, "timing": 0.7, "shape": 1.3, "spectrum": 1.2}
+_WHOLE = {"pitch": 0.3, "timing": 0.3, "shape": 0.3}
+
+
+class Part(NamedTuple):
+    """One way in which calls may differ. Its p-value is corrected for the others."""
+
+    p_value: float
+    effect: Estimate
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """Whether, how much and how some groups of calls differ.
+
+    Attributes
+    ----------
+    p_value : float
+        Of any difference at all.
+    effect : float
+        How far apart the labels are, in standard deviations of the individuals within a label, with the
+        parts added as the sides of a right angle are. Chance has been taken away.
+    interval : (float, float)
+        Its 95% interval, which is NaN if a label has under three individuals.
+    parts : dict of Part
+        By name, with a ``p_value``, an ``effect`` and its interval, and a ``text`` in the calls' own units.
+    means : dict
+        For each label, its mean call as ``(steps, rows)``: a spectrogram for sounds.
+    hertz : ndarray or None
+        The frequency of each row, for sounds.
+    durations : dict
+        Each label's mean, in ``unit``.
+    differing : ndarray of shape (steps, rows)
+        Where the means differ, with a risk of 5% that any place is wrongly shown.
+    typical : dict
+        For each label, its call that is nearest to its mean.
+    map : ndarray of shape (n_calls, 2)
+        The first principal coordinates of the parts, in the order of the calls' ``labels``.
+    individuals : dict
+        How many each label has.
+    paired : int
+        How many individuals are under more than one label.
+    notes : list of str
+    """
+
+    p_value: float
+    effect: float
+    interval: tuple[float, float]
+    parts: dict[str, Part]
+    means: dict[Any, np.ndarray] = field(repr=False)
+    hertz: np.ndarray | None = field(repr=False)
+    durations: dict[Any, float] = field(repr=False)
+    unit: str = field(repr=False)
+    differing: np.ndarray = field(repr=False)
+    typical: dict[Any, Any] = field(repr=False)
+    map: np.ndarray = field(repr=False)
+    labels: list[Any] = field(repr=False)
+    individuals: dict[Any, int]
+    paired: int
+    notes: list[str]
+
+    @property
+    def methods(self) -> str:
+        """A paragraph for a paper."""
+        sizes = ", ".join(f"{count} for {label}" for label, count in self.individuals.items())
+        within = f" The {self.paired} that had several labels were relabelled within themselves."
+        return (
+            f"We compared {counted(len(self.labels), 'call')} with arcwise {__version__}, taking the mean of "
+            f"each individual under each label as the unit ({sizes}).{within * bool(self.paired)} Calls were "
+            f"described by their {', '.join(self.parts)}, without regard to their labels. Each part was "
+            f"tested by {RELABELLINGS:,} random relabellings of a regularised Pillai trace, and the "
+            "p-values were corrected together by the weighted step-down method of Westfall and Young. Effect "
+            "sizes are distances between the labels' means, in standard deviations of the individuals within "
+            "labels, with jackknife correction and 95% intervals."
+        )
+
+    def columns(self) -> dict[str, Any]:
+        """What `to_frame` shows."""
+        rows = {"all": Part(self.p_value, Estimate(self.effect, *self.interval), ""), **self.parts}
+        cells = ((name, part.p_value, *part.effect, part.text) for name, part in rows.items())
+        return dict(zip(("part", "p_value", "effect", "low", "high", "difference"), map(list, zip(*cells))))
+
+    def __str__(self) -> str:
+        found = [name for name, part in self.parts.items() if part.p_value <= LEVEL]
+        answer = f"The labels differ in {' and '.join(found)}" if found else "No difference is shown"
+        interval = (
+            "" if np.isnan(self.interval[0]) else " (95% interval {:.1f} to {:.1f})".format(*self.interval)
+        )
+        return (
+            f"{answer} (p = {self.p_value:.2g}). They are {self.effect:.1f} standard deviations of their "
+            f"individuals apart{interval}."
+        )
+
+
+def part_p_values(profile: Profile, design: Design) -> dict[str, float]:
+    tests = [(name, rows, _SIMPLE[name]) for name, rows in profile.simple.items()]
+    tests += [
+        (name, rows, _WHOLE.get(name, 1) if name in profile.simple else 1)
+        for name, rows in profile.parts.items()
+    ]
+    names, features, shares = zip(*tests)
+    found = p_values(design, list(map(design.means, features)), shares)
+    by_part = {name: float(found[np.array(names) == name].min()) for name in profile.parts}
+    for name, least in profile.least.items():
+        if pdist(label_means(design, design.means(profile.parts[name]))).max() < least:
+            by_part[name] = 1.0
+    return by_part
+
+
+def contrasted(profile: Profile, design: Design, labels: Sequence[Any], calls: Sequence[Any]) -> Contrast:
+    """``labels`` are in the order of their codes."""
+    found, codes = part_p_values(profile, design), design.labels[design.cells]
+    *effects, whole = _effects(profile, design)
+    means = means_by(design.labels, design.means(_gathered(profile, design, design.labels)))
+    if profile.hertz is not None:
+        means = unit(means.reshape(len(means), -1)).reshape(means.shape)
+    points = np.hstack([_standardised(rows) for rows in profile.parts.values()])
+    apart = np.square(points - means_by(design.labels, design.means(points))[codes]).sum(axis=1)
+    left, spreads, _ = np.linalg.svd(np.pad(points, [(0, 0), (0, 1)]), full_matrices=False)
+    by_cell = design.means(_gathered(profile, design, np.arange(len(design.labels))))
+    return Contrast(
+        p_value=min(found.values()),
+        effect=whole.value,
+        interval=(whole.low, whole.high),
+        parts={
+            name: Part(p_value, effect, described(name, profile, design, labels))
+            for (name, p_value), effect in zip(found.items(), effects)
+        },
+        means=dict(zip(labels, means)),
+        hertz=profile.hertz,
+        durations=dict(zip(labels, means_by(design.labels, design.means(profile.durations)).tolist())),
+        unit=profile.unit,
+        differing=differing(design, by_cell, LEVEL) & (min(found.values()) <= LEVEL),
+        typical={
+            label: calls[int(np.where(codes == at, apart, np.inf).argmin())]
+            for at, label in enumerate(labels)
+        },
+        map=(left * spreads)[:, :2],
+        labels=[labels[code] for code in codes],
+        individuals=dict(zip(labels, np.bincount(design.labels).tolist())),
+        paired=len(np.unique(design.individuals[design.is_paired])),
+        notes=_notes(profile, design),
+    )
+
+
+def _effects(profile: Profile, design: Design) -> list[Estimate]:
+    """Of each part, and then of them all."""
+    means = list(map(design.means, profile.parts.values()))
+
+    def squares(kept: np.ndarray) -> list[float]:
+        return [*(own := [squared_effect(design, each, kept) for each in means]), sum(own)]
+
+    return [Estimate(*np.sqrt(np.clip(each, 0, None)).tolist()) for each in jackknifed(design, squares)]
+
+
+def _gathered(profile: Profile, design: Design, owners: np.ndarray) -> np.ndarray:
+    """Each picture at the mean timing and pitch of its cell's owner, so that their mean is sharp."""
+    usual = (means_by(owners, design.means(own))[owners[design.cells]] for own in profile.moves)
+    return moved(profile.pictures, Moves(*(own - mean for own, mean in zip(profile.moves, usual))))
+
+
+def _standardised(rows: np.ndarray) -> np.ndarray:
+    centred = rows - rows.mean(axis=0)
+    return centred / (np.sqrt(np.square(centred).sum(axis=1).mean()) + 1e-9)
+
+
+def _notes(profile: Profile, design: Design) -> list[str]:
+    notes = []
+    if design.least_p > LEVEL:
+        notes.append(f"There are too few individuals for any p-value under {design.least_p:.2g}.")
+    if profile.noise_gap > _UNEVEN_NOISE:
+        notes.append(
+            f"The labels' backgrounds differ by {profile.noise_gap:.0f} dB. What lies under the louder is "
+            "left out of all the calls, but check that a difference is not the recordings'."
+        )
+    return notes

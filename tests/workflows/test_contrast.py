@@ -1,0 +1,194 @@
+"""Whether, how much and how groups of calls differ."""
+
+import io
+from itertools import permutations
+
+import numpy as np
+import pytest
+import soundfile
+from scipy import stats
+from scipy.signal import lfilter
+
+from arcwise import Clicks, Event, InputError, Sound, Stroke, contrast, to_frame
+from arcwise.models.contrasting import Design, _testing
+from arcwise.models.contrasting._effects import jackknifed, label_means, squared_effect
+
+RATE, EACH, CALLS = 16_000, 8, 3
+LABELS = np.repeat(["east", "west"], EACH * CALLS)
+BIRDS = np.arange(2 * EACH * CALLS) // CALLS
+
+
+def whistle(rng, pitch=1.0, duration=1.0, timing=0.0, shape=0.0, spectrum=0.0):
+    shares = np.linspace(0, 1, round(0.2 * duration * RATE))
+    shares -= timing * np.sin(np.pi * shares)
+    hertz = 1500 * pitch * (1 + 0.15 * np.sin(3 * np.pi * shares))
+    phase = 2 * np.pi * np.cumsum(hertz) / RATE
+    harmonic = (0.3 + spectrum) * (1 + shape * np.cos(np.pi * shares))
+    samples = (np.sin(phase) + harmonic * np.sin(2 * phase)) * np.sin(np.pi * shares).clip(0) ** 0.3
+    return 0.3 * samples + rng.normal(0, 0.001, len(samples))
+
+
+def flock(rng, **change):
+    """Each bird has its own way, and each call strays a little from that."""
+    usual = {"pitch": 1.0, "duration": 1.0, "timing": 0.0, "shape": 0.0, "spectrum": 0.0}
+    spreads = np.array([0.01, 0.02, 0.005, 0.05, 0.02])
+    ways = rng.normal(size=(2 * EACH, 5))[BIRDS] + 0.5 * rng.normal(size=(len(BIRDS), 5))
+    ways -= (
+        ways.reshape(2, -1, 5).mean(axis=1).repeat(EACH * CALLS, axis=0)
+    )  # So the change is all that differs.
+    means = ((usual | change if label == "west" else usual).values() for label in LABELS)
+    return [whistle(rng, *(np.array([*mean]) + spreads * way)) for mean, way in zip(means, ways)]
+
+
+def sounds(samples):
+    return [Sound(each, RATE) for each in samples]
+
+
+@pytest.mark.parametrize(
+    ("part", "size", "text"),
+    [
+        ("pitch", 1.04, r"west: (3\.[2-9]|4\.[0-8])% higher"),
+        ("duration", 1.1, "west: (1[6-9]|2[0-4]) ms longer"),
+        ("timing", 0.03, r"west: its middle is (2\.[4-9]|3\.[0-6])% of its length later"),
+        ("shape", 0.5, "of the way through, near [23]"),
+        ("spectrum", 0.3, r"west: up to [4-7]\.\d dB stronger, near [23]"),
+    ],
+)
+def test_a_planted_change_is_found_in_its_part_and_in_its_units(rng, part, size, text):
+    found = contrast(sounds(flock(rng, **{part: size})), LABELS, BIRDS)
+    assert found.p_value == found.parts[part].p_value < 0.005
+    assert max(found.parts, key=lambda name: found.parts[name].effect.value) == part
+    assert to_frame(found)["difference"].str.contains(text.replace("(", "(?:")).any(), found.parts[part].text
+    assert found.interval[0] < found.effect < found.interval[1]
+    assert found.differing.any() or part == "duration"
+
+
+def compressed(samples):
+    soundfile.write(file := io.BytesIO(), samples, RATE, format="OGG")
+    return soundfile.read(io.BytesIO(file.getvalue()))[0]
+
+
+RECORDERS = {
+    "gain": lambda rng, samples: samples / 30,
+    "hiss": lambda rng, samples: samples + rng.normal(0, 0.03, len(samples)),
+    "rumble": lambda rng, samples: samples + lfilter([1], [1, -0.95], rng.normal(0, 0.01, len(samples))),
+    "compression": lambda rng, samples: compressed(samples),
+}
+
+
+@pytest.mark.parametrize("is_marked", [False, True])
+@pytest.mark.parametrize("name", RECORDERS)
+def test_the_recorder_makes_no_difference(rng, tmp_path, name, is_marked):
+    """Both labels have the very same calls."""
+    calls, side = flock(rng)[: EACH * CALLS], RATE // 4 * is_marked
+    padded = [np.pad(each, side) + rng.normal(0, 0.001, len(each) + 2 * side) for each in calls * 2]
+    heard = [RECORDERS[name](rng, each) if label == "west" else each for each, label in zip(padded, LABELS)]
+    given = sounds(heard)
+    for at, each in enumerate(given * is_marked):
+        each.write(path := tmp_path / f"{at}.wav")
+        given[at] = Event(path, 0.25, each.duration - 0.25)
+    found = contrast(given, LABELS, BIRDS)
+    assert found.p_value > 0.2
+    assert any("backgrounds differ" in note for note in found.notes) == (name in ("hiss", "rumble"))
+
+
+def test_individuals_under_both_labels_are_compared_with_themselves(rng):
+    own = np.tile(rng.uniform(0.5, 2, EACH).repeat(CALLS), 2) * np.where(LABELS == "west", 1.03, 1)
+    codas = [Clicks(np.cumsum(each * rng.normal(0.1, 0.001, 5))) for each in own]
+    paired, nested = contrast(codas, LABELS, BIRDS % EACH), contrast(codas, LABELS, BIRDS)
+    assert (paired.paired, nested.paired) == (EACH, 0)
+    assert paired.parts["duration"].p_value < 0.05 < nested.p_value
+
+
+def test_too_few_individuals_or_none_are_pointed_out(rng):
+    series = [np.sin(np.linspace(0, 9, 60)) + rng.normal(3 * (label == "west"), 0.1, 60) for label in LABELS]
+    few = contrast(series, LABELS, np.arange(48) // 8)
+    assert (few.p_value, few.notes) == (
+        pytest.approx(0.1, abs=0.01),
+        ["There are too few individuals for any p-value under 0.1."],
+    )
+    assert few.parts["level"].text.startswith("west: 3.0 higher")
+    assert "No individuals are known" in contrast(series, LABELS).notes[0]
+
+
+def test_strokes_of_three_labels_in_any_order(rng):
+    labels, turn = np.arange(36) // 12, np.linspace(0, 4, 50)
+    strokes = [
+        Stroke(
+            np.c_[np.cos(turn), np.sin(turn)] * (1 + (label == 2) / 2)
+            + rng.normal(0, 0.02, (50, 2))
+            + rng.normal(size=2)
+        )
+        for label in labels
+    ]
+    found, order = contrast(strokes, labels, np.arange(36) // 2), rng.permutation(36)
+    assert found.parts["size"].p_value < 0.01
+    assert "; 2: 50% larger" in found.parts["size"].text
+    again = contrast([strokes[at] for at in order], labels[order], order // 2, n_jobs=1)
+    assert (again.columns(), again.map.tolist()) == (found.columns(), found.map[order].tolist())
+
+
+@pytest.mark.parametrize(
+    ("labels", "groups", "cause"),
+    [("aaaaaa", "123456", "two labels or more"), ("ababcc", "112234", "another shares none")],
+)
+def test_labels_that_cannot_be_compared_are_refused(rng, labels, groups, cause):
+    with pytest.raises(InputError, match=cause):
+        contrast(rng.normal(size=(6, 30)), list(labels), list(groups))
+
+
+DESIGNS = {
+    "nested": (np.arange(14) % 2, np.arange(14)),
+    "paired": (np.arange(16) % 2, np.arange(16) // 2),
+    "mixed": (np.arange(18) % 3, np.r_[np.arange(9) // 3, 3:12]),
+}
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+def test_one_test_in_twenty_is_a_false_alarm(rng, monkeypatch, name):
+    monkeypatch.setattr(_testing, "RELABELLINGS", 199)
+    design = Design.of(*DESIGNS[name])
+
+    def means(width):
+        return (
+            rng.standard_t(4, (len(design.labels), width))
+            + 3 * rng.normal(size=(20, width))[design.individuals]
+        )
+
+    found = [
+        _testing.p_values(design, [means(1), means(3), means(30)], [2, 1, 0.3]).min() for _ in range(500)
+    ]
+    assert 0.025 < np.mean(np.array(found) <= 0.05) < 0.075
+
+
+def test_one_measurement_gets_the_exact_p_value_and_the_usual_interval(rng):
+    values = rng.normal(size=10) + np.arange(10) % 2
+    nested, paired = (Design.of(np.arange(10) % 2, np.arange(10) // size) for size in (1, 2))
+    exact = stats.permutation_test(
+        (values[::2], values[1::2]), lambda a, b: abs(a.mean() - b.mean()), alternative="greater"
+    )
+    assert _testing.p_values(nested, [values[:, None]], [1])[0] == pytest.approx(exact.pvalue, abs=0.01)
+    (change,) = jackknifed(paired, lambda kept: np.diff(label_means(paired, values, kept)))
+    assert change[1:] == pytest.approx(
+        tuple(stats.ttest_rel(values[1::2], values[::2]).confidence_interval())
+    )
+
+
+@pytest.mark.parametrize("labels", ["aabb", "aaabb", "aabbcc"])
+def test_the_least_p_value_is_the_share_of_relabellings_that_part_them_alike(labels):
+    def partition(own):
+        return frozenset(frozenset(np.flatnonzero(np.array(own) == label)) for label in own)
+
+    design = Design.of(np.unique(list(labels), return_inverse=True)[1], np.arange(len(labels)))
+    assert design.least_p == pytest.approx(1 / len(set(map(partition, permutations(labels)))))
+
+
+@pytest.mark.parametrize("effect", [0, 1.5])
+def test_the_effect_is_unbiased_and_its_interval_covers_it(rng, effect):
+    design, found = Design.of(np.arange(20) % 2, np.arange(20)), []
+    for _ in range(150):
+        means = rng.normal(size=(20, 4)) / 2 + effect / 2 * design.labels[:, None]
+        found += jackknifed(design, lambda kept, means=means: [squared_effect(design, means, kept)])
+    values, lows, highs = np.transpose(found)
+    assert values.mean() == pytest.approx(effect**2, abs=0.15)
+    assert np.mean((lows <= effect**2) & (effect**2 <= highs)) > 0.88
