@@ -111,6 +111,14 @@ def test_too_few_individuals_or_none_are_pointed_out(rng):
     assert "No individuals are known" in contrast(series, LABELS).notes[0]
 
 
+def test_a_part_that_differs_only_by_rounding_is_the_same(rng):
+    series = stats.zscore(rng.normal(size=(48, 50)), axis=1) + 1e-8 * (LABELS == "west")[:, None]
+    parts = contrast(series, LABELS, BIRDS).parts
+    assert {parts[name] for name in ("duration", "size", "level")} == {
+        (1, (0, 0, 0), "the same in every call")
+    }
+
+
 def test_strokes_of_three_labels_in_any_order(rng):
     labels, turn = np.arange(36) // 12, np.linspace(0, 4, 50)
     strokes = [

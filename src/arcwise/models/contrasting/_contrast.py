@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist
 
 from arcwise.models.contrasting._design import Design, means_by
 from arcwise.models.contrasting._effects import Estimate, jackknifed, label_means, squared_effect
-from arcwise.models.contrasting._profile import Profile
+from arcwise.models.contrasting._profile import Profile, varies
 from arcwise.models.contrasting._registering import Moves, moved
 from arcwise.models.contrasting._testing import RELABELLINGS, differing, p_values
 from arcwise.models.contrasting._wording import described
@@ -105,7 +105,8 @@ class Contrast:
 
     def __str__(self) -> str:
         found = [name for name, part in self.parts.items() if part.p_value <= LEVEL]
-        answer = f"The labels differ in {' and '.join(found)}" if found else "No difference is shown"
+        listed = " and ".join(filter(None, [", ".join(found[:-1]), *found[-1:]]))
+        answer = f"The labels differ in {listed}" if found else "No difference is shown"
         interval = (
             "" if np.isnan(self.interval[0]) else " (95% interval {:.1f} to {:.1f})".format(*self.interval)
         )
@@ -132,6 +133,7 @@ def part_p_values(profile: Profile, design: Design) -> dict[str, float]:
 
 def contrasted(profile: Profile, design: Design, labels: Sequence[Any], calls: Sequence[Any]) -> Contrast:
     """``labels`` are in the order of their codes."""
+    profile = profile._replace(parts={name: rows * varies(rows) for name, rows in profile.parts.items()})
     found, codes = part_p_values(profile, design), design.labels[design.cells]
     *effects, whole = _effects(profile, design)
     means = means_by(design.labels, design.means(_gathered(profile, design, design.labels)))

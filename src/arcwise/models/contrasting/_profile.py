@@ -35,6 +35,11 @@ class Profile(NamedTuple):
     least: Mapping[str, float] = {}  # The distance between labels, by part, that a recorder could make.
 
 
+def varies(part: np.ndarray) -> bool:
+    """By more than rounding. Parts have no units."""
+    return bool(np.ptp(part, axis=0).max() > 1e-5)
+
+
 def of_clicks(trains: Sequence[Clicks]) -> Profile:
     """A picture is when each share of a train's clicks has passed, as a share of its length."""
     durations = np.array([np.ptp(each.times) for each in trains])

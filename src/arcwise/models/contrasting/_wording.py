@@ -7,7 +7,7 @@ import numpy as np
 
 from arcwise.models.contrasting._design import Design
 from arcwise.models.contrasting._effects import Estimate, jackknifed, label_means
-from arcwise.models.contrasting._profile import Profile
+from arcwise.models.contrasting._profile import Profile, varies
 from arcwise.models.contrasting._registering import moved
 
 _WORDS = {"pitch": ("higher", "lower"), "size": ("larger", "smaller"), "count": ("more", "fewer")}
@@ -15,6 +15,8 @@ _WORDS = {"pitch": ("higher", "lower"), "size": ("larger", "smaller"), "count": 
 
 def described(name: str, profile: Profile, design: Design, labels: Sequence[Any]) -> str:
     """Each other label beside the first."""
+    if not varies(profile.parts[name]):
+        return "the same in every call"
     return "; ".join(f"{label}: {text}" for label, text in zip(labels[1:], _phrases(name, profile, design)))
 
 
