@@ -92,7 +92,8 @@ def _outcome(task, without):
         task.among, [], task.codes, task.groups, task.kind, start / start.sum(), task.decoy_views
     )
     scorer, held_out = Scorer.fit(training)
-    scores, fused = scorer.scores(task.tested), scorer.fuse(task.tested)
+    fused = scorer.fuse(task.tested)
+    scores = scorer.scores(task.tested, fused)
     rows = ~np.isin(task.sources, without)
     return Outcome(
         held_out,

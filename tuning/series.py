@@ -65,8 +65,10 @@ def outcome(name, shots, seed, other):
     space = Space(choose_views(examples, None, None), examples, None)
     views = space.starting_weights(None), [], space.linear_views
     scorer, held_out = Scorer.fit(TrainingSet(space.among(None), [], codes, None, Series, *views))
-    scores = scorer.scores(tested := space.measure(list(map(Series, test)), None))
-    evidence = scorer.evidence(tested, scorer.fuse(tested), scores)
+    tested = space.measure(list(map(Series, test)), None)
+    fused = scorer.fuse(tested)
+    scores = scorer.scores(tested, fused)
+    evidence = scorer.evidence(tested, fused, scores)
     return Outcome(held_out, scores, evidence, truth, ucr.family(name), True)
 
 

@@ -118,7 +118,7 @@ def _rows(data: Path, name: str) -> list[tuple]:
             codas = [
                 row for row in _table(data / name, "DominicaCodas.csv") if "NOISE" not in row["CodaType"]
             ]
-            return [(_coda(row), row["CodaType"], row["Unit"]) for row in codas]
+            return [(coda_of(row), row["CodaType"], row["Unit"]) for row in codas]
         case "character-trajectories":
             steps = defaultdict(list)
             for row in _table(data / name, "strokes.csv"):
@@ -168,6 +168,6 @@ def _marks(folder: Path) -> list[tuple]:
     ]
 
 
-def _coda(row: dict[str, str]) -> Clicks:
+def coda_of(row: dict[str, str]) -> Clicks:
     gaps = [float(row[f"ICI{at}"]) for at in range(1, 10)]
     return Clicks(np.cumsum([0.0, *(gap for gap in gaps if gap > 0)]))

@@ -9,6 +9,7 @@ from scipy.fft import irfft, rfft, rfftfreq
 from arcwise import Clicks, Sound
 from arcwise.io.items import as_items
 from benchmarks.accuracy.field_tasks import marks_of, rows_of
+from benchmarks.accuracy.labelled import coda_of
 
 CALLS = 5  # Of an individual.
 SHARES = np.linspace(0, 1, 200)
@@ -33,8 +34,7 @@ def codas(data, kind):
     found = defaultdict(list)
     with (data / "whale-codas" / "DominicaCodas.csv").open(encoding="utf-8-sig", newline="") as file:
         for row in (row for row in csv.DictReader(file) if row["CodaType"] == kind):
-            gaps = [float(row[f"ICI{at}"]) for at in range(1, 10)]
-            found[row["IDN"], row["Unit"], row["Date"]].append(Clicks(np.cumsum([0, *filter(None, gaps)])))
+            found[row["IDN"], row["Unit"], row["Date"]].append(coda_of(row))
     return [own[:CALLS] for own in found.values() if len(own) >= CALLS]
 
 

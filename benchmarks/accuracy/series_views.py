@@ -89,7 +89,7 @@ def guesses(views, labels):
     among, tested = (Distances(own, own[:0, :, 0]) for own in np.split(np.array(distances), [len(codes)], 1))
     starts = np.divide(weights, sum(weights)), [], {at: own for at, own in enumerate(linear) if own}
     scorer, _ = Scorer.fit(TrainingSet(among, [], codes, None, Series, *starts))
-    return classes[scorer.scores(tested).argmax(axis=1)]
+    return classes[scorer.scores(tested, scorer.fuse(tested)).argmax(axis=1)]
 
 
 def errors(name):

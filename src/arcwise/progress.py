@@ -20,6 +20,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def listed(items: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
 @contextmanager
 def showing_progress(wanted: bool = True) -> Iterator[None]:
     """Draw the progress of the work inside, if standard error is a terminal or a notebook."""

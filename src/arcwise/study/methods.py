@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from pathlib import PureWindowsPath
 
-from arcwise.progress import counted
+from arcwise.progress import counted, listed
 from arcwise.study.recall import Recall
 from arcwise.study.survey import Survey
 from arcwise.version import __version__
@@ -38,7 +38,7 @@ def _search(survey: Survey) -> str:
 
 
 def _settings(record: Record) -> str:
-    examples = _listed([f"{counted(count, 'example')} of {label}" for label, count in record.counts.items()])
+    examples = listed([f"{counted(count, 'example')} of {label}" for label, count in record.counts.items()])
     rejected = sum(mark.verdict == "NEG" for mark in record.marks)
     examples += f", and {counted(rejected, 'counter-example')}" * bool(rejected)
     network = _network(record.encoder)
@@ -153,7 +153,3 @@ def _histories(survey: Survey) -> str:
         f"Detection histories have one occasion a {period}, {clock}), and are missing where no live sound "
         f"was searched, or the only calls were unsure or awaited a verdict.{undated * bool(survey.undated)}"
     )
-
-
-def _listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -9,7 +9,7 @@ from arcwise.signals.sound import Sound
 
 BLOCKS = 32  # A running background is judged over this many blocks of frames,
 STRIDE = 4  # afresh after every few of them.
-_RUNNING = 0.8  # Of the mean of steady noise: about what a running background comes to.
+RUNNING = 0.8  # Of the mean of steady noise: about what a running background comes to.
 _SILENT = 1e-10  # Of the loudest frame's power.
 _SHORTEST_PADDING = 16  # Samples of one value. A quiet recording has shorter runs by chance.
 
@@ -38,7 +38,7 @@ def background(power: np.ndarray, quantile: float) -> np.ndarray:
 
 def quiet_level(power: np.ndarray, freedom: np.ndarray | float) -> np.ndarray:
     """From each band's quiet moments. One with few degrees of ``freedom`` dips further by chance."""
-    return background(power, 0.1) * np.float32(_RUNNING * freedom / gammaincinv(freedom, 0.1))
+    return background(power, 0.1) * np.float32(RUNNING * freedom / gammaincinv(freedom, 0.1))
 
 
 def clip_background(power: np.ndarray, freedom: np.ndarray | float) -> np.ndarray:

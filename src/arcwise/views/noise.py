@@ -12,12 +12,11 @@ from scipy.fft import irfft, next_fast_len, rfft, rfftfreq
 from arcwise.signals.event import Event
 from arcwise.signals.sound import Sound
 from arcwise.views.analysis import Analysis
-from arcwise.views.background import clip_background, quiet_level
+from arcwise.views.background import RUNNING, clip_background, quiet_level
 
 BANDS = 64
 _SIDE_LENGTHS, _SIDE_SECONDS = 3, (0.1, 5.0)
 _FEWEST_AROUND = 16  # Windows outside a call, from which its background is judged.
-_QUIET = 0.8  # Of the mean of steady noise: what a quiet level comes to.
 
 
 class Surrounded(NamedTuple):
@@ -53,8 +52,10 @@ def noise_behind(analysis: Analysis, surrounded: Surrounded) -> np.ndarray:
     step = transform.hop * around.rate / analysis.rate
     own = slice(min(int(first / step), len(power) - 1), int(stop / step) + 1)
     if len(sides := np.delete(power, own, axis=0)) >= _FEWEST_AROUND:
-        return quiet_level(sides, resolution.freedom) / _QUIET / power[own].max()
-    return clip_background(power, resolution.freedom) / _QUIET / power[own].max()
+        level = quiet_level(sides, resolution.freedom)
+    else:
+        level = clip_background(power, resolution.freedom)
+    return level / RUNNING / power[own].max()
 
 
 def with_noise(analysis: Analysis, call: Sound, shares: np.ndarray, rng: np.random.Generator) -> Sound:

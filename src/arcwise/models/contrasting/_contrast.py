@@ -13,7 +13,7 @@ from arcwise.models.contrasting._profile import Profile, varies
 from arcwise.models.contrasting._registering import Moves, moved
 from arcwise.models.contrasting._testing import RELABELLINGS, differing, p_values
 from arcwise.models.contrasting._wording import described
-from arcwise.progress import counted
+from arcwise.progress import counted, listed
 from arcwise.version import __version__
 from arcwise.views.view import unit
 
@@ -105,8 +105,7 @@ class Contrast:
 
     def __str__(self) -> str:
         found = [name for name, part in self.parts.items() if part.p_value <= LEVEL]
-        listed = " and ".join(filter(None, [", ".join(found[:-1]), *found[-1:]]))
-        answer = f"The labels differ in {listed}" if found else "No difference is shown"
+        answer = f"The labels differ in {listed(found)}" if found else "No difference is shown"
         interval = (
             "" if np.isnan(self.interval[0]) else " (95% interval {:.1f} to {:.1f})".format(*self.interval)
         )
@@ -136,11 +135,11 @@ def contrasted(profile: Profile, design: Design, labels: Sequence[Any], calls: S
     profile = profile._replace(parts={name: rows * varies(rows) for name, rows in profile.parts.items()})
     found, codes = part_p_values(profile, design), design.labels[design.cells]
     *effects, whole = _effects(profile, design)
-    means = means_by(design.labels, design.means(_gathered(profile, design, design.labels)))
+    means = design.by_label(_gathered(profile, design, design.labels))
     if profile.hertz is not None:
         means = unit(means.reshape(len(means), -1)).reshape(means.shape)
     points = np.hstack([_standardised(rows) for rows in profile.parts.values()])
-    apart = np.square(points - means_by(design.labels, design.means(points))[codes]).sum(axis=1)
+    apart = np.square(points - design.by_label(points)[codes]).sum(axis=1)
     left, spreads, _ = np.linalg.svd(np.pad(points, [(0, 0), (0, 1)]), full_matrices=False)
     by_cell = design.means(_gathered(profile, design, np.arange(len(design.labels))))
     return Contrast(
@@ -153,7 +152,7 @@ def contrasted(profile: Profile, design: Design, labels: Sequence[Any], calls: S
         },
         means=dict(zip(labels, means)),
         hertz=profile.hertz,
-        durations=dict(zip(labels, means_by(design.labels, design.means(profile.durations)).tolist())),
+        durations=dict(zip(labels, design.by_label(profile.durations).tolist())),
         unit=profile.unit,
         differing=differing(design, by_cell, LEVEL) & (min(found.values()) <= LEVEL),
         typical={

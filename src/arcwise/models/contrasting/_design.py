@@ -54,6 +54,10 @@ class Design:
         """Of each cell, from a row for each call."""
         return means_by(self.cells, values)
 
+    def by_label(self, values: np.ndarray) -> np.ndarray:
+        """The mean of each label's cells, from a row for each call."""
+        return means_by(self.labels, self.means(values))
+
     def centred(self, means: np.ndarray) -> np.ndarray:
         """Within blocks. Where both kinds are present, lone cells count for less if they vary more."""
         centred = means - means_by(self.blocks, means)[self.blocks]

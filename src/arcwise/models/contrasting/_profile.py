@@ -22,9 +22,7 @@ class Profile(NamedTuple):
     """A row for each call in every array."""
 
     parts: dict[str, np.ndarray]
-    simple: dict[
-        str, np.ndarray
-    ]  # The commonest change in some of them, which a test of its own finds sooner.
+    simple: dict[str, np.ndarray]  # A part's commonest change, which a test of its own finds sooner.
     pictures: np.ndarray  # (calls, steps, rows), each over its own length.
     moves: Moves  # That bring each into line with the rest.
     durations: np.ndarray

@@ -8,7 +8,7 @@ from scipy.fft import dct, dctn
 from scipy.ndimage import gaussian_filter
 
 from arcwise.compute.threads import thread_map
-from arcwise.models.contrasting._design import Design, means_by
+from arcwise.models.contrasting._design import Design
 from arcwise.models.contrasting._profile import Profile
 from arcwise.models.contrasting._registering import moved, registered
 from arcwise.signals.sound import Sound
@@ -90,9 +90,7 @@ def _noise_gap(design: Design, noise: np.ndarray, spectra: np.ndarray) -> float:
 
     Where a band holds the call, it is measured beside that, so that a difference of spectrum is none.
     """
-    steady, whole = (
-        means_by(design.labels, design.means(10 * np.log10(own + _DEEPEST / 30))) for own in (noise, spectra)
-    )
+    steady, whole = (design.by_label(10 * np.log10(own + _DEEPEST / 30)) for own in (noise, spectra))
     is_empty = (whole - steady).min(axis=0) < _SAME_NOISE
     return float(np.quantile(np.ptp(np.where(is_empty, steady, steady - whole), axis=0), 0.75))
 

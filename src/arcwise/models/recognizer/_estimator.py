@@ -199,7 +199,9 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
         distances, which also tell apart sounds of which there are no examples.
         """
         embed, fusion = self._fitted()._embedding(), self._fusion
-        parts = ((fusion.scores(part), embed(part.landmarks)) for part in self._measured(X))
+        parts = (
+            (fusion.scores(part, fusion.fuse(part)), embed(part.landmarks)) for part in self._measured(X)
+        )
         return np.concatenate(list(map(np.hstack, parts)))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:

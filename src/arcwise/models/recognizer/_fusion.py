@@ -114,8 +114,8 @@ class Scorer:
         """One distance from each item to each landmark, from those of the views."""
         return fuse(self.weights / self.scales, distances.landmarks)
 
-    def scores(self, distances: Distances) -> np.ndarray:
-        fused, linear = self.fuse(distances), self.linear(distances.landmarks).sum(axis=0)
+    def scores(self, distances: Distances, fused: np.ndarray) -> np.ndarray:
+        linear = self.linear(distances.landmarks).sum(axis=0)
         return similarity(fused) @ self.coefficients + self.nearness * _nearness(fused, self.codes) + linear
 
     def evidence(self, distances: Distances, fused: np.ndarray, scores: np.ndarray) -> np.ndarray:
@@ -161,7 +161,8 @@ class Fusion(Scorer):
         )
 
     def __call__(self, distances: Distances, relatives: np.ndarray | None) -> Scored:
-        scores, fused = self.scores(distances), self.fuse(distances)
+        fused = self.fuse(distances)
+        scores = self.scores(distances, fused)
         deviations = self.novelty.deviations(self.evidence(distances, fused, scores), scores)
         probabilities = self.calibration.probabilities(
             scores, relatives, novel := chance_of_no_class(deviations)

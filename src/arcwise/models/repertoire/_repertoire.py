@@ -97,8 +97,8 @@ def group_units(
     order = sorted(
         range(len(units)), key=lambda at: (round(units[at].duration, 6), units[at].start, str(units[at].path))
     )
-    space, sample = sampled([units[at] for at in order], read, n_jobs)
-    types, points = _types_and_map(space, sample)
+    space, sample, distances, neighbours = sampled([units[at] for at in order], read, n_jobs)
+    types, points = _types_and_map(space, sample, distances, neighbours)
     found = len(np.unique(types.labels[types.labels >= 0]))
     defensible = max(found - types.fewer, min(found, 1)), found + max(types.more, len(types.mixed))
     if n_types and n_types != found:
@@ -131,10 +131,11 @@ def group_units(
     )
 
 
-def _types_and_map(space: UnitVectors, sample: np.ndarray) -> tuple[Types, np.ndarray]:
+def _types_and_map(
+    space: UnitVectors, sample: np.ndarray, distances: np.ndarray, neighbours: np.ndarray
+) -> tuple[Types, np.ndarray]:
     """The sample is grouped and drawn, and the rest follow their nearest neighbours in it."""
     vectors = space.vectors
-    distances, neighbours = nearest(vectors[sample], tuned.MAP_NEIGHBOURS)
     types, points = find_types(vectors[sample], distances, neighbours), layout(vectors[sample], neighbours)
     labels = with_strays_sorted(types.labels, sample, space)
     types = types._replace(labels=labels, mixed=mixed_types(vectors[sample], labels))

@@ -1,6 +1,7 @@
 """Which units are grouped: not too many, and no copies."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +12,16 @@ from arcwise.models.repertoire._vectors import Reader, UnitVectors
 from arcwise.signals.event import Event
 
 
-def sampled(units: Sequence[Event], read: Reader, n_jobs: int | None) -> tuple[UnitVectors, np.ndarray]:
-    """The vectors of all, and the positions of a sample."""
+class Sampled(NamedTuple):
+    """The vectors of all the units, the positions of a sample, and the nearest neighbours within it."""
+
+    space: UnitVectors
+    sample: np.ndarray
+    distances: np.ndarray
+    neighbours: np.ndarray
+
+
+def sampled(units: Sequence[Event], read: Reader, n_jobs: int | None) -> Sampled:
     space, sample = UnitVectors(units, read, n_jobs), np.arange(len(units))
     if len(units) > tuned.SAMPLE + tuned.REMOTE:
         sample = np.array(evenly(range(len(units)), tuned.SAMPLE))
@@ -21,9 +30,11 @@ def sampled(units: Sequence[Event], read: Reader, n_jobs: int | None) -> tuple[U
     neighbours = nearest(space.vectors[sample], tuned.MAP_NEIGHBOURS)
     is_copy = _are_copies([units[at] for at in sample.tolist()], *neighbours)
     if is_copy.mean() < tuned.COPIED or (~is_copy).sum() < tuned.FEWEST:
-        return space, sample
+        return Sampled(space, sample, *neighbours)
     # Copies among the landmarks would set their originals apart.
-    return UnitVectors(units, read, n_jobs, [units[at] for at in sample[~is_copy].tolist()]), sample[~is_copy]
+    sample = sample[~is_copy]
+    space = UnitVectors(units, read, n_jobs, [units[at] for at in sample.tolist()])
+    return Sampled(space, sample, *nearest(space.vectors[sample], tuned.MAP_NEIGHBOURS))
 
 
 def _are_copies(units: Sequence[Event], distances: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
