@@ -90,7 +90,7 @@ class Contrast:
         return (
             f"We compared {counted(len(self.labels), 'call')} with arcwise {__version__}, taking the mean of "
             f"each individual under each label as the unit ({sizes}).{within * bool(self.paired)} Calls were "
-            f"described by their {', '.join(self.parts)}, without regard to their labels. Each part was "
+            f"described by their {', '.join(self.parts)}. Each part was "
             f"tested by {RELABELLINGS:,} random relabellings of a regularised Pillai trace, and the "
             "p-values were corrected together by the weighted step-down method of Westfall and Young. Effect "
             "sizes are distances between the labels' means, in standard deviations of the individuals within "
