@@ -347,3 +347,18 @@ def test_of_sounds_unlike_the_call_only_fragments_far_apart_get_snippets(calls):
     unlike = [each.start for own in lists for each in own.snippets if each.score < 0.3]
     assert 0 < 5 * len(unlike) < sum((own.sketches["score"] < 0.3).sum() for own in lists)
     assert max(start % 4 for start in unlike) <= 0.3
+
+
+def test_calls_that_prove_briefer_than_the_marks_are_searched_for_at_their_own_hop(calls):
+    rises = [replace(each, label="call") for each in calls if each.label == "rise"]
+    write_table(rises[:2], "marks.csv")
+    (review := Review("marks.csv", "sites")).search()
+    for each in rises[2:8]:
+        review.mark(replace(each, end=each.start + 0.6 * each.duration))
+    with patch("arcwise.models.shortlist._rescoring.found_in", wraps=found_in) as spy:
+        review.learn()
+    (finder, _, snippets), full = spy.call_args.args, Finder().fit(review.verdicts())
+    own, best = (each.detectors_at(np.inf)[0].plan.view.resolution for each in (finder, full))
+    kept = resolution_of(snippets[0].cells)
+    assert (own, best.hop) == (replace(kept, hop=best.hop), kept.hop / 2)
+    assert {each.resolution for call in finder.examples_ for each in call.excerpts} == {kept}

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -50,6 +50,11 @@ class Plan:
         )
         view = Foreground(next(usable, best), length, max(durations))
         return cls(calls, _counter_examples(calls[0].label, examples, view), band, view)
+
+    def refined(self) -> "Plan":
+        """At its calls' own hop, if it kept to a longer one. A brief call is then matched in more frames."""
+        kept, own = self.view.resolution, Plan.of(self.calls, ()).view.resolution
+        return replace(self, view=replace(self.view, resolution=replace(kept, hop=min(kept.hop, own.hop))))
 
     @property
     def label(self) -> Any:

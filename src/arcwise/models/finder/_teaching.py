@@ -58,10 +58,12 @@ def taught(
         for mark, classes in scene_classes(encoder, listened).items():
             kept[mark]["scene_classes"] = classes
     new = {old: replace(old, **kept[mark]) if mark in kept else old for old, mark in mark_of.items()}
-    return list(new.values()), [
+    plans = [
         replace(plan, calls=[new[each] for each in plan.calls], denied=[new[each] for each in plan.denied])
         for plan in plans
     ]
+    # Only now, so that the examples are interpolated just as the levels that were kept will be.
+    return list(new.values()), [plan.refined() for plan in plans]
 
 
 def _with_bands(marks: Sequence[Mark]) -> tuple[dict[Example, Mark], list[list[Example]]]:
