@@ -30,7 +30,8 @@ def moved(pictures: np.ndarray, moves: Moves) -> np.ndarray:
     """``(pictures, steps, rows)``, each read at its warped times and shifted rows."""
     _, steps, rows = pictures.shape
     times = np.arange(steps) + (steps - 1) * moves.bends @ _bend_shapes(steps)
-    return _read(_read(pictures, times[:, :, None], 1), (np.arange(rows) + moves.shifts[:, None])[:, None], 2)
+    warped = _read(pictures, times).swapaxes(1, 2)
+    return _read(warped, np.arange(rows) + moves.shifts[:, None]).swapaxes(1, 2)
 
 
 def registered(pictures: np.ndarray, most_shift: int) -> Moves:
@@ -61,8 +62,9 @@ def _rough_shifts(spectra: np.ndarray, most: int) -> np.ndarray:
     return (best - most).astype(float)
 
 
-def _read(pictures: np.ndarray, places: np.ndarray, axis: int) -> np.ndarray:
-    places = places.clip(0, last := pictures.shape[axis] - 1)
-    left = np.take_along_axis(pictures, lefts := places.astype(int), axis)
-    right = np.take_along_axis(pictures, np.minimum(lefts + 1, last), axis)
-    return left + (places - lefts).astype(np.float32) * (right - left)
+def _read(pictures: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Each picture, interpolated at its own places along its first axis."""
+    last, each = pictures.shape[1] - 1, np.arange(len(pictures))[:, None]
+    shares, lefts = np.modf(places.clip(0, last))
+    left, right = (pictures[each, np.minimum(lefts.astype(int) + step, last)] for step in (0, 1))
+    return left + shares[:, :, None].astype(np.float32) * (right - left)

@@ -106,11 +106,8 @@ def _loud_span(levels: np.ndarray) -> np.ndarray:
 
 def _picture(levels: np.ndarray, span: np.ndarray) -> np.ndarray:
     """With a norm of 1, and so a point on the Fisher-Rao sphere."""
-    sums, edges = (
-        np.vstack([np.zeros(levels.shape[1]), levels.cumsum(axis=0)]),
-        np.linspace(span[0], span[1], _STEPS + 1),
-    )
-    means = np.diff([np.interp(edges, np.arange(len(sums)), band) for band in sums.T]).T
+    passed = (np.linspace(span[0], span[1], _STEPS + 1)[:, None] - np.arange(len(levels))).clip(0, 1)
+    means = np.diff(passed, axis=0) @ levels
     return unit(means.ravel()).reshape(means.shape).astype(np.float32)
 
 

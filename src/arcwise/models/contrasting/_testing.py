@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import betaincc
+from scipy.special import betainc
 
 from arcwise.compute.threads import chunks
 from arcwise.models.contrasting._design import Design
@@ -48,7 +48,7 @@ def _chances(drawn: np.ndarray, centred: np.ndarray) -> np.ndarray:
     if (variance := traces.var()) < 1e-12:
         return np.ones(len(traces))
     size = max(traces.mean() * (1 - traces.mean()) / variance - 1, 1e-3)
-    return betaincc(size * traces.mean(), size * (1 - traces.mean()), traces)
+    return betainc(size * (1 - traces.mean()), size * traces.mean(), 1 - traces)
 
 
 def _whitened(centred: np.ndarray) -> np.ndarray:
