@@ -1,13 +1,16 @@
-"""False alarms of `contrast`, and the individuals that it needs beside PERMANOVA on the columns of `measure`.
+"""The individuals that `contrast` needs to find a change, beside PERMANOVA on the columns of `measure`.
 
 python -m benchmarks.accuracy.contrast [--data DIR] [--tests N] [SET...]
 
-Individuals are dealt at random to two labels, and a change is planted in the calls of the second. The calls
-are described once, all together and without labels.
+Individuals are dealt at random to two labels, and each label's calls get half of a change, in opposite ways.
+So what the planting itself leaves in a sound is no clue. The change is made larger until the peer can find it
+with 20 individuals a label. For each change the calls are described once, all together and without labels.
 """
 
 import argparse
 import warnings
+from bisect import bisect_left
+from functools import cache, partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -15,22 +18,14 @@ import numpy as np
 
 from arcwise import Clicks, measure
 from arcwise.models.contrasting import Design, _testing, of_clicks, of_sounds
-from arcwise.models.contrasting._contrast import LEVEL, part_p_values
-from arcwise.views.noise import Surrounded
-from benchmarks.accuracy import planting
-from benchmarks.accuracy.planting import CALLS
+from arcwise.models.contrasting._contrast import LEVEL
+from benchmarks.accuracy.individuals import CALLS, SETS, clip
+from benchmarks.accuracy.planting import PARTS, as_sound, changed
 from benchmarks.timing import DATA
 
 RELABELLINGS, POWER, COUNTS = 399, 0.8, (4, 5, 6, 8, 11, 15, 20, 30)
-WORD = {"pitch": 0.25, "duration": 0.4, "timing": 0.3, "shape": 0.3, "spectrum": 0.15}
-SYLLABLE = {"pitch": 0.05, "duration": 0.08, "timing": 0.15, "shape": 0.08, "spectrum": 0.1}
-SETS = {
-    "four": (lambda data: planting.words(data, "4"), WORD),
-    "zero": (lambda data: planting.words(data, "0"), WORD),
-    "finch": (lambda data: planting.syllables(data / "finch/annotations.csv", "i"), SYLLABLE),
-    "canary": (lambda data: planting.syllables(data / "repertoires/canary-llb3/labels.csv", "3"), SYLLABLE),
-    "codas": (lambda data: planting.codas(data, "5R1"), {"duration": 0.2, "timing": 0.05}),
-}
+SIZES, ENOUGH = np.geomspace(0.015, 0.6, 16), 20
+FEWEST = 30  # Individuals of a set.
 
 
 def permanova(design, columns):
@@ -41,62 +36,93 @@ def permanova(design, columns):
     return np.mean(between.sum(axis=1) >= between[0].sum() - 1e-9)
 
 
-class Planted:
-    """The calls of some individuals as they were, and then with each change."""
-
-    def __init__(self, individuals, changes):
-        self.count, self.kinds = len(individuals), [None, *changes]
-        own = [call for calls in individuals for call in calls]
-        calls = [planting.changed(call, kind, changes.get(kind, 0)) for kind in self.kinds for call in own]
-        if isinstance(own[0], Clicks):
-            self.profile, calls = of_clicks(calls), list(map(planting.as_sound, calls))
-        else:
-            design = Design.of(np.zeros(len(calls), int), np.arange(len(calls)) // CALLS)
-            self.profile = of_sounds([Surrounded(one, 0, len(one.samples)) for one in calls], design, None)
-        self.columns = np.array([list(row.values())[:-1] for row in measure(calls)])
-
-    def test(self, kind, count, rng):
-        """Whether arcwise finds a difference, whether it does so in that part, and whether the peer does."""
-        chosen = rng.permutation(self.count)[: 2 * count] + self.count * self.kinds.index(kind) * (
-            np.arange(2 * count) >= count
-        )
-        rows = (chosen[:, None] * CALLS + np.arange(CALLS)).ravel()
-        design = Design.of(np.repeat([0, 1], count * CALLS), np.arange(len(rows)) // CALLS)
-        parts, simple = ({name: own[rows] for name, own in each.items()} for each in self.profile[:2])
-        found = part_p_values(self.profile._replace(parts=parts, simple=simple), design)
-        return (
-            np.array([min(found.values()), found.get(kind, 1), permanova(design, self.columns[rows])])
-            <= LEVEL
-        )
-
-    def rates(self, kind, count, tests):
-        rng = np.random.default_rng(count)
-        return np.mean([self.test(kind, count, rng) for _ in range(tests)], axis=0)
+def columns_of(calls):
+    sounds = [as_sound(each) if isinstance(each, Clicks) else each for each in calls]
+    return np.array([list(row.values())[:-1] for row in measure(sounds)])
 
 
-def needed(counts, rates):
-    """Individuals a label, for the wanted power."""
-    rising = np.maximum.accumulate(rates)
-    return f"{np.interp(POWER, rising, counts):.0f}" if rising[-1] >= POWER else f"over {counts[-1]}"
+def profile_of(calls):
+    if isinstance(calls[0], Clicks):
+        return of_clicks(calls)
+    design = Design.of(np.zeros(len(calls), int), np.arange(len(calls)) // CALLS)
+    return of_sounds(list(map(clip, calls)), design, None)
+
+
+def deals(calls, count, tests):
+    """Designs, each with its rows among so many calls, whose halves are the same calls changed each way."""
+    rng, total = np.random.default_rng(count), calls // CALLS // 2
+    design = Design.of(np.repeat([0, 1], count * CALLS), np.arange(2 * count * CALLS) // CALLS)
+    for _ in range(tests):
+        chosen = rng.permutation(total)[: 2 * count] + np.repeat([0, total], count)
+        yield design, (chosen[:, None] * CALLS + np.arange(CALLS)).ravel()
+
+
+def peer_power(columns, count, tests):
+    return np.mean(
+        [permanova(own, columns[rows]) <= LEVEL for own, rows in deals(len(columns), count, tests)]
+    )
+
+
+def power(profile, part, count, tests):
+    """How often a difference is found, and how often in this part."""
+    found = []
+    for design, rows in deals(len(profile.durations), count, tests):
+        parts, simple = ({name: own[rows] for name, own in each.items()} for each in profile[:2])
+        p_value, by_part = _testing.tested(profile._replace(parts=parts, simple=simple), design)
+        found.append([p_value <= LEVEL, by_part[part] <= LEVEL])
+    return np.mean(found, axis=0)
+
+
+def planted(calls, kind, tests):
+    """Its size, the calls with half of it one way and then with half the other, and their columns."""
+
+    @cache
+    def at(size):
+        own = [changed(each, kind, side * size / 2) for side in (-1, 1) for each in calls]
+        return size, own, columns_of(own)
+
+    def is_enough(size):
+        return peer_power(at(size)[2], min(ENOUGH, len(calls) // CALLS // 2), tests) >= POWER
+
+    return at(SIZES[bisect_left(SIZES, True, hi=len(SIZES) - 1, key=is_enough)])
+
+
+def needed(power_at, individuals):
+    """Individuals a label for the wanted power, or infinity if there are too few."""
+    counts, rates = [], []
+    for count in (*(each for each in COUNTS if 2 * each < individuals), individuals // 2):
+        counts.append(count)
+        rates.append(max([power_at(count), *rates]))
+        if rates[-1] >= POWER:
+            return np.interp(POWER, rates[-2:], counts[-2:])
+    return np.inf
+
+
+def compared(kind, calls, columns, tests):
+    """The individuals needed: by arcwise, by it to find the change in its own part, and by the peer."""
+    ours = cache(partial(power, profile_of(calls), PARTS[kind], tests=tests))
+    ways = lambda n: ours(n)[0], lambda n: ours(n)[1], lambda n: peer_power(columns, n, tests)
+    return [needed(each, len(calls) // CALLS // 2) for each in ways]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sets", nargs="*")
     parser.add_argument("--data", type=Path, default=DATA)
-    parser.add_argument(
-        "--tests", type=int, default=50, help="for each count; false alarms get 20 times as many"
-    )
+    parser.add_argument("--tests", type=int, default=100, help="for each count")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    print("| Calls | Change | Individuals needed | In its own part | By the peer |\n|---|---|--:|--:|--:|")
+    print("| Calls | Change | Size | Individuals | In its own part | The peer |\n|---|---|--:|--:|--:|--:|")
+    ratios = []
     with patch.object(_testing, "RELABELLINGS", RELABELLINGS):
         for name in arguments.sets or SETS:
-            read, changes = SETS[name]
-            planted = Planted(read(arguments.data)[:60], changes)
-            counts = [count for count in COUNTS if 2 * count <= planted.count]
-            for kind in changes:
-                rates = np.transpose([planted.rates(kind, count, arguments.tests) for count in counts])
-                print(f"| {name} | {kind} |", *(f"{needed(counts, own)} |" for own in rates), flush=True)
-            ours, _, peers = planted.rates(None, 8, 20 * arguments.tests)
-            print(f"| {name} | none: false alarms | {ours:.1%} | | {peers:.1%} |", flush=True)
+            if len(individuals := SETS[name](arguments.data)) < FEWEST:
+                continue
+            real = [getattr(each, "call", each) for own in individuals for each in own]
+            for kind in ("duration", "timing") if isinstance(real[0], Clicks) else PARTS:
+                size, calls, columns = planted(real, kind, arguments.tests)
+                found, most = compared(kind, calls, columns, arguments.tests), len(individuals) // 2
+                cells = (f"{each:.1f}" if each <= most else f"over {most}" for each in found)
+                print(f"| {name} | {kind} | {size:.2f} |", " | ".join(cells), "|", flush=True)
+                ratios.append(found[0] / min(found[2], most))
+    print(f"\nOver the peer's individuals: {np.mean(ratios):.2f} on average, and {max(ratios):.2f} at most.")

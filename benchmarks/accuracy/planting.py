@@ -1,46 +1,23 @@
-"""Real calls by individual, and changes of each kind to plant in them."""
+"""Changes of each kind to plant in real calls."""
 
-import csv
 from collections import defaultdict
 
 import numpy as np
 from scipy.fft import irfft, rfft, rfftfreq
 
 from arcwise import Clicks, Sound
-from arcwise.io.items import as_items
-from benchmarks.accuracy.field_tasks import marks_of, rows_of
-from benchmarks.accuracy.labelled import coda_of
 
-CALLS = 5  # Of an individual.
 SHARES = np.linspace(0, 1, 200)
-
-
-def words(data, digit):
-    """Six speakers are too few, so each run of takes stands for an individual."""
-    rows = sorted(
-        (row for row in rows_of(data / "spoken-digits" / "labels.csv") if row["label"] == digit),
-        key=lambda row: (row["group"], int(row["take"])),
-    )
-    return _in_runs(as_items([data / "spoken-digits" / row["path"] for row in rows]))
-
-
-def syllables(table, label):
-    """Each run of one bird's renditions stands for an individual."""
-    return _in_runs(as_items(marks_of(table)[label]))
-
-
-def codas(data, kind):
-    """Each whale, or where that is not known each social unit, on each day."""
-    found = defaultdict(list)
-    with (data / "whale-codas" / "DominicaCodas.csv").open(encoding="utf-8-sig", newline="") as file:
-        for row in (row for row in csv.DictReader(file) if row["CodaType"] == kind):
-            found[row["IDN"], row["Unit"], row["Date"]].append(coda_of(row))
-    return [own[:CALLS] for own in found.values() if len(own) >= CALLS]
-
-
-def _in_runs(sounds):
-    bare = [Sound(each.samples, each.rate) for each in sounds]
-    return [bare[first : first + CALLS] for first in range(0, len(bare) - CALLS + 1, CALLS)]
+# The part that each belongs to. An arch of pitch and a peak in the spectrum have no test of their own.
+PARTS = {
+    "pitch": "pitch",
+    "duration": "duration",
+    "timing": "timing",
+    "glide": "shape",
+    "arch": "shape",
+    "tilt": "spectrum",
+    "peak": "spectrum",
+}
 
 
 def warped(sound, length, times, speeds):
@@ -64,17 +41,19 @@ def warped(sound, length, times, speeds):
     return Sound(result[half : -2 * half], sound.rate)
 
 
-def changed(item, kind=None, size=0.0):
-    """With a change of this kind, and of about this share. Every sound is made anew, changed or not."""
+def changed(item, kind, size):
+    """With a change of this kind, and of about this share. A sound keeps its level."""
     sizes = defaultdict(float, {kind: size})
-    length, bend = 1 + sizes["duration"], sizes["timing"]
+    length, bend = 1 + sizes["duration"], sizes["timing"] * np.sin(np.pi * SHARES) / 2
     if isinstance(item, Clicks):
         shares = (item.times - item.times[0]) / np.ptp(item.times)
-        return Clicks((shares + bend * np.sin(np.pi * shares) / 2) * np.ptp(item.times) * length)
-    speeds = (1 + sizes["pitch"]) * (1 + 2 * sizes["shape"] * (SHARES - 0.5))
-    samples = warped(item, length, SHARES - bend * np.sin(np.pi * SHARES) / 2, speeds).samples
+        return Clicks(np.interp(shares, SHARES, SHARES + bend) * np.ptp(item.times) * length)
+    contour = sizes["glide"] * (2 * SHARES - 1) - sizes["arch"] * np.cos(2 * np.pi * SHARES)
+    samples = warped(item, length, SHARES - bend, (1 + sizes["pitch"]) * (1 + contour)).samples
     octaves = np.log2(rfftfreq(len(samples)).clip(0.02) / 0.1)
-    return Sound(irfft(rfft(samples) * 10 ** (sizes["spectrum"] * octaves), len(samples)), item.rate)
+    bels = sizes["tilt"] * octaves + 2 * sizes["peak"] * np.exp(-np.square(2 * (octaves - 0.5)))
+    filtered = irfft(rfft(samples) * 10**bels, len(samples))
+    return Sound(filtered * item.samples.std() / filtered.std(), item.rate)
 
 
 def as_sound(train, rate=4000):

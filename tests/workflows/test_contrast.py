@@ -163,9 +163,7 @@ def test_one_test_in_twenty_is_a_false_alarm(rng, monkeypatch, name):
             + 3 * rng.normal(size=(20, width))[design.individuals]
         )
 
-    found = [
-        _testing.p_values(design, [means(1), means(3), means(30)], [2, 1, 0.3]).min() for _ in range(500)
-    ]
+    found = [_testing.p_values(design, [means(1), means(3), means(30)]).min() for _ in range(500)]
     assert 0.025 < np.mean(np.array(found) <= 0.05) < 0.075
 
 
@@ -175,7 +173,7 @@ def test_one_measurement_gets_the_exact_p_value_and_the_usual_interval(rng):
     exact = stats.permutation_test(
         (values[::2], values[1::2]), lambda a, b: abs(a.mean() - b.mean()), alternative="greater"
     )
-    assert _testing.p_values(nested, [values[:, None]], [1])[0] == pytest.approx(exact.pvalue, abs=0.01)
+    assert _testing.p_values(nested, [values[:, None]])[0] == pytest.approx(exact.pvalue, abs=0.01)
     (change,) = jackknifed(paired, lambda kept: np.diff(label_means(paired, values, kept)))
     assert change[1:] == pytest.approx(
         tuple(stats.ttest_rel(values[1::2], values[::2]).confidence_interval())

@@ -13,6 +13,7 @@ from arcwise.signals.event import Event
 from arcwise.signals.sound import Sound
 from arcwise.views.analysis import Analysis
 from arcwise.views.background import RUNNING, clip_background, quiet_level
+from arcwise.views.resolution import Resolution
 
 BANDS = 64
 _SIDE_LENGTHS, _SIDE_SECONDS = 3, (0.1, 5.0)
@@ -46,16 +47,19 @@ def widened(event: Event) -> Event:
 
 def noise_behind(analysis: Analysis, surrounded: Surrounded) -> np.ndarray:
     """Its power in each of `BANDS` bands, as a share of the call's peak."""
-    (around, first, stop), resolution = surrounded, replace(analysis.resolution(BANDS), run=1)
-    transform = analysis.resolution(BANDS).at(analysis.rate)
-    power = transform.of_clip(around.resampled(analysis.rate).channels) + np.float32(1e-20)
-    step = transform.hop * around.rate / analysis.rate
+    power, noise = power_and_noise(analysis.resolution(BANDS), analysis.rate, surrounded)
+    return noise / power.max()
+
+
+def power_and_noise(resolution: Resolution, rate: float, surrounded: Surrounded) -> tuple[np.ndarray, ...]:
+    """The call's ``(windows, bands)``, and the mean power of the noise in each band."""
+    (around, first, stop), freedom = surrounded, replace(resolution, run=1).freedom
+    power = resolution.at(rate).of_clip(around.resampled(rate).channels) + np.float32(1e-20)
+    step = resolution.at(rate).hop * around.rate / rate
     own = slice(min(int(first / step), len(power) - 1), int(stop / step) + 1)
     if len(sides := np.delete(power, own, axis=0)) >= _FEWEST_AROUND:
-        level = quiet_level(sides, resolution.freedom)
-    else:
-        level = clip_background(power, resolution.freedom)
-    return level / RUNNING / power[own].max()
+        return power[own], quiet_level(sides, freedom) / RUNNING
+    return power[own], clip_background(power, freedom) / RUNNING
 
 
 def with_noise(analysis: Analysis, call: Sound, shares: np.ndarray, rng: np.random.Generator) -> Sound:

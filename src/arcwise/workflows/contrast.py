@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from arcwise.compute.checks import MAX_ITEMS, within_limit
-from arcwise.compute.threads import single_blas
+from arcwise.compute.threads import single_blas, thread_map
 from arcwise.errors import InputError
 from arcwise.io.items import try_items
 from arcwise.io.listing import Inputs
@@ -17,6 +17,7 @@ from arcwise.models.contrasting import Contrast, Design, contrasted, of_clicks, 
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.item import canonical_order
 from arcwise.signals.sound import Sound
+from arcwise.views.bands import in_band
 from arcwise.views.noise import Surrounded, widened
 from arcwise.workflows.examples import labelled_inputs, read_examples
 
@@ -77,11 +78,21 @@ def contrast(
 
 
 def _surrounded(sounds: Sequence[Sound], n_jobs: int | None) -> list[Surrounded]:
-    """Where a call was cut from a recording that is at hand, the sound around it shows its background."""
-    wider = try_items([widened(each.source) if each.source else each for each in sounds], n_jobs=n_jobs)
-    return [
-        Surrounded.of(sound.source, around)
-        if sound.source and isinstance(around, Sound) and around.rate == sound.rate
-        else Surrounded(sound, 0, len(sound.samples))
-        for sound, around in zip(sounds, wider)
-    ]
+    """Each with the sound around it, which shows its background, in the band that holds all the boxes."""
+    marks = [each.source for each in sounds]
+    wider = try_items([widened(mark) if mark else each for mark, each in zip(marks, sounds)], n_jobs=n_jobs)
+    calls = list(map(_within, sounds, wider))
+    low = min(mark.low if mark and mark.low else 0 for mark in marks)
+    high = max(mark.high if mark and mark.high else np.inf for mark in marks)
+    if not low and high == np.inf:
+        return calls
+    return thread_map(lambda each: each._replace(around=in_band(each.around, low, high)), calls, n_jobs)
+
+
+def _within(sound: Sound, around: object) -> Surrounded:
+    """By itself, if its recording is away or no longer holds these samples."""
+    if sound.source and isinstance(around, Sound) and around.rate == sound.rate:
+        found = Surrounded.of(sound.source, around)
+        if np.array_equal(around.samples[found.first : found.stop], sound.samples):
+            return found
+    return Surrounded(sound, 0, len(sound.samples))

@@ -20,7 +20,7 @@ from arcwise.models.segmenter import Segmenter
 from arcwise.progress import counted
 from arcwise.signals.event import Event
 from arcwise.signals.sound import Sound
-from arcwise.views.bands import within_band
+from arcwise.views.bands import in_band
 from arcwise.workflows.marking import mark_units
 
 
@@ -83,8 +83,8 @@ def discover(
 
     def read(some: Sequence[Event]) -> list[Any]:
         wanted = [_cut(held[unit.path], unit) if unit.path in held else unit for unit in some]
-        sounds = as_items(wanted, n_jobs=n_jobs)
-        return thread_map(partial(_in_band, low, high), sounds, n_jobs) if low or high else sounds
+        sounds: list[Any] = as_items(wanted, n_jobs=n_jobs)
+        return thread_map(partial(in_band, low=low, high=high), sounds, n_jobs) if low or high else sounds
 
     found = group_units(units, read, n_jobs, n_types, _earlier(output))
     if n_types and len(found.typical) < n_types:
@@ -122,11 +122,6 @@ def _with_names(listed: Dataset) -> tuple[Dataset, dict[FilePath, Sound]]:
 
 def _cut(sound: Sound, unit: Event) -> Sound:
     return sound.cut(round(unit.start * sound.rate), round(unit.end * sound.rate))
-
-
-def _in_band(low: float | None, high: float | None, sound: Any) -> Sound:
-    band = (low or 0) / sound.rate, min((high or sound.rate) / sound.rate, 0.5)
-    return Sound(within_band(sound.channels, 0, len(sound.samples), *band).T, sound.rate, name=sound.name)
 
 
 def _readable(units: Sequence[Event]) -> list[Event]:

@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import pdist
 
 from arcwise.models.contrasting._design import Design, means_by
-from arcwise.models.contrasting._effects import Estimate, jackknifed, label_means, squared_effect
+from arcwise.models.contrasting._effects import Estimate, jackknifed, squared_effect
 from arcwise.models.contrasting._profile import Profile, varies
 from arcwise.models.contrasting._registering import Moves, moved
-from arcwise.models.contrasting._testing import RELABELLINGS, differing, p_values
+from arcwise.models.contrasting._testing import RELABELLINGS, differing, tested
 from arcwise.models.contrasting._wording import described
 from arcwise.progress import counted, listed
 from arcwise.version import __version__
@@ -19,9 +18,6 @@ from arcwise.views.view import unit
 
 LEVEL = 0.05
 _UNEVEN_NOISE = 6.0  # dB.
-# Shares of the risk of a false alarm: of a part's simplest change, where it has one, and of any change in it.
-_SIMPLE = {"pitch": 2.0, "timing": 0.7, "shape": 1.3, "spectrum": 1.2}
-_WHOLE = {"pitch": 0.3, "timing": 0.3, "shape": 0.3}
 
 
 class Part(NamedTuple):
@@ -39,7 +35,7 @@ class Contrast:
     Attributes
     ----------
     p_value : float
-        Of any difference at all.
+        Of any difference at all. It may be less than any one part's.
     effect : float
         How far apart the labels are, in standard deviations of the individuals within a label, with the
         parts added as the sides of a right angle are. Chance has been taken away.
@@ -87,12 +83,16 @@ class Contrast:
         """A paragraph for a paper."""
         sizes = ", ".join(f"{count} for {label}" for label, count in self.individuals.items())
         within = f" The {self.paired} that had several labels were relabelled within themselves."
+        recordings = (
+            " Each call's steady background was subtracted, all were measured above one floor over the "
+            "loudest backgrounds, and differences as small as compression or noise can make were disregarded."
+        ) * (self.hertz is not None)
         return (
             f"We compared {counted(len(self.labels), 'call')} with arcwise {__version__}, taking the mean of "
             f"each individual under each label as the unit ({sizes}).{within * bool(self.paired)} Calls were "
-            f"described by their {', '.join(self.parts)}. Each part was "
+            f"described by their {listed(list(self.parts))}.{recordings} Each part, and all together, were "
             f"tested by {RELABELLINGS:,} random relabellings of a regularised Pillai trace, and the "
-            "p-values were corrected together by the weighted step-down method of Westfall and Young. Effect "
+            "p-values were corrected together by the step-down method of Westfall and Young. Effect "
             "sizes are distances between the labels' means, in standard deviations of the individuals within "
             "labels, with jackknife correction and 95% intervals."
         )
@@ -105,7 +105,8 @@ class Contrast:
 
     def __str__(self) -> str:
         found = [name for name, part in self.parts.items() if part.p_value <= LEVEL]
-        answer = f"The labels differ in {listed(found)}" if found else "No difference is shown"
+        how = f" in {listed(found)}" if found else ", though in no one part by itself"
+        answer = f"The labels differ{how}" if self.p_value <= LEVEL else "No difference is shown"
         interval = (
             "" if np.isnan(self.interval[0]) else " (95% interval {:.1f} to {:.1f})".format(*self.interval)
         )
@@ -115,46 +116,32 @@ class Contrast:
         )
 
 
-def part_p_values(profile: Profile, design: Design) -> dict[str, float]:
-    tests = [(name, rows, _SIMPLE[name]) for name, rows in profile.simple.items()]
-    tests += [
-        (name, rows, _WHOLE.get(name, 1) if name in profile.simple else 1)
-        for name, rows in profile.parts.items()
-    ]
-    names, features, shares = zip(*tests)
-    found = p_values(design, list(map(design.means, features)), shares)
-    by_part = {name: float(found[np.array(names) == name].min()) for name in profile.parts}
-    for name, least in profile.least.items():
-        if pdist(label_means(design, design.means(profile.parts[name]))).max() < least:
-            by_part[name] = 1.0
-    return by_part
-
-
 def contrasted(profile: Profile, design: Design, labels: Sequence[Any], calls: Sequence[Any]) -> Contrast:
     """``labels`` are in the order of their codes."""
-    profile = profile._replace(parts={name: rows * varies(rows) for name, rows in profile.parts.items()})
-    found, codes = part_p_values(profile, design), design.labels[design.cells]
+    parts, simple = ({name: rows * varies(rows) for name, rows in own.items()} for own in profile[:2])
+    profile = profile._replace(parts=parts, simple=simple)
+    (p_value, found), codes = tested(profile, design), design.labels[design.cells]
     *effects, whole = _effects(profile, design)
     means = design.by_label(_gathered(profile, design, design.labels))
     if profile.hertz is not None:
         means = unit(means.reshape(len(means), -1)).reshape(means.shape)
-    points = np.hstack([_standardised(rows) for rows in profile.parts.values()])
+    points = profile.points(parts)
     apart = np.square(points - design.by_label(points)[codes]).sum(axis=1)
     left, spreads, _ = np.linalg.svd(np.pad(points, [(0, 0), (0, 1)]), full_matrices=False)
     by_cell = design.means(_gathered(profile, design, np.arange(len(design.labels))))
     return Contrast(
-        p_value=min(found.values()),
+        p_value=p_value,
         effect=whole.value,
         interval=(whole.low, whole.high),
         parts={
-            name: Part(p_value, effect, described(name, profile, design, labels))
-            for (name, p_value), effect in zip(found.items(), effects)
+            name: Part(found[name], effect, described(name, profile, design, labels))
+            for name, effect in zip(parts, effects)
         },
         means=dict(zip(labels, means)),
         hertz=profile.hertz,
         durations=dict(zip(labels, design.by_label(profile.durations).tolist())),
         unit=profile.unit,
-        differing=differing(design, by_cell, LEVEL) & (min(found.values()) <= LEVEL),
+        differing=differing(design, by_cell, LEVEL) & (p_value <= LEVEL),
         typical={
             label: calls[int(np.where(codes == at, apart, np.inf).argmin())]
             for at, label in enumerate(labels)
@@ -183,18 +170,13 @@ def _gathered(profile: Profile, design: Design, owners: np.ndarray) -> np.ndarra
     return moved(profile.pictures, Moves(*(own - mean for own, mean in zip(profile.moves, usual))))
 
 
-def _standardised(rows: np.ndarray) -> np.ndarray:
-    centred = rows - rows.mean(axis=0)
-    return centred / (np.sqrt(np.square(centred).sum(axis=1).mean()) + 1e-9)
-
-
 def _notes(profile: Profile, design: Design) -> list[str]:
     notes = []
     if design.least_p > LEVEL:
         notes.append(f"There are too few individuals for any p-value under {design.least_p:.2g}.")
     if profile.noise_gap > _UNEVEN_NOISE:
         notes.append(
-            f"The labels' backgrounds differ by {profile.noise_gap:.0f} dB. What lies under the louder is "
-            "left out of all the calls, but check that a difference is not the recordings'."
+            f"The labels' backgrounds differ by {profile.noise_gap:.0f} dB. Steady noise has been allowed "
+            "for, but check that the recordings do not differ in other ways, such as echo or microphone."
         )
     return notes

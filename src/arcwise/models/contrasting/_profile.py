@@ -1,6 +1,6 @@
 """Calls of any kind as a few parts, each of which a difference may lie in."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +31,12 @@ class Profile(NamedTuple):
     power: float = 1.0  # To which their pictures raise their power.
     noise_gap: float = 0.0  # The decibels between the labels' backgrounds.
     least: Mapping[str, float] = {}  # The distance between labels, by part, that a recorder could make.
+    leaks: Mapping[str, float] = {}  # And that which comes with each unit of distance in pitch.
+
+    def points(self, names: Iterable[str]) -> np.ndarray:
+        """Some parts side by side, each with a variance of 1."""
+        centred = (self.parts[name] - self.parts[name].mean(axis=0) for name in names)
+        return np.hstack([rows / (np.sqrt(np.square(rows).sum(axis=1).mean()) + 1e-9) for rows in centred])
 
 
 def varies(part: np.ndarray) -> bool:
@@ -76,11 +82,10 @@ def of_readings(items: Sequence[Any]) -> Profile:
         "shape": dct(moved(shapes, moves), axis=1, norm="ortho")[:, : steps // 4].reshape(len(items), -1),
         "size": np.log(np.linalg.norm(spreads / usual, axis=1, keepdims=True) + 1e-6),
     }
-    simple = {"timing": moves.bends[:, :1]}
     if isinstance(items[0], Stroke):
-        return Profile(parts, simple, pictures - levels[:, None], moves, durations, "steps")
+        return Profile(parts, {}, pictures - levels[:, None], moves, durations, "steps")
     parts |= {"level": levels / usual, "spectrum": np.array([_spectrum(rows / usual) for rows in readings])}
-    return Profile(parts, simple, pictures, moves, durations, "" if is_timed else "steps")
+    return Profile(parts, {}, pictures, moves, durations, "" if is_timed else "steps")
 
 
 def _spectrum(rows: np.ndarray) -> np.ndarray:

@@ -3,22 +3,62 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.spatial.distance import pdist
 from scipy.special import betainc
 
 from arcwise.compute.threads import chunks
 from arcwise.models.contrasting._design import Design
+from arcwise.models.contrasting._effects import label_means
+from arcwise.models.contrasting._profile import Profile
 
 RELABELLINGS, MAP_RELABELLINGS = 9999, 999
-_SHRINKAGE = 0.3  # Of the mean variance along the axes that the individuals span.
+_SHRINKAGE = 0.3  # Of the mean variance along the axes that the rows span.
 
 
-def p_values(design: Design, parts: Sequence[np.ndarray], shares: Sequence[float]) -> np.ndarray:
-    """Of each part, from a row for each cell. The least is that of any difference at all.
+def tested(profile: Profile, design: Design) -> tuple[float, dict[str, float]]:
+    """The p-value of any difference, and that of each part."""
+    if not (believed := _believed(profile, design)):
+        return 1.0, dict.fromkeys(profile.parts, 1.0)
+    names, features = zip(*profile.parts.items(), *profile.simple.items())
+    # The parts together show a change that breaks their usual relations. The believed ones must show it too.
+    joint = [profile.points(own) for own in dict.fromkeys([tuple(profile.parts), tuple(believed)])]
+    found = p_values(design, [steady_means(design, rows) for rows in (*features, *joint)])
+    apart, together = np.split(found, [len(names)])
+    by_part = {name: float(apart[np.array(names) == name].min()) for name in believed}
+    return min(float(together.max()), *by_part.values()), dict.fromkeys(profile.parts, 1.0) | by_part
 
-    ``shares`` are how much of the risk of a false alarm each part is given.
+
+def label_distances(profile: Profile, design: Design) -> dict[str, np.ndarray]:
+    """By part, for each pair of labels."""
+    return {name: pdist(label_means(design, design.means(rows))) for name, rows in profile.parts.items()}
+
+
+def _believed(profile: Profile, design: Design) -> list[str]:
+    """The parts in which two labels are further apart than a recorder or their pitches could put them."""
+    distances = label_distances(profile, design)
+    leaked = {name: share * distances["pitch"] for name, share in profile.leaks.items()}
+    return [
+        name
+        for name, own in distances.items()
+        if ((own >= profile.least.get(name, 0)) & (own >= leaked.get(name, 0))).any()
+    ]
+
+
+def steady_means(design: Design, rows: np.ndarray) -> np.ndarray:
+    """Each cell's mean, shrunk along the axes on which one individual's calls vary (within-class whitening).
+
+    Individuals vary in much the same ways, and are too few to show which those are.
     """
+    means = design.means(rows)
+    _, spreads, axes = np.linalg.svd(rows - means[design.cells], full_matrices=False)
+    usual = _SHRINKAGE * np.square(spreads).sum() / np.clip(len(rows) - len(means), 1, rows.shape[1]) + 1e-12
+    return means + (means @ axes.T * (np.sqrt(usual / (np.square(spreads) + usual)) - 1)) @ axes
+
+
+def p_values(design: Design, parts: Sequence[np.ndarray]) -> np.ndarray:
+    """Of each part, from a row for each cell. The least is that of any difference at all."""
     drawn = design.relabellings(RELABELLINGS)
-    chances = np.array([_chances(drawn, design.centred(own)) / share for own, share in zip(parts, shares)])
+    chances = np.array([_chances(drawn, design.centred(own)) for own in parts])
     order = chances[:, 0].argsort(kind="stable")
     # Stepping down: each part is held against the luckiest of itself and those that stood out less.
     luckiest = np.minimum.accumulate(chances[order[::-1]])[::-1]
