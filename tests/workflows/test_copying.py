@@ -39,3 +39,11 @@ def test_recordings_are_cut_and_grouped_first(song, tmp_path):
     Sound(np.zeros(16_000), 16_000).write(tmp_path / "quiet.wav")
     with pytest.raises(InputError, match=r"quiet\.wav: has no types"):
         copying(tmp_path / "1.wav", tmp_path / "quiet.wav")
+
+
+def test_sounds_from_no_file_score_as_their_files_do(song):
+    paths = song(1, "rise", "fall", "warble")[0].path, song(2, "rise", "fall")[0].path
+    unsaved = (Sound(Sound.read(path).samples, 16_000) for path in paths)
+    found, filed = copying(*unsaved), copying(*paths)
+    assert (found.share, found.order) == (filed.share, filed.order)
+    assert found.closeness == pytest.approx(filed.closeness, abs=0.05)

@@ -14,8 +14,12 @@ from arcwise.io.items import as_items
 from arcwise.io.listing import Inputs, list_inputs
 from arcwise.models.recognizer import FusedViews
 from arcwise.signals.event import Event
+from arcwise.signals.sound import Sound
 from arcwise.workflows.discover import discover
 from arcwise.workflows.transitions import transitions
+from arcwise.workflows.unsaved import cut_unsaved, with_names
+
+Probes = list[Event | Sound]
 
 _PROBES = 16  # Units of each type that are compared.
 _COPIED = 0.5  # The closeness from which one type is a copy of another.
@@ -60,17 +64,15 @@ def copying(model: Inputs, copy: Inputs, *, n_jobs: int | None = None, **options
 
     Parameters
     ----------
-    model, copy : files or folders of recordings; or tables or lists of events
+    model, copy : files, folders or sounds; or tables or lists of events
         Events with two labels or more keep them as their types. Otherwise the types are found by `discover`.
     n_jobs : int, optional
         Threads. By default, one for each core.
     **options
         As in `ReadOptions`.
     """
-    first, second = (
-        _units(name, given, n_jobs, options) for name, given in (("model", model), ("copy", copy))
-    )
-    types, others = _probes(first), _probes(second)
+    first, types = _song("model", model, n_jobs, options)
+    second, others = _song("copy", copy, n_jobs, options)
     closeness = _closeness(list(types.values()), list(others.values()), n_jobs)
     matches = {name: (list(others)[row.argmax()], float(row.max())) for name, row in zip(types, closeness)}
     # Where one side has split a type that the other has whole, the parts are taken together.
@@ -81,24 +83,24 @@ def copying(model: Inputs, copy: Inputs, *, n_jobs: int | None = None, **options
     return Copying(float(share), float(mean), float(order), matches)
 
 
-def _units(name: str, given: Inputs, n_jobs: int | None, options: Mapping[str, Any]) -> list[Event]:
+def _song(
+    name: str, given: Inputs, n_jobs: int | None, options: Mapping[str, Any]
+) -> tuple[list[Event], dict[Any, Probes]]:
+    """Its units, and some of each type."""
     listed = list_inputs(given, **options)
+    named, unsaved = with_names(listed)
     units = [item for item in listed.items if isinstance(item, Event)]
     if len(units) < len(listed) or len({unit.label for unit in units}) < 2:
-        units = discover(listed, n_jobs=n_jobs).events
+        units = discover(named, n_jobs=n_jobs).events
     if not (units := [unit for unit in units if unit.verdict in (None, "POS") and unit.duration]):
         raise InputError(f"{listed.source or name}: has no types of unit to compare")
-    return units
-
-
-def _probes(units: Sequence[Event]) -> dict[Any, list[Event]]:
     found = defaultdict(list)
     for unit in sorted(units, key=lambda unit: (str(unit.label), unit.duration, unit.start)):
         found[unit.label].append(unit)
-    return {label: evenly(own, _PROBES) for label, own in found.items()}
+    return units, {label: cut_unsaved(evenly(own, _PROBES), unsaved) for label, own in found.items()}
 
 
-def _closeness(types: Sequence[list[Event]], others: Sequence[list[Event]], n_jobs: int | None) -> np.ndarray:
+def _closeness(types: Sequence[Probes], others: Sequence[Probes], n_jobs: int | None) -> np.ndarray:
     """From the energy distance: how much further apart two types' units are than those of either."""
     every = [*types, *others]
     sounds = as_items([unit for own in every for unit in own], n_jobs=n_jobs)

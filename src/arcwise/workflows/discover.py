@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -19,9 +18,9 @@ from arcwise.models.repertoire import MAP_COLUMNS, Repertoire, group_units
 from arcwise.models.segmenter import Segmenter
 from arcwise.progress import counted
 from arcwise.signals.event import Event
-from arcwise.signals.sound import Sound
 from arcwise.views.bands import in_band
 from arcwise.workflows.marking import mark_units
+from arcwise.workflows.unsaved import cut_unsaved, with_names
 
 
 def discover(
@@ -65,7 +64,7 @@ def discover(
     n_types = None if n_types is None else whole_number("n_types", n_types, minimum=1)
     if format == "textgrid":
         raise InputError(f"{output}: a TextGrid cannot hold a map: write .csv, or .txt for Raven")
-    listed, held = _with_names(list_inputs(recordings, **with_output(options, output)))
+    listed, unsaved = with_names(list_inputs(recordings, **with_output(options, output)))
     is_marked = listed.entries and all(isinstance(item, Event) for item in listed.items)
     if is_marked:
         if segmenter != Segmenter() or channel:
@@ -82,8 +81,7 @@ def discover(
         ).events
 
     def read(some: Sequence[Event]) -> list[Any]:
-        wanted = [_cut(held[unit.path], unit) if unit.path in held else unit for unit in some]
-        sounds: list[Any] = as_items(wanted, n_jobs=n_jobs)
+        sounds: list[Any] = as_items(cut_unsaved(some, unsaved), n_jobs=n_jobs)
         return thread_map(partial(in_band, low=low, high=high), sounds, n_jobs) if low or high else sounds
 
     found = group_units(units, read, n_jobs, n_types, _earlier(output))
@@ -105,23 +103,6 @@ def _earlier(output: FilePath | None) -> list[Event]:
         if isinstance(units, InputError)
         else [unit for unit in units if MAP_COLUMNS[0] in (unit.extra or ())]
     )
-
-
-def _with_names(listed: Dataset) -> tuple[Dataset, dict[FilePath, Sound]]:
-    """Sounds that came from no file get names of their own, by which their units find them again."""
-    entries, held = [], dict[FilePath, Sound]()
-    for number, entry in enumerate(listed.entries, 1):
-        if isinstance(sound := entry.item, Sound) and sound.source is None:
-            name = str(entry.path or sound.name or "")
-            name = name if name and name not in held else f"{name or 'sound'} {number}"
-            held[name] = Sound(sound.channels.T, sound.rate, name=name)
-            entry = replace(entry, item=held[name], path=None)
-        entries.append(entry)
-    return Dataset(entries), held
-
-
-def _cut(sound: Sound, unit: Event) -> Sound:
-    return sound.cut(round(unit.start * sound.rate), round(unit.end * sound.rate))
 
 
 def _readable(units: Sequence[Event]) -> list[Event]:
