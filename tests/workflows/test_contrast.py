@@ -1,17 +1,20 @@
 """Whether, how much and how groups of calls differ."""
 
 import io
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
 import pytest
 import soundfile
 from scipy import stats
+from scipy.linalg import fractional_matrix_power
 from scipy.signal import lfilter
 
 from arcwise import Clicks, Event, InputError, Sound, Stroke, contrast, to_frame
+from arcwise.io.items import as_items
 from arcwise.models.contrasting import Design, _testing
-from arcwise.models.contrasting._effects import jackknifed, label_means, squared_effect
+from arcwise.models.contrasting._effects import effect_sizes, jackknifed, label_means, squared_effect
 
 RATE, EACH, CALLS = 16_000, 8, 3
 LABELS = np.repeat(["east", "west"], EACH * CALLS)
@@ -90,6 +93,77 @@ def test_the_recorder_makes_no_difference(rng, tmp_path, name, is_marked):
     found = contrast(given, LABELS, BIRDS)
     assert found.p_value > 0.2
     assert any("backgrounds differ" in note for note in found.notes) == (name in ("hiss", "rumble"))
+
+
+@pytest.mark.parametrize("is_one_length", [False, True])
+def test_a_call_in_a_loose_clip_keeps_its_duration_in_noise(rng, is_one_length):
+    """The west's calls are 20 ms longer, and in hiss."""
+    clips = []
+    for call, label in zip(flock(rng, duration=1.1), LABELS):
+        samples = rng.normal(
+            0, 0.03 if label == "west" else 0.001, RATE if is_one_length else rng.integers(9000, RATE)
+        )
+        samples[rng.integers(1000, 4000) :][: len(call)] += call
+        clips.append(samples)
+    found = contrast(sounds(clips), LABELS, BIRDS)
+    assert found.durations == pytest.approx({"east": 0.2, "west": 0.22}, abs=0.02)
+    assert found.durations["west"] - found.durations["east"] == pytest.approx(0.02, abs=0.004)
+    assert [name for name, part in found.parts.items() if part.p_value < 0.05] == ["duration"]
+
+
+def marked(samples, folder, **box):
+    paths = [folder / f"{at}.wav" for at in range(len(samples))]
+    for each, path in zip(samples, paths):
+        Sound(np.pad(each, RATE // 4), RATE).write(path)
+    return [Event(path, 0.25, 0.25 + len(each) / RATE, **box) for each, path in zip(samples, paths)]
+
+
+def test_a_sound_outside_the_boxes_makes_no_difference(rng, tmp_path):
+    calls = flock(rng)[: EACH * CALLS]
+    both = calls + [each + 0.2 * np.hanning(len(each)) * np.sin(2.4 * np.arange(len(each))) for each in calls]
+    assert contrast(marked(both, tmp_path), LABELS, BIRDS).p_value < 0.01
+    assert contrast(marked(both, tmp_path, low=1000, high=4000), LABELS, BIRDS).p_value > 0.2
+
+
+def test_samples_that_were_changed_after_reading_are_the_ones_compared(rng, tmp_path):
+    read = as_items(marked(flock(rng), tmp_path))
+    edited = [
+        replace(each, samples=np.gradient(each.samples)) if label == "west" else each
+        for each, label in zip(read, LABELS)
+    ]
+    assert all(each.source for each in edited)
+    assert contrast(read, LABELS, BIRDS).p_value > 0.2
+    assert contrast(edited, LABELS, BIRDS).p_value < 0.01
+
+
+def test_a_change_of_pitch_is_no_change_of_spectrum_or_shape(rng):
+    """Each bird is heard before and after, which would show the least trace."""
+    calls = flock(rng)[: EACH * CALLS]
+    found = contrast(sounds(calls) + [Sound(each, 1.1 * RATE) for each in calls], LABELS, BIRDS % EACH)
+    assert [name for name, part in found.parts.items() if part.p_value < 0.2] == ["pitch", "duration"]
+
+
+def test_a_broken_relation_between_parts_is_found_though_neither_differs(rng):
+    """Large animals make long trains of many clicks. In the west, the same trains are 20% slower."""
+    counts = np.tile(np.geomspace(10, 80, EACH).round().astype(int).repeat(CALLS), 2) + rng.integers(
+        -2, 3, 48
+    )
+    paces = np.where(LABELS == "west", 0.12, 0.1) * rng.normal(1, 0.01, 48)
+    found = contrast(
+        [Clicks(pace * (1 + np.arange(count))) for pace, count in zip(paces, counts)], LABELS, BIRDS
+    )
+    assert found.p_value < 0.05 < min(part.p_value for part in found.parts.values())
+    assert "in no one part" in str(found)
+
+
+@pytest.mark.parametrize("width", [3, 60])
+def test_steady_means_are_whitened_by_the_scatter_within_individuals(rng, width):
+    design, rows = Design.of(BIRDS // EACH, BIRDS), rng.normal(size=(48, width)) * rng.uniform(0, 3, width)
+    means = rows.reshape(-1, CALLS, width).mean(axis=1)
+    scatter = sum(np.outer(own, own) for own in rows - means[BIRDS])
+    usual = _testing._SHRINKAGE * scatter.trace() / min(48 - len(means), width)
+    expected = means @ fractional_matrix_power(np.eye(width) + scatter / usual, -0.5).real
+    assert _testing.steady_means(design, rows) == pytest.approx(expected)
 
 
 def test_individuals_under_both_labels_are_compared_with_themselves(rng):
@@ -198,3 +272,12 @@ def test_the_effect_is_unbiased_and_its_interval_covers_it(rng, effect):
     values, lows, highs = np.transpose(found)
     assert values.mean() == pytest.approx(effect**2, abs=0.15)
     assert np.mean((lows <= effect**2) & (effect**2 <= highs)) > 0.88
+
+
+@pytest.mark.parametrize("width", [1, 6])
+@pytest.mark.parametrize("effect", [0.3, 0.6, 1.2])
+def test_the_interval_of_a_small_effect_covers_it(rng, effect, width):
+    design = Design.of(np.arange(16) % 2, np.arange(16))
+    drawn = (rng.normal(size=(100, 16, width)) + effect * design.labels[:, None]) / np.sqrt(width)
+    _, lows, highs = np.transpose(effect_sizes(design, drawn)[:-1])
+    assert np.mean((lows <= effect) & (effect <= highs)) > 0.9

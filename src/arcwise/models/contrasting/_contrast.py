@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from arcwise.models.contrasting._design import Design, means_by
-from arcwise.models.contrasting._effects import Estimate, jackknifed, squared_effect
+from arcwise.models.contrasting._effects import Estimate, effect_sizes
 from arcwise.models.contrasting._profile import Profile, varies
 from arcwise.models.contrasting._registering import Moves, moved
 from arcwise.models.contrasting._testing import RELABELLINGS, differing, tested
@@ -121,7 +121,7 @@ def contrasted(profile: Profile, design: Design, labels: Sequence[Any], calls: S
     parts, simple = ({name: rows * varies(rows) for name, rows in own.items()} for own in profile[:2])
     profile = profile._replace(parts=parts, simple=simple)
     (p_value, found), codes = tested(profile, design), design.labels[design.cells]
-    *effects, whole = _effects(profile, design)
+    *effects, whole = effect_sizes(design, list(map(design.means, parts.values())))
     means = design.by_label(_gathered(profile, design, design.labels))
     if profile.hertz is not None:
         means = unit(means.reshape(len(means), -1)).reshape(means.shape)
@@ -152,16 +152,6 @@ def contrasted(profile: Profile, design: Design, labels: Sequence[Any], calls: S
         paired=len(np.unique(design.individuals[design.is_paired])),
         notes=_notes(profile, design),
     )
-
-
-def _effects(profile: Profile, design: Design) -> list[Estimate]:
-    """Of each part, and then of them all."""
-    means = list(map(design.means, profile.parts.values()))
-
-    def squares(kept: np.ndarray) -> list[float]:
-        return [*(own := [squared_effect(design, each, kept) for each in means]), sum(own)]
-
-    return [Estimate(*np.sqrt(np.clip(each, 0, None)).tolist()) for each in jackknifed(design, squares)]
 
 
 def _gathered(profile: Profile, design: Design, owners: np.ndarray) -> np.ndarray:

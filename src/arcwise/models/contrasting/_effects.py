@@ -1,6 +1,6 @@
 """How large a difference is, with an interval from leaving out each individual in turn (the jackknife)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,22 @@ def label_means(design: Design, means: np.ndarray, kept: np.ndarray | slice = sl
     marks = np.eye(design.labels.max() + 1)[labels]
     within = np.linalg.pinv(marks - means_by(blocks, marks)[blocks], 1e-8) @ means[kept]
     return within + (means[kept] - within[labels]).mean(axis=0)
+
+
+def effect_sizes(design: Design, parts: Sequence[np.ndarray]) -> list[Estimate]:
+    """Of each part, from a row for each cell, and then of them all."""
+
+    def squares_and_roots(kept: np.ndarray) -> np.ndarray:
+        squares = [squared_effect(design, means, kept) for means in parts]
+        return np.r_[squares, sum(squares), np.sqrt([*squares, sum(squares)])]
+
+    squares, roots = np.split(np.array(jackknifed(design, squares_and_roots)), 2)
+    # The bias is a square's, but a square hardly varies near zero, so the interval is as wide as its root's.
+    values, seen = np.sqrt(squares[:, 0].clip(0)), squares_and_roots(np.ones(len(design.labels), bool))
+    with np.errstate(invalid="ignore"):
+        reach = roots[:, 2] - roots[:, 0]
+        lows, highs = (values - reach).clip(0), seen[len(roots) :] + reach
+    return [Estimate(*each) for each in np.c_[values, lows, highs].tolist()]
 
 
 def squared_effect(design: Design, means: np.ndarray, kept: np.ndarray) -> float:
