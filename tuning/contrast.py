@@ -21,7 +21,7 @@ from benchmarks.accuracy.recorders import CODECS, recordings
 
 INDIVIDUALS, SPEEDS = 14, (0.9, 0.96, 1.04, 1.1)
 # Times the mean trial. A codec's is the widest, since it leaves no sign and changes clean whistles most.
-MARGINS = {"codec": 6, "noise": 4, "pitch": 2}
+MARGINS = {"codec": 6, "noise": 4, "pitch": 3}
 
 
 def differences(plain, changed):

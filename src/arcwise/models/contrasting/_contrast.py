@@ -8,7 +8,7 @@ import numpy as np
 
 from arcwise.models.contrasting._design import Design, means_by
 from arcwise.models.contrasting._effects import Estimate, effect_sizes
-from arcwise.models.contrasting._profile import Profile, varies
+from arcwise.models.contrasting._profile import Profile, principal_axes, varies
 from arcwise.models.contrasting._registering import Moves, moved
 from arcwise.models.contrasting._testing import RELABELLINGS, differing, tested
 from arcwise.models.contrasting._wording import described
@@ -127,7 +127,7 @@ def contrasted(profile: Profile, design: Design, labels: Sequence[Any], calls: S
         means = unit(means.reshape(len(means), -1)).reshape(means.shape)
     points = profile.points(parts)
     apart = np.square(points - design.by_label(points)[codes]).sum(axis=1)
-    left, spreads, _ = np.linalg.svd(np.pad(points, [(0, 0), (0, 1)]), full_matrices=False)
+    plane = np.pad(principal_axes(points.astype(float))[1], [(0, 0), (0, 2)])[:, :2]
     by_cell = design.means(_gathered(profile, design, np.arange(len(design.labels))))
     return Contrast(
         p_value=p_value,
@@ -146,7 +146,7 @@ def contrasted(profile: Profile, design: Design, labels: Sequence[Any], calls: S
             label: calls[int(np.where(codes == at, apart, np.inf).argmin())]
             for at, label in enumerate(labels)
         },
-        map=(left * spreads)[:, :2],
+        map=points @ plane,
         labels=[labels[code] for code in codes],
         individuals=dict(zip(labels, np.bincount(design.labels).tolist())),
         paired=len(np.unique(design.individuals[design.is_paired])),

@@ -44,6 +44,18 @@ def varies(part: np.ndarray) -> bool:
     return bool(np.ptp(part, axis=0).max() > 1e-5)
 
 
+def principal_axes(centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sum of squares along each axis that the rows span, from the greatest, and those axes as columns.
+
+    By the smaller Gram matrix. That is quicker than the SVD, which also fails on some of deficient rank.
+    """
+    is_wide = len(centred) < centred.shape[1]
+    squares, axes = np.linalg.eigh(centred @ centred.T if is_wide else centred.T @ centred)
+    kept = np.flatnonzero(squares > 1e-12 * squares[-1] + 1e-18)[::-1]
+    squares, axes = squares[kept], axes[:, kept]
+    return squares, centred.T @ axes / np.sqrt(squares) if is_wide else axes
+
+
 def of_clicks(trains: Sequence[Clicks]) -> Profile:
     """A picture is when each share of a train's clicks has passed, as a share of its length."""
     durations = np.array([np.ptp(each.times) for each in trains])

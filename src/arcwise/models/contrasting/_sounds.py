@@ -31,10 +31,10 @@ _STEPS = 40  # Of a picture.
 _FILLED = 0.55  # The share of a clip that a call fills, from which it was cut closely.
 _EDGE = 0.02  # The share of a call's loudness that lies before its start, and after its end.
 # What is left of a codec or of noise, by ``tuning/contrast.py``. A smaller difference is not believed.
-_LEAST = {"pitch": 0.003, "duration": 0.0084, "timing": 0.017, "shape": 0.03, "spectrum": 0.2}
-_LEAKS = {"timing": 0.083, "shape": 0.4, "spectrum": 4.3}  # And of a change of pitch, for each unit of it.
+_LEAST = {"pitch": 0.003, "duration": 0.0084, "timing": 0.017, "shape": 0.03, "spectrum": 0.23}
+_LEAKS = {"timing": 0.12, "shape": 0.59, "spectrum": 7.1}  # And of a change of pitch, for each unit of it.
 _MOST_SHIFT = 0.6  # Octaves.
-_SHAPE_TERMS, _SPECTRUM_TERMS = (12, 24), 10  # Cosines in time and frequency. Finer detail is mostly chance.
+_TIME_TERMS, _BAND_TERMS = 12, 24  # Cosines. Finer detail is mostly chance.
 _VOICED, _DEEP_VOICE = 0.5, 3  # The share of calls with a fundamental so many times under their middle.
 
 
@@ -70,13 +70,13 @@ def of_sounds(calls: Sequence[Surrounded], design: Design, n_jobs: int | None) -
     spectra = aligned.mean(axis=1)
     # Each band is brought to its usual strength, so that a filter changes no shape.
     evened = aligned * (spectra.mean(axis=0) / spectra)[:, None]
-    shapes = dctn(evened, axes=(1, 2), norm="ortho")[:, : _SHAPE_TERMS[0], : _SHAPE_TERMS[1]]
+    shapes = dctn(evened, axes=(1, 2), norm="ortho")[:, :_TIME_TERMS, :_BAND_TERMS]
     parts = {
         "pitch": _pitches(sounds, analysis, np.log(2) * octaves * moves.shifts, design, n_jobs),
         "duration": np.log(durations)[:, None],
         "timing": moves.bends,
         "shape": unit(shapes.reshape(len(calls), -1)),
-        "spectrum": dct(np.log(spectra), norm="ortho")[:, 1 : 1 + _SPECTRUM_TERMS],
+        "spectrum": dct(np.log(spectra), norm="ortho")[:, 1 : 1 + _BAND_TERMS],
     }
     simple = {"pitch": parts["pitch"].mean(axis=1, keepdims=True), "spectrum": parts["spectrum"][:, :1]}
     least = _LEAST | {"duration": 0} if is_cut else _LEAST

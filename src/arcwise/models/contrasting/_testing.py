@@ -9,15 +9,17 @@ from scipy.special import betainc
 from arcwise.compute.threads import chunks
 from arcwise.models.contrasting._design import Design
 from arcwise.models.contrasting._effects import label_means
-from arcwise.models.contrasting._profile import Profile
+from arcwise.models.contrasting._profile import Profile, principal_axes
 
 RELABELLINGS, MAP_RELABELLINGS = 9999, 999
 _SHRINKAGE = 0.3  # Of the mean variance along the axes that the rows span.
 
 
 def tested(profile: Profile, design: Design) -> tuple[float, dict[str, float]]:
-    """The p-value of any difference, and that of each part."""
-    if not (believed := _believed(profile, design)):
+    """The p-value of any difference, and that of each part. What a recorder could make is not believed."""
+    distances = label_distances(profile, design)
+    believed = [name for name, own in distances.items() if own.max() >= profile.least.get(name, 0)]
+    if not believed:
         return 1.0, dict.fromkeys(profile.parts, 1.0)
     names, features = zip(*profile.parts.items(), *profile.simple.items())
     # The parts together show a change that breaks their usual relations. The believed ones must show it too.
@@ -25,23 +27,17 @@ def tested(profile: Profile, design: Design) -> tuple[float, dict[str, float]]:
     found = p_values(design, [steady_means(design, rows) for rows in (*features, *joint)])
     apart, together = np.split(found, [len(names)])
     by_part = {name: float(apart[np.array(names) == name].min()) for name in believed}
-    return min(float(together.max()), *by_part.values()), dict.fromkeys(profile.parts, 1.0) | by_part
+    # What may have come with a change of pitch is a difference, but not one of its own part.
+    leaked = [
+        name for name, share in profile.leaks.items() if all(distances[name] < share * distances["pitch"])
+    ]
+    own = {name: 1.0 if name in leaked else by_part.get(name, 1.0) for name in profile.parts}
+    return min(float(together.max()), *by_part.values()), own
 
 
 def label_distances(profile: Profile, design: Design) -> dict[str, np.ndarray]:
     """By part, for each pair of labels."""
     return {name: pdist(label_means(design, design.means(rows))) for name, rows in profile.parts.items()}
-
-
-def _believed(profile: Profile, design: Design) -> list[str]:
-    """The parts in which two labels are further apart than a recorder or their pitches could put them."""
-    distances = label_distances(profile, design)
-    leaked = {name: share * distances["pitch"] for name, share in profile.leaks.items()}
-    return [
-        name
-        for name, own in distances.items()
-        if ((own >= profile.least.get(name, 0)) & (own >= leaked.get(name, 0))).any()
-    ]
 
 
 def steady_means(design: Design, rows: np.ndarray) -> np.ndarray:
@@ -50,9 +46,9 @@ def steady_means(design: Design, rows: np.ndarray) -> np.ndarray:
     Individuals vary in much the same ways, and are too few to show which those are.
     """
     means = design.means(rows)
-    _, spreads, axes = np.linalg.svd(rows - means[design.cells], full_matrices=False)
-    usual = _SHRINKAGE * np.square(spreads).sum() / np.clip(len(rows) - len(means), 1, rows.shape[1]) + 1e-12
-    return means + (means @ axes.T * (np.sqrt(usual / (np.square(spreads) + usual)) - 1)) @ axes
+    squares, axes = principal_axes(rows - means[design.cells])
+    usual = _SHRINKAGE * squares.sum() / np.clip(len(rows) - len(means), 1, rows.shape[1]) + 1e-12
+    return means + (means @ axes * (np.sqrt(usual / (squares + usual)) - 1)) @ axes.T
 
 
 def p_values(design: Design, parts: Sequence[np.ndarray]) -> np.ndarray:
@@ -93,10 +89,8 @@ def _chances(drawn: np.ndarray, centred: np.ndarray) -> np.ndarray:
 
 def _whitened(centred: np.ndarray) -> np.ndarray:
     """Then the sum of squares between labels is Pillai's trace, regularised. The labels play no part."""
-    axes, spreads, _ = np.linalg.svd(centred, full_matrices=False)
-    variances = np.square(spreads[spreads > 1e-6 * spreads.max() + 1e-9])
-    usual = variances.mean() if len(variances) else 0
-    return axes[:, : len(variances)] * np.sqrt(variances / (variances + _SHRINKAGE * usual))
+    squares, axes = principal_axes(centred)
+    return centred @ axes / np.sqrt(squares + _SHRINKAGE * squares.sum() / max(len(squares), 1))
 
 
 def _between(drawn: np.ndarray, centred: np.ndarray) -> np.ndarray:
