@@ -7,10 +7,13 @@ folder that `tuning.segmenter --left-out` wrote, each set is also cut by network
 """
 
 import argparse
+from collections import Counter, defaultdict
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import numpy as np
@@ -19,9 +22,10 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import HDBSCAN
 
-from arcwise import Recognizer, discover, segment
+from arcwise import Recognizer, Sound, discover, segment
 from arcwise.geometry import poincare
 from arcwise.io.items import as_items
+from arcwise.models.comparing.clusters import cluster_distances
 from arcwise.models.recognizer import _transcriber
 from arcwise.models.repertoire import _settings, find_types, nearest
 from arcwise.models.repertoire._types import density_peaks, types_from
@@ -32,6 +36,8 @@ from benchmarks.accuracy.songs import Song, print_scores, songs
 
 TYPES = {"NEIGHBOURS": (3, 4, 6), "PERSISTENCE": (0.05, 0.15, 0.3), "APART": (1.8, 2.2, 2.6)}
 STRAYS = {"ODD": (0.2, 0.3, 0.45), "KINSHIP": (0.7, 0.8, 0.9)}
+NOISY = {"NOISIER": (0.25, 0.5, 1), "ONE_IN_NOISE": (0, 0.25, 0.5, 1)}
+MIXED = {"MIXED": (0.6, 0.7, 0.8, 0.9, 1)}
 ORDER = {"ORDER_WEIGHT": (0, 0.5, 1), "ORDER_PRIOR": (1, 3, 10)}
 WARD_PARTS = 40
 
@@ -67,6 +73,46 @@ def search(name, module, grid, trials, best=np.argmax):
     )
 
 
+def half_in_noise(song, folder):
+    """Every other recording gets hiss that is 10 dB under its own level."""
+    rng, moved = (
+        np.random.default_rng(0),
+        {path: folder / song.name / path.name for path in song.recordings[::2]},
+    )
+    for path, copy in moved.items():
+        sound = Sound.read(path)
+        hiss = rng.normal(0, sound.samples.std() * 10**-0.5, len(sound.samples))
+        Sound((sound.samples + hiss) / 2, sound.rate).write(copy)
+    units, doubtful = (
+        [replace(unit, path=moved.get(unit.path, unit.path)) for unit in own]
+        for own in (song.units, song.doubtful)
+    )
+    recordings = [moved.get(path, path) for path in song.recordings]
+    return replace(song, name=f"{song.name} in noise", recordings=recordings, units=units, doubtful=doubtful)
+
+
+def types_of_marks(song):
+    return song.types(discover(song.units).events)
+
+
+def rightly_flagged(song):
+    """The share of types that are called mixed just if a fifth of their units are of other kinds."""
+    found, kinds = discover(song.units), defaultdict(Counter)
+    for true, own in song.pairs(found.events):
+        kinds[own][true] += 1
+    is_mixed = {name: max(kinds[name].values()) < 0.8 * kinds[name].total() for name in found.typical}
+    return np.mean([(name in found.mixed) == truly for name, truly in is_mixed.items()])
+
+
+def search_noise_and_mixtures(typed):
+    with TemporaryDirectory() as folder:
+        both = [*typed, *(half_in_noise(song, Path(folder)) for song in typed)]
+        search(
+            "types in noise", _settings, NOISY, {song.name: partial(types_of_marks, song) for song in both}
+        )
+        search("mixed types", _settings, MIXED, {song.name: partial(rightly_flagged, song) for song in both})
+
+
 def groupings(vectors):
     distances, neighbours = nearest(vectors, _settings.NEIGHBOURS)
     ward = fcluster(linkage(vectors, "ward"), WARD_PARTS, "maxclust") - 1
@@ -75,6 +121,7 @@ def groupings(vectors):
         "Ward merged": types_from(vectors, ward, neighbours).labels,
         "peaks alone": density_peaks(distances, neighbours),
         "HDBSCAN": HDBSCAN(10, copy=True).fit_predict(vectors),
+        "as cluster does": cluster_distances(squareform(pdist(vectors))).labels,
     }
 
 
@@ -128,6 +175,7 @@ def main():
             order[song.name] = partial(errors, song, Recognizer().fit(song.taught), args.networks)
     search("types", _settings, TYPES, types)
     search("rare types and noise", _settings, STRAYS, types)
+    search_noise_and_mixtures(typed)
     search("errors", _transcriber, ORDER, order, np.argmin)
     print("\nTypes by other methods, on the same vectors:")
     print_scores(methods)
