@@ -14,8 +14,7 @@ from scipy.stats import trim_mean
 
 from arcwise import Clicks, Sound
 from arcwise.models.contrasting import Design, of_sounds
-from arcwise.models.contrasting._contrast import LEVEL
-from arcwise.models.contrasting._testing import label_distances, tested
+from arcwise.models.contrasting._testing import LEVEL, label_distances, tested
 from benchmarks.accuracy.individuals import CALLS, TUNED_ON
 from benchmarks.accuracy.recorders import CODECS, recordings
 

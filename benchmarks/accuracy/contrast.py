@@ -18,7 +18,7 @@ import numpy as np
 
 from arcwise import Clicks, measure
 from arcwise.models.contrasting import Design, _testing, of_clicks, of_sounds
-from arcwise.models.contrasting._contrast import LEVEL
+from arcwise.models.contrasting._testing import LEVEL
 from benchmarks.accuracy.individuals import CALLS, SETS, clip
 from benchmarks.accuracy.planting import PARTS, as_sound, changed
 from benchmarks.timing import DATA

@@ -16,7 +16,7 @@ import numpy as np
 
 from arcwise import Clicks
 from arcwise.models.contrasting import Design, _testing, of_clicks, of_sounds
-from arcwise.models.contrasting._contrast import LEVEL
+from arcwise.models.contrasting._testing import LEVEL
 from benchmarks.accuracy.individuals import CALLS, SETS
 from benchmarks.accuracy.recorders import recordings
 from benchmarks.timing import DATA

@@ -15,6 +15,7 @@ from arcwise import Clicks, Event, InputError, Sound, Stroke, contrast, to_frame
 from arcwise.io.items import as_items
 from arcwise.models.contrasting import Design, _testing
 from arcwise.models.contrasting._effects import effect_sizes, jackknifed, label_means, squared_effect
+from arcwise.report.contrast import means_figure
 
 RATE, EACH, CALLS = 16_000, 8, 3
 LABELS = np.repeat(["east", "west"], EACH * CALLS)
@@ -193,6 +194,15 @@ def test_a_part_that_differs_only_by_rounding_is_the_same(rng):
     }
 
 
+def test_a_part_that_never_varies_within_a_label_leaves_the_whole_effect_finite(rng):
+    codas = [Clicks(np.cumsum(rng.normal(0.1, 0.01, 5 + (label == "west")))) for label in LABELS]
+    found = contrast(codas, LABELS, BIRDS)
+    assert found.parts["count"].effect.value == np.inf
+    assert found.effect == pytest.approx(found.parts["duration"].effect.value, rel=0.05)
+    assert np.isfinite(found.interval).all()
+    assert "count never varies" in found.notes[0]
+
+
 def test_strokes_of_three_labels_in_any_order(rng):
     labels, turn = np.arange(36) // 12, np.linspace(0, 4, 50)
     strokes = [
@@ -206,6 +216,8 @@ def test_strokes_of_three_labels_in_any_order(rng):
     found, order = contrast(strokes, labels, np.arange(36) // 2), rng.permutation(36)
     assert found.parts["size"].p_value < 0.01
     assert "; 2: 50% larger" in found.parts["size"].text
+    drawn = [line.get_xydata() for line in means_figure(found).axes[0].lines[1::2]]
+    assert np.hypot(*np.ptp(drawn, axis=1).T) == pytest.approx(2.66 * np.array([1, 1, 1.5]), rel=0.05)
     again = contrast([strokes[at] for at in order], labels[order], order // 2, n_jobs=1)
     assert (again.columns(), again.map.tolist()) == (found.columns(), found.map[order].tolist())
 

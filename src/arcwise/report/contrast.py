@@ -14,6 +14,7 @@ from arcwise.report.page import write_page
 from arcwise.report.palette import ORANGE, RULE
 from arcwise.report.thumbnails import thumbnail
 from arcwise.signals.sound import Sound
+from arcwise.signals.stroke import Stroke
 
 _ACROSS, _MOST_CHANNELS = 3, 4
 
@@ -33,6 +34,8 @@ def write_contrast(path: FilePath, found: Contrast, *, source: str) -> None:
 @styled()
 def means_figure(found: Contrast) -> Figure:
     """Each label's mean call, with the places where they differ."""
+    if isinstance(next(iter(found.typical.values())), Stroke) and found.differing.shape[1] == 2:
+        return _strokes_figure(found)
     if found.hertz is None:
         return _readings_figure(found)
     rows, columns = -(-len(found.means) // _ACROSS), min(len(found.means), _ACROSS)
@@ -59,6 +62,18 @@ def _plain_ticks(axes: Axes) -> None:
         major_formatter=ScalarFormatter(),
         minor_formatter=NullFormatter(),
     )
+
+
+def _strokes_figure(found: Contrast) -> Figure:
+    figure, lines = new_figure(6, 4.5), []
+    axes = figure.subplots()
+    for mean in found.means.values():
+        apart = np.where(found.differing.any(axis=1, keepdims=True), mean, np.nan)
+        axes.plot(*apart.T, color=RULE, linewidth=9, solid_capstyle="round", zorder=0)
+        lines += axes.plot(*mean.T, marker="o", markevery=[0])
+    axes.set_aspect("equal", "datalim")
+    axes.legend(lines, map(str, found.means))
+    return figure
 
 
 def _readings_figure(found: Contrast) -> Figure:

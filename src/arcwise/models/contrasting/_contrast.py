@@ -1,6 +1,6 @@
 """From the profile of some calls to the answer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -10,13 +10,12 @@ from arcwise.models.contrasting._design import Design, means_by
 from arcwise.models.contrasting._effects import Estimate, effect_sizes
 from arcwise.models.contrasting._profile import Profile, principal_axes, varies
 from arcwise.models.contrasting._registering import Moves, moved
-from arcwise.models.contrasting._testing import RELABELLINGS, differing, tested
+from arcwise.models.contrasting._testing import LEVEL, RELABELLINGS, differing, tested
 from arcwise.models.contrasting._wording import described
 from arcwise.progress import counted, listed
 from arcwise.version import __version__
 from arcwise.views.view import unit
 
-LEVEL = 0.05
 _UNEVEN_NOISE = 6.0  # dB.
 
 
@@ -150,7 +149,7 @@ def contrasted(profile: Profile, design: Design, labels: Sequence[Any], calls: S
         labels=[labels[code] for code in codes],
         individuals=dict(zip(labels, np.bincount(design.labels).tolist())),
         paired=len(np.unique(design.individuals[design.is_paired])),
-        notes=_notes(profile, design),
+        notes=_notes(profile, design, dict(zip(parts, effects))),
     )
 
 
@@ -160,8 +159,12 @@ def _gathered(profile: Profile, design: Design, owners: np.ndarray) -> np.ndarra
     return moved(profile.pictures, Moves(*(own - mean for own, mean in zip(profile.moves, usual))))
 
 
-def _notes(profile: Profile, design: Design) -> list[str]:
-    notes = []
+def _notes(profile: Profile, design: Design, effects: Mapping[str, Estimate]) -> list[str]:
+    notes = [
+        f"The {name} never varies within a label, so its effect is infinite, and is left out of the whole."
+        for name, effect in effects.items()
+        if effect.value == np.inf
+    ]
     if design.least_p > LEVEL:
         notes.append(f"There are too few individuals for any p-value under {design.least_p:.2g}.")
     if profile.noise_gap > _UNEVEN_NOISE:

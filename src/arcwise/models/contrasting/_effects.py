@@ -29,11 +29,12 @@ def label_means(design: Design, means: np.ndarray, kept: np.ndarray | slice = sl
 
 
 def effect_sizes(design: Design, parts: Sequence[np.ndarray]) -> list[Estimate]:
-    """Of each part, from a row for each cell, and then of them all."""
+    """Of each part, from a row for each cell, and then of all those whose effects are finite."""
 
     def squares_and_roots(kept: np.ndarray) -> np.ndarray:
-        squares = [squared_effect(design, means, kept) for means in parts]
-        return np.r_[squares, sum(squares), np.sqrt([*squares, sum(squares)])]
+        squares = np.array([squared_effect(design, means, kept) for means in parts])
+        squares = np.r_[squares, squares[np.isfinite(squares)].sum()]
+        return np.r_[squares, np.sqrt(squares)]
 
     squares, roots = np.split(np.array(jackknifed(design, squares_and_roots)), 2)
     # The bias is a square's, but a square hardly varies near zero, so the interval is as wide as its root's.

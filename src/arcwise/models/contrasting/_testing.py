@@ -11,6 +11,7 @@ from arcwise.models.contrasting._design import Design
 from arcwise.models.contrasting._effects import label_means
 from arcwise.models.contrasting._profile import Profile, principal_axes
 
+LEVEL = 0.05
 RELABELLINGS, MAP_RELABELLINGS = 9999, 999
 _SHRINKAGE = 0.3  # Of the mean variance along the axes that the rows span.
 
@@ -27,12 +28,12 @@ def tested(profile: Profile, design: Design) -> tuple[float, dict[str, float]]:
     found = p_values(design, [steady_means(design, rows) for rows in (*features, *joint)])
     apart, together = np.split(found, [len(names)])
     by_part = {name: float(apart[np.array(names) == name].min()) for name in believed}
-    # What may have come with a change of pitch is a difference, but not one of its own part.
-    leaked = [
-        name for name, share in profile.leaks.items() if all(distances[name] < share * distances["pitch"])
-    ]
-    own = {name: 1.0 if name in leaked else by_part.get(name, 1.0) for name in profile.parts}
-    return min(float(together.max()), *by_part.values()), own
+    p_value = min(float(together.max()), *by_part.values())
+    # What may have come with a clear change of pitch is a difference, but not one of its own part.
+    for name, share in profile.leaks.items():
+        if by_part.get("pitch", 1) <= LEVEL and all(distances[name] < share * distances["pitch"]):
+            by_part[name] = 1.0
+    return p_value, dict.fromkeys(profile.parts, 1.0) | by_part
 
 
 def label_distances(profile: Profile, design: Design) -> dict[str, np.ndarray]:

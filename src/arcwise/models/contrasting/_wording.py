@@ -46,7 +46,7 @@ def _phrases(name: str, profile: Profile, design: Design) -> list[str]:
     aligned = aligned - aligned.mean(axis=1, keepdims=True)
     changes = np.abs(_steps(design, aligned.reshape(len(aligned), -1))).argmax(axis=1)
     return [
-        f"differs most {(step + 0.5) / aligned.shape[1]:.0%} of the way through{_near(profile, row)}"
+        f"differs most {_when((step + 0.5) / aligned.shape[1])}{_near(profile, row)}"
         for step, row in zip(*np.unravel_index(changes, aligned.shape[1:]))
     ]
 
@@ -62,6 +62,16 @@ def _of_spectra(profile: Profile, design: Design, aligned: np.ndarray) -> list[s
         for own in _steps(design, decibels)
         for row in [np.abs(own).argmax()]
     ]
+
+
+def _when(share: float) -> str:
+    return (
+        "at its start"
+        if share < 0.05
+        else "at its end"
+        if share > 0.95
+        else f"{share:.0%} of the way through"
+    )
 
 
 def _near(profile: Profile, row: Any) -> str:
