@@ -36,7 +36,7 @@ from benchmarks.accuracy.songs import Song, print_scores, songs
 
 TYPES = {"NEIGHBOURS": (3, 4, 6), "PERSISTENCE": (0.05, 0.15, 0.3), "APART": (1.8, 2.2, 2.6)}
 STRAYS = {"ODD": (0.2, 0.3, 0.45), "KINSHIP": (0.7, 0.8, 0.9)}
-NOISY = {"NOISIER": (0.25, 0.5, 1), "ONE_IN_NOISE": (0, 0.25, 0.5, 1)}
+NOISY = {"NOISIER": (0.25, 0.5), "ONE_IN_NOISE": (0, 0.25, 0.5), "BARELY": (1.5, 3)}
 MIXED = {"MIXED": (0.6, 0.7, 0.8, 0.9, 1)}
 ORDER = {"ORDER_WEIGHT": (0, 0.5, 1), "ORDER_PRIOR": (1, 3, 10)}
 WARD_PARTS = 40

@@ -9,6 +9,7 @@ import soundfile
 from sklearn.metrics import adjusted_rand_score
 
 from arcwise import InputWarning, Sound, discover
+from arcwise.models.repertoire import _repertoire
 from arcwise.models.repertoire._resizing import mixed_types, resized
 from arcwise.signals.synthesis import call, recording
 from arcwise.views.analysis import Analysis
@@ -40,6 +41,18 @@ def test_near_and_far_calls_are_one_type(in_one_file):
         second = [replace(e, path="25.wav", start=e.start + 40, end=e.end + 40) for e in second]
     found = discover(first + second)
     assert (agreement(first + second, found), found.mixed) == (1, [])
+
+
+def test_types_that_noise_has_blurred_into_one_stay_apart_where_they_are_clear(monkeypatch):
+    units = [
+        unit for snr in (25, 6) for unit in recording(40, 30, snr, kinds=KINDS, snr=snr, path=f"{snr}.wav")[1]
+    ]
+
+    def blurred(labels, sample, space):
+        return np.where([space.units[at].path == "6.wav" for at in sample], labels.max() + 1, labels)
+
+    monkeypatch.setattr(_repertoire, "with_strays_sorted", blurred)
+    assert agreement(units, discover(units)) == 1
 
 
 def test_different_calls_from_near_and_far_stay_apart():

@@ -1,6 +1,6 @@
 """From units to a repertoire: their types, a map, a tree, and how sure it all is."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from arcwise.io.tables import event_columns
 from arcwise.models.repertoire import _settings as tuned
 from arcwise.models.repertoire._map import layout
 from arcwise.models.repertoire._names import names_for
-from arcwise.models.repertoire._noisy import noisy_merges
+from arcwise.models.repertoire._noisy import without_noisy_types
 from arcwise.models.repertoire._resizing import mixed_types, resized
 from arcwise.models.repertoire._sampling import sampled
 from arcwise.models.repertoire._strays import with_strays_sorted
@@ -137,9 +137,12 @@ def _types_and_map(
     """The sample is grouped and drawn, and the rest follow their nearest neighbours in it."""
     vectors = space.vectors
     types, points = find_types(vectors[sample], distances, neighbours), layout(vectors[sample], neighbours)
-    labels = with_strays_sorted(types.labels, sample, space)
-    types = types._replace(labels=labels, mixed=mixed_types(vectors[sample], labels))
-    types = _merged(types, noisy_merges(labels, sample, space))
+    found = with_strays_sorted(types.labels, sample, space)
+    kept = without_noisy_types(found, sample, space)
+    # A type that has taken in its distant calls would seem to be two, so only its own are judged.
+    mixed = [label for label in mixed_types(vectors[sample], found) if label in kept]
+    fewer = max(types.fewer - len(np.setdiff1d(found, kept)), 0)
+    types = types._replace(labels=kept, fewer=fewer, mixed=mixed)
     labels, placed = np.empty(len(vectors), int), np.empty((len(vectors), 2))
     labels[sample], placed[sample] = types.labels, points
     for rest in chunks(np.delete(np.arange(len(vectors)), sample), 1 << 16):
@@ -149,17 +152,6 @@ def _types_and_map(
         labels[rest] = types.labels[near[:, 0]]
         placed[rest] = np.einsum("ij,ijk->ik", weights / weights.sum(axis=1, keepdims=True), points[near])
     return types._replace(labels=labels), placed
-
-
-def _merged(types: Types, merges: Mapping[int, int]) -> Types:
-    pairs = {(merges[a], merges[b]) for a, b in types.graded if {a, b} <= merges.keys()}
-    return Types(
-        np.array([merges[label] for label in types.labels]),
-        max(types.fewer - (len(merges) - len(set(merges.values()))), 0),
-        types.more,
-        list({(min(pair), max(pair)) for pair in pairs if pair[0] != pair[1]}),
-        list({merges[label] for label in types.mixed}),
-    )
 
 
 def _typed(unit: Event, name: str) -> Event:

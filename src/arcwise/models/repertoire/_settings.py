@@ -35,9 +35,10 @@ PROBED = 12  # Members that measure it.
 ENOUGH = 30  # Units, from which the number of types can be called clear.
 
 # Types in noise. One is noisier if its background is so many bels higher in a tenth of the bands.
-NOISE_PROBES, NOISIER, LEAST_NOISE = 16, 0.5, 1e-5
+NOISE_PROBES, NOISIER, LEAST_NOISE = 16, 0.25, 1e-5
 TRIED = 3  # The nearest clearer types that are given its noise,
 ONE_IN_NOISE = 0.25  # and the share of the separation of types under which they are then one with it.
+BARELY = 1.5  # The share under which two that are both one with it are one with each other.
 
 # The map.
 MAP_NEIGHBOURS, EPOCHS = 12, 120
