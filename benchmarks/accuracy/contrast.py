@@ -10,6 +10,7 @@ with 20 individuals a label. For each change the calls are described once, all t
 import argparse
 import warnings
 from bisect import bisect_left
+from collections import defaultdict
 from functools import cache, partial
 from pathlib import Path
 from unittest.mock import patch
@@ -113,7 +114,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     print("| Calls | Change | Size | Individuals | In its own part | The peer |\n|---|---|--:|--:|--:|--:|")
-    ratios = []
+    ratios = defaultdict(list)
     with patch.object(_testing, "RELABELLINGS", RELABELLINGS):
         for name in arguments.sets or SETS:
             if len(individuals := SETS[name](arguments.data)) < FEWEST:
@@ -124,5 +125,11 @@ if __name__ == "__main__":
                 found, most = compared(kind, calls, columns, arguments.tests), len(individuals) // 2
                 cells = (f"{each:.1f}" if each <= most else f"over {most}" for each in found)
                 print(f"| {name} | {kind} | {size:.2f} |", " | ".join(cells), "|", flush=True)
-                ratios.append(found[0] / min(found[2], most))
-    print(f"\nOver the peer's individuals: {np.mean(ratios):.2f} on average, and {max(ratios):.2f} at most.")
+                # Where a set has too few, ours is taken as half as many again, and the peer's as all it has.
+                ratios[kind].append(min(found[0], 1.5 * most) / min(found[2], most))
+    print(
+        "\nOver the peer's individuals:",
+        *(f"{kind} {np.mean(own):.2f}," for kind, own in ratios.items()),
+        end=" ",
+    )
+    print(f"and {np.mean(np.concatenate([*ratios.values()])):.2f} in all.")

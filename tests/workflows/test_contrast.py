@@ -112,6 +112,12 @@ def test_a_call_in_a_loose_clip_keeps_its_duration_in_noise(rng, is_one_length):
     assert [name for name, part in found.parts.items() if part.p_value < 0.05] == ["duration"]
 
 
+def test_a_closely_cut_call_with_a_faint_start_is_as_long_as_its_clip(rng):
+    calls = [each * np.where(np.linspace(0, 1, len(each)) < 0.55, 0.04, 1) for each in flock(rng)]
+    calls = [each + rng.normal(0, 1e-4, len(each)) for each in calls]
+    assert contrast(sounds(calls), LABELS, BIRDS).durations["east"] == pytest.approx(0.2, abs=0.002)
+
+
 def marked(samples, folder, **box):
     paths = [folder / f"{at}.wav" for at in range(len(samples))]
     for each, path in zip(samples, paths):

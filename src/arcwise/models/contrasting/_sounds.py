@@ -28,11 +28,11 @@ from arcwise.views.noise import BANDS, Surrounded, power_and_noise
 from arcwise.views.view import unit
 
 _STEPS = 40  # Of a picture.
-_FILLED = 0.55  # The share of a clip that a call fills, from which it was cut closely.
-_EDGE = 0.02  # The share of a call's loudness that lies before its start, and after its end.
+_FILLED = 0.6  # The share of a clip that a call fills, with its faint ends, from which it was cut closely.
+_EDGE, _FAINT_EDGE = 0.02, 0.001  # The share of its loudness that lies beyond each end, or each faint end.
 # What is left of a codec or of noise, by ``tuning/contrast.py``. A smaller difference is not believed.
-_LEAST = {"pitch": 0.003, "duration": 0.0084, "timing": 0.017, "shape": 0.03, "spectrum": 0.23}
-_LEAKS = {"timing": 0.12, "shape": 0.59, "spectrum": 7.1}  # And of a change of pitch, for each unit of it.
+_LEAST = {"pitch": 0.0089, "duration": 0.00052, "timing": 0.019, "shape": 0.032, "spectrum": 0.22}
+_LEAKS = {"timing": 0.11, "shape": 0.6, "spectrum": 6.8}  # And of a change of pitch, for each unit of it.
 _MOST_SHIFT = 0.6  # Octaves.
 _TIME_TERMS, _BAND_TERMS = 12, 24  # Cosines. Finer detail is mostly chance.
 _VOICED, _DEEP_VOICE = 0.5, 3  # The share of calls with a fundamental so many times under their middle.
@@ -86,18 +86,20 @@ def of_sounds(calls: Sequence[Surrounded], design: Design, n_jobs: int | None) -
 
 def _are_cut(sounds: Sequence[Sound], powers: Sequence[np.ndarray], noise: np.ndarray) -> bool:
     """Whether someone has said where the calls end. Clips that are all of one length say nothing of that."""
-    spans = [_loud_span(levels_over(floor_over(own), power, own)) for power, own in zip(powers, noise)]
+    spans = [
+        _loud_span(levels_over(floor_over(own), power, own), _FAINT_EDGE) for power, own in zip(powers, noise)
+    ]
     filled = np.diff(spans)[:, 0] / list(map(len, powers))
     return np.median(filled) > _FILLED and len({each.duration for each in sounds}) > 1
 
 
-def _loud_span(levels: np.ndarray) -> np.ndarray:
+def _loud_span(levels: np.ndarray, edge: float = _EDGE) -> np.ndarray:
     """In frames, from what rises over each band's quiet moments, or of a steady call from all of it."""
     rising = (levels - np.quantile(levels, 0.1, axis=0)).clip(0)
     steady = (1 - np.square(rising).sum() / (np.square(levels).sum() + 1e-30)) ** 8
     loudness = np.r_[0, np.cumsum(np.square(rising + steady * levels, dtype=float).sum(axis=1) + 1e-12)]
-    start, end = np.interp([_EDGE, 1 - _EDGE], loudness / loudness[-1], np.arange(len(loudness)))
-    return np.array([start, end]) + np.array([-1, 1]) * (end - start) * _EDGE / (1 - 2 * _EDGE)
+    start, end = np.interp([edge, 1 - edge], loudness / loudness[-1], np.arange(len(loudness)))
+    return np.array([start, end]) + np.array([-1, 1]) * (end - start) * edge / (1 - 2 * edge)
 
 
 def _picture(levels: np.ndarray, span: np.ndarray) -> np.ndarray:
