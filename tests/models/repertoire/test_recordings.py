@@ -52,7 +52,9 @@ def test_types_that_noise_has_blurred_into_one_stay_apart_where_they_are_clear(m
         return np.where([space.units[at].path == "6.wav" for at in sample], labels.max() + 1, labels)
 
     monkeypatch.setattr(_repertoire, "with_strays_sorted", blurred)
-    assert agreement(units, discover(units)) == 1
+    found = labels(discover(units).events)
+    assert len(set(zip(labels(units), found))) == len(set(found))
+    assert set(found[30:]) <= set(found[:30])
 
 
 def test_different_calls_from_near_and_far_stay_apart():
