@@ -15,12 +15,12 @@ from scipy.stats import trim_mean
 from arcwise import Clicks, Sound
 from arcwise.models.contrasting import Design, of_sounds
 from arcwise.models.contrasting._testing import LEVEL, label_distances, tested
-from benchmarks.accuracy.individuals import CALLS, TUNED_ON
+from benchmarks.accuracy.individuals import CALLS, TUNED_ON, clip
 from benchmarks.accuracy.recorders import CODECS, recordings
 
 INDIVIDUALS, SPEEDS = 14, (0.9, 0.96, 1.04, 1.1)
 # Times the mean trial. A codec's is the widest, since it leaves no sign and changes clean whistles most.
-MARGINS = {"codec": 6, "noise": 4, "pitch": 3}
+MARGINS = {"codec": 6, "noise": 4, "loose": 4, "pitch": 3}
 
 
 def differences(plain, changed):
@@ -29,6 +29,13 @@ def differences(plain, changed):
     profile = of_sounds(plain + changed, design, None)._replace(least={}, leaks={})
     distances = label_distances(profile, design)
     return {name: distances[name][0] * (p <= LEVEL) for name, p in tested(profile, design)[1].items()}
+
+
+def loosened(calls):
+    """As clips with a third of faint noise on each side, since only then is a duration measured."""
+    rng, padded = np.random.default_rng(0), [np.pad(e.call.samples, len(e.call.samples)) for e in calls]
+    noisy = (each + rng.normal(0, each.std() / 100, len(each)) for each in padded)
+    return [clip(Sound(samples, each.around.rate)) for samples, each in zip(noisy, calls)]
 
 
 def leaks(calls, speed):
@@ -55,8 +62,10 @@ def main():
             trials["pitch"] += [leaks(calls, speed) for speed in SPEEDS]
             for name, plain, heard in recordings(calls):
                 trials["codec" if name in CODECS else "noise"].append(differences(plain, heard))
+            trials["loose"] += [differences(plain, heard) for _, plain, heard in recordings(loosened(calls))]
     codec, noise = limits(trials, "codec"), limits(trials, "noise")
-    print("_LEAST =", {name: max(codec[name], noise[name]) for name in codec})
+    least = {name: max(codec[name], noise[name]) for name in codec}
+    print("_LEAST =", least | {"duration": limits(trials, "loose")["duration"]})
     print("_LEAKS =", limits(trials, "pitch"))
 
 

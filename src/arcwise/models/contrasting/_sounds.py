@@ -31,7 +31,7 @@ _STEPS = 40  # Of a picture.
 _FILLED = 0.6  # The share of a clip that a call fills, with its faint ends, from which it was cut closely.
 _EDGE, _FAINT_EDGE = 0.02, 0.001  # The share of its loudness that lies beyond each end, or each faint end.
 # What is left of a codec or of noise, by ``tuning/contrast.py``. A smaller difference is not believed.
-_LEAST = {"pitch": 0.0089, "duration": 0.00052, "timing": 0.019, "shape": 0.032, "spectrum": 0.22}
+_LEAST = {"pitch": 0.0089, "duration": 0.006, "timing": 0.019, "shape": 0.032, "spectrum": 0.22}
 _LEAKS = {"timing": 0.11, "shape": 0.6, "spectrum": 6.8}  # And of a change of pitch, for each unit of it.
 _MOST_SHIFT = 0.6  # Octaves.
 _TIME_TERMS, _BAND_TERMS = 12, 24  # Cosines. Finer detail is mostly chance.
