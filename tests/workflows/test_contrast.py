@@ -150,6 +150,13 @@ def test_a_change_of_pitch_is_no_change_of_spectrum_or_shape(rng):
     assert [name for name, part in found.parts.items() if part.p_value < 0.2] == ["pitch", "duration"]
 
 
+def test_a_change_of_shape_is_found_beside_a_weaker_one_of_pitch(rng):
+    pitches = np.tile(np.linspace(0.9, 1.1, EACH).repeat(CALLS), 2) * np.where(LABELS == "west", 1.25, 1)
+    calls = [whistle(rng, pitch, shape=0.5 * (label == "west")) for pitch, label in zip(pitches, LABELS)]
+    parts = contrast(sounds(calls), LABELS, BIRDS).parts
+    assert max(parts["pitch"].p_value, parts["shape"].p_value) < 0.05
+
+
 def test_a_broken_relation_between_parts_is_found_though_neither_differs(rng):
     """Large animals make long trains of many clicks. In the west, the same trains are 20% slower."""
     counts = np.tile(np.geomspace(10, 80, EACH).round().astype(int).repeat(CALLS), 2) + rng.integers(

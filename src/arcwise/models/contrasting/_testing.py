@@ -1,6 +1,6 @@
 """Permutation tests on individuals' means, corrected together by the least p (Westfall and Young, 1993)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.spatial.distance import pdist
@@ -8,7 +8,7 @@ from scipy.special import betainc
 
 from arcwise.compute.threads import chunks
 from arcwise.models.contrasting._design import Design
-from arcwise.models.contrasting._effects import label_means
+from arcwise.models.contrasting._effects import label_means, squared_effect
 from arcwise.models.contrasting._profile import Profile, principal_axes
 
 LEVEL = 0.05
@@ -29,16 +29,27 @@ def tested(profile: Profile, design: Design) -> tuple[float, dict[str, float]]:
     apart, together = np.split(found, [len(names)])
     by_part = {name: float(apart[np.array(names) == name].min()) for name in believed}
     p_value = min(float(together.max()), *by_part.values())
-    # What may have come with a clear change of pitch is a difference, but not one of its own part.
-    for name, share in profile.leaks.items():
-        if by_part.get("pitch", 1) <= LEVEL and all(distances[name] < share * distances["pitch"]):
-            by_part[name] = 1.0
+    if by_part.get("pitch", 1) <= LEVEL:
+        by_part |= dict.fromkeys(_due_to_pitch(profile, design, distances), 1.0)
     return p_value, dict.fromkeys(profile.parts, 1.0) | by_part
 
 
 def label_distances(profile: Profile, design: Design) -> dict[str, np.ndarray]:
     """By part, for each pair of labels."""
     return {name: pdist(label_means(design, design.means(rows))) for name, rows in profile.parts.items()}
+
+
+def _due_to_pitch(profile: Profile, design: Design, distances: Mapping[str, np.ndarray]) -> list[str]:
+    """The parts whose difference may be a trace of that of pitch. A trace cannot have the larger effect."""
+
+    def effect(name: str) -> float:
+        return squared_effect(design, design.means(profile.parts[name]), np.ones(len(design.labels), bool))
+
+    return [
+        name
+        for name, share in profile.leaks.items()
+        if all(distances[name] < share * distances["pitch"]) and effect(name) < effect("pitch")
+    ]
 
 
 def steady_means(design: Design, rows: np.ndarray) -> np.ndarray:
