@@ -17,7 +17,7 @@ RESULTS = {
     "models.comparing.distances": "Comparison Matrix",
     "models.comparing.yardstick": "Yardstick",
     "models.finder": "Example",
-    "models.monitor": "Alarm Sensitivity Watch",
+    "models.monitor": "Alarm Score Sensitivity Watch",
     "models.recognizer": "Explanation Neighbour Verdicts",
     "models.repertoire": "Repertoire",
     "models.contrasting": "Contrast",
@@ -43,7 +43,7 @@ RESULTS = {
     "workflows.transitions": "Transitions",
     "study.review": "Change Verdict",
     "study.listeners": "Agreement",
-    "workflows.watch": "Log",
+    "workflows.monitoring": "Log Trend",
 }
 LISTS = "Parameters", "Attributes", "Returns", "Yields", "Raises", "Warns"
 PREFACE = """\

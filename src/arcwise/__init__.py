@@ -50,6 +50,7 @@ if TYPE_CHECKING:
     from arcwise.workflows.scoring import score_hits as score_hits
     from arcwise.workflows.search import search as search
     from arcwise.workflows.transitions import transitions as transitions
+    from arcwise.workflows.watch import trend as trend
     from arcwise.workflows.watch import watch as watch
 
 _HOMES = {
@@ -93,6 +94,7 @@ _HOMES = {
     "describe": "study.describe",
     "discover": "workflows.discover",
     "watch": "workflows.watch",
+    "trend": "workflows.watch",
     "transitions": "workflows.transitions",
     "write_table": "io.tables",
 }

@@ -33,7 +33,7 @@ def open_audio(path: FilePath) -> Iterator[Source]:
 
 
 def write_audio(
-    path: FilePath, samples: np.ndarray, rate: float, writer: str, sources: Iterable[FilePath] = ()
+    path: FilePath, samples: np.ndarray, rate: float, writer: str | None, sources: Iterable[FilePath] = ()
 ) -> None:
     """In the format that the suffix names: 16-bit where that loses nothing, and else as floats if it can."""
     container, steps = suffix(path)[1:].upper(), samples * 32768

@@ -106,6 +106,16 @@ def table_entries(file: FilePath, options: ReadOptions, *, apart: bool = False) 
     return _sheet_entries(sheet, options, apart)
 
 
+def has_verdict_column(given: Any, encoding: str | None) -> bool:
+    """Whether this is a table with one, even if nobody has filled it in."""
+    if is_frame(given):
+        return frame_sheet(given).find("verdict") is not None
+    if not (isinstance(given, str | PathLike) and suffix(given) in TABLE_SUFFIXES and Path(given).is_file()):
+        return False
+    sheet = attempt(lambda: tables.with_header(parse_sheet(read_text(given, encoding), given), surely=False))
+    return not isinstance(sheet, InputError) and sheet.find("verdict") is not None
+
+
 def _archived(file: FilePath, text: str) -> list[Entry]:
     return [Entry(*each, path=file) for each in archives.read_archived(file, text)]
 

@@ -7,17 +7,19 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MultipleLocator
 
-from arcwise.audio.clock import clock_at
+from arcwise.audio.clock import clock_at, timestamp_of
 from arcwise.files import FilePath
 from arcwise.models.monitor import Alarm, Watch
 from arcwise.report.figures import figure_uri, new_figure, styled
 from arcwise.report.page import write_page
 from arcwise.report.pairs import clip_pair
 from arcwise.report.palette import BLUE, MUTED, ORANGE
+from arcwise.report.trend import trend_pictures
 from arcwise.signals.event import Event
-from arcwise.workflows.watch import Log
+from arcwise.workflows.monitoring import Log
 
 _MOST_TRACES = 24
+_SHORTEST_TREND = 1800  # Seconds.
 _MOST_TICKS = 10
 _TICKS = 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400  # Seconds.
 
@@ -25,10 +27,10 @@ _TICKS = 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 2
 def write_report(path: FilePath, log: Log) -> None:
     """Recordings go by name throughout."""
     monitor, watches, seconds = log.monitor, log.watches, log.seconds
-    alarms = [(entry.name, alarm.event) for entry, alarm in log.alarms]
+    alarms, trend = [(entry.name, alarm.event) for entry, alarm in log.alarms], log.trend
+    dated = [timestamp_of(score.clock) for score in trend.scores if score.clock]
     shown = [(entry.name, alarm) for entry, alarm in log.alarms if alarm.sound]
-    alarmed = {name for name, _ in alarms}
-    names = sorted(watches, key=lambda name: name not in alarmed)[:_MOST_TRACES]
+    names = sorted(watches, key=lambda name: not watches[name].spans)[:_MOST_TRACES]
     write_page(
         path,
         "watch.html",
@@ -42,10 +44,8 @@ def write_report(path: FilePath, log: Log) -> None:
         min_duration=monitor.min_duration,
         passing=log.n_passing,
         sensitivities={name: str(each).splitlines() for name, each in log.sensitivities.items()},
-        traces=(
-            _trace(name, watches[name], [event for own, event in alarms if own == name], log.clocks[name])
-            for name in names
-        ),
+        trends=list(trend_pictures(trend)) if dated and max(dated) - min(dated) >= _SHORTEST_TREND else [],
+        traces=(_trace(name, watches[name], watches[name].spans, log.clocks[name]) for name in names),
         hidden_traces=len(watches) - len(names),
         alarms=[(name, *_times(event), event.label) for name, event in alarms],
         shown=(_beside_normal(name, alarm) for name, alarm in shown),

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -14,9 +14,12 @@ from arcwise.models.monitor import _settings as settings
 from arcwise.models.monitor._episodes import Episode
 from arcwise.models.monitor._reasons import Change, Reason, explain
 from arcwise.models.monitor._scorer import Step, WindowScorer
+from arcwise.models.monitor._scores import Score, scored
 from arcwise.models.monitor._stretches import surprise
 from arcwise.signals.event import Event
 from arcwise.signals.sound import Sound
+
+_BEFORE, _AFTER = 2 * settings.LONGEST_SPAN, 30.0  # Windows before a change is seen, and seconds into it.
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,10 @@ class Alarm:
         The strangest four seconds, and as much of the nearest normal state. Both are as they were recorded.
     frequencies, spectrum, normal_spectrum : ndarray
         In Hz and dB.
+    around : Sound or None
+        Its first half minute, after ``lead`` seconds of what came before. A `Log` does not hold on to it.
+    number : int or None
+        In the folder that it was logged to.
     """
 
     event: Event
@@ -42,6 +49,9 @@ class Alarm:
     frequencies: np.ndarray
     spectrum: np.ndarray
     normal_spectrum: np.ndarray
+    around: Sound | None = None
+    lead: float = 0.0
+    number: int | None = None
 
 
 class Watch:
@@ -57,6 +67,10 @@ class Watch:
         How much has been heard so far.
     n_passing : int
         The changes so far that passed too soon to be alarms.
+    spans : list of Event
+        The alarms that have ended, in the same seconds as `trace`.
+    on_score : function or None
+        Set it before listening, and it is given a `Score` for each minute.
     """
 
     def __init__(
@@ -80,7 +94,9 @@ class Watch:
         self._peaks: list[float] = []
         self._stride, self._count = 1, 0
         self._open: Episode | None = None
-        self._has_alarmed = False
+        self.spans: list[Event] = []
+        self._around: deque[Step] = deque()  # The latest windows, and those of an open change.
+        self.on_score: Callable[[Score], None] | None = None
 
     @property
     def trace(self) -> tuple[np.ndarray, np.ndarray]:
@@ -88,23 +104,33 @@ class Watch:
         return self._offset + np.array(self._times), np.array(self._peaks)
 
     def __iter__(self) -> Iterator[Alarm]:
+        if not self.on_score:
+            return self._alarms(self._steps)
+        return self._alarms(scored(self._steps, self._scorer.features, self.threshold, self._tell))
+
+    def _tell(self, score: Score) -> None:
+        assert self.on_score
+        self.on_score(score._replace(start=self._offset + score.start))
+
+    def _alarms(self, steps: Iterable[Step]) -> Iterator[Alarm]:
         recent: deque[Step] = deque(maxlen=settings.LONGEST_SPAN)
         whole: list[Step] = []  # Every step, while there are too few for any change to have lasted.
         try:
             with interruptible():
-                for step in self._steps:
+                for step in steps:
                     self._record(step)
                     if self._open and self._open.is_over_at(step):
                         yield from self._close()
                         recent.clear()
                     recent.append(step)
+                    self._keep_around(step)
                     whole = [*whole, step] if self._count < self._needed + self._span else []
                     if self._open:
                         self._open.hear(recent)
                     elif step.alone >= self.threshold or step.lasting >= self.threshold:
                         self._open = Episode(recent, self.threshold, self._needed, self._span)
                     if self._open and not self._open.is_raised and self._open.has_lasted:
-                        self._open.is_raised = self._has_alarmed = True
+                        self._open.is_raised = True
                         yield self._alarm(self._open, ongoing=True)
         except (KeyboardInterrupt, InputError):
             yield from self._close()
@@ -112,7 +138,8 @@ class Watch:
         if not self.seconds:
             window = f"one window of {self._scorer.features.seconds:.3g} s"
             raise InputError(f"{self._path or 'the recording'}: is shorter than {window}")
-        if whole and not self._has_alarmed and (score := self._lasting_surprise(whole)) >= self.threshold:
+        has_alarmed = self.spans or (self._open and self._open.is_raised)
+        if whole and not has_alarmed and (score := self._lasting_surprise(whole)) >= self.threshold:
             self._open, self.n_passing = Episode.throughout(whole, score), 0
             yield self._alarm(self._open, ongoing=True)
         yield from self._close()
@@ -134,9 +161,19 @@ class Watch:
     def _close(self) -> Iterator[Alarm]:
         episode, self._open = self._open, None
         if episode and episode.is_raised:
-            yield self._alarm(episode, ongoing=False)
+            self.spans.append((alarm := self._alarm(episode, ongoing=False)).event)
+            yield alarm
         elif episode:
             self.n_passing += 1
+        if episode and self._around[-1].start - episode.start >= _AFTER - 2 * self._scorer.features.seconds:
+            self._around.clear()  # What follows would not join on.
+
+    def _keep_around(self, step: Step) -> None:
+        if self._open and step.start - self._open.start >= _AFTER:
+            return
+        self._around.append(step)
+        while not self._open and len(self._around) > _BEFORE:
+            self._around.popleft()
 
     def _record(self, step: Step) -> None:
         if self._count == self._stride * settings.TRACE_POINTS:
@@ -158,15 +195,20 @@ class Watch:
         reason = Reason(0, episode.fault) if episode.fault else explain(change, is_brief=is_brief)
         start, end = round(self._offset + episode.start, 3), round(self._offset + episode.end, 3)
         low, high = (round(hertz, 2) for hertz in reason.band) if reason.band else (None, None)
-        # Windows overlap, so each gives only its samples up to the next.
-        fresh = [round((after.start - step.start) * self._rate) for step, after in pairwise(clip)]
-        samples = np.hstack([step.samples[:, :count] for step, count in zip(clip, [*fresh, None])])
         return Alarm(
             Event(self._path, start, end, reason.text, low, high, round(episode.peak, 2), self._channel),
             ongoing,
-            Sound(samples.T, self._rate),
+            self._sound_of(clip),
             self._scorer.typical(episode.states.most_common(1)[0][0], settings.LONGEST_SPAN),
             features.centres,
             change.now[features.views["spectrum"]],
             change.normal[features.views["spectrum"]],
+            self._sound_of(list(self._around)),
+            max(episode.start - self._around[0].start, 0),
         )
+
+    def _sound_of(self, steps: list[Step]) -> Sound:
+        """Windows overlap, so each gives only its samples up to the next."""
+        fresh = [round((after.start - step.start) * self._rate) for step, after in pairwise(steps)]
+        samples = np.hstack([step.samples[:, :count] for step, count in zip(steps, [*fresh, None])])
+        return Sound(samples.T, self._rate)

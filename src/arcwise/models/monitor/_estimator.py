@@ -10,13 +10,15 @@ from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from arcwise.audio.clock import start_times
 from arcwise.audio.live import LiveSound
 from arcwise.compute.checks import number, within_limit
 from arcwise.compute.threads import batches, thread_imap
-from arcwise.errors import InputError, collecting_problems, error_context, warn
+from arcwise.errors import InputError, collecting_problems, error_context, notify, warn
 from arcwise.files import FilePath
 from arcwise.io.listing import Inputs, list_inputs, list_recordings
 from arcwise.io.recordings import Recording
+from arcwise.io.runs import Run, runs_of
 from arcwise.io.storage import save_model
 from arcwise.models.monitor._alarms import Watch
 from arcwise.models.monitor._scorer import WindowScorer
@@ -30,7 +32,7 @@ from arcwise.signals.sound import Sound
 MOST_SAMPLES = 1_000_000_000  # Of normal sound, which is kept: 4 GB, or 17 hours at 16 kHz.
 _TASK = 1 << 20  # Samples that are worth a thread.
 
-Watched = Sound | Event | LiveSound | Recording | FilePath
+Watched = Sound | Event | LiveSound | Recording | Run | FilePath
 
 
 class Monitor(OutlierMixin, BaseEstimator):
@@ -189,7 +191,8 @@ class Monitor(OutlierMixin, BaseEstimator):
         Parameters
         ----------
         recording : sounds or LiveSound
-            An event picks a stretch, or a channel, of its file.
+            An event picks a stretch, or a channel, of its file. Dated files that follow one another are one
+            stream, and an alarm is given in the file in which it starts.
         sensor : str, optional
             Which sensor it came from, if there are several.
 
@@ -199,11 +202,12 @@ class Monitor(OutlierMixin, BaseEstimator):
             Its label is the reason, such as "2.9 to 3.4 kHz up 9 dB". A change that persists is one event.
         """
         if isinstance(recording, LiveSound | Recording):
-            listed = [recording]
-        else:
-            listed = [each for _, each in list_recordings(recording).recordings(strict=True)]
-        watches = [self.follow(each, sensor) for each in listed]
-        return (alarm.event for watch in watches for alarm in watch if not alarm.ongoing)
+            return (alarm.event for alarm in self.follow(recording, sensor) if not alarm.ongoing)
+        listed = [each for _, each in list_recordings(recording).recordings(strict=True)]
+        clocks = start_times(each.path for each in listed)
+        runs = runs_of(listed, clocks, [sensor] * len(listed))
+        watches = [(run, self.follow(run, sensor)) for run in runs]
+        return (run.placed(alarm.event) for run, watch in watches for alarm in watch if not alarm.ongoing)
 
     def follow(self, recording: Watched, sensor: str | None = None) -> Watch:
         """As `watch` for one recording, but also tells of each alarm as it is raised, and keeps the scores.
@@ -217,11 +221,19 @@ class Monitor(OutlierMixin, BaseEstimator):
         if isinstance(recording, LiveSound):
             blocks: Iterable[np.ndarray] = recording
             heard = Recording(recording.name, recording.rate, 0)
+        elif isinstance(recording, Run):
+            heard, blocks = recording.whole, recording.blocks()
         else:
             heard = Recording.of(recording)
             blocks = heard.blocks()
         with error_context(heard.path or "the recording"):
             scorer = own.scorer(heard.rate)
+        if scorer is not own.own or len({sound.rate for sound in own.sounds}) > 1:
+            rates = f"the normal sound is at {own.rate:g} Hz and this at {heard.rate:g} Hz"
+            notify(
+                heard.path or "the recording",
+                f"nothing over {scorer.features.high:g} Hz is watched, as {rates}",
+            )
         return Watch(
             scorer,
             scorer.steps(blocks, heard.rate, self.n_jobs if heard.frames > _TASK else 1),
