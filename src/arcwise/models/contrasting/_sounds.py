@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from scipy.fft import dct, dctn
@@ -113,6 +114,7 @@ def _pitches(
 ) -> np.ndarray:
     """The shifts of the whole pictures, after the log of the fundamental if that is too deep to move them."""
 
+    @cache
     def median(sound: Sound) -> float:
         track = fundamental(analysis.samples(sound)[0], analysis.rate, 0, analysis.high, 2 * analysis.corner)
         return np.log(np.median(track)) if len(track) else np.nan
