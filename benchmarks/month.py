@@ -60,7 +60,7 @@ def month(folder, days, kills):
                     samples[PIECE * RATE :][: len(whine)] = whine
                 process.stdin.write(samples.tobytes())
                 process.stdin.flush()
-                wait_for(folder / "log", START + first * HOUR, (hour + 1 - first) * HOUR - 120)
+                wait_for(folder / "log", START + first * HOUR, (hour + 1 - first) * HOUR - 180)
                 memory.append(megabytes(process))
             process.kill()
         size = sum(path.stat().st_size for path in folder.glob("log/**/*.*"))

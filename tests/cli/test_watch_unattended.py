@@ -80,7 +80,10 @@ def test_a_log_keeps_each_alarm_with_its_clock_its_sound_and_the_scores(sound):
         True,
         about(30),
     )
-    assert [score.seconds for score in found.scores] == [about(60), about(60), about(10)]
+    assert ([score.start for score in found.scores], found.seconds) == (
+        [0, about(60), about(120)],
+        about(130),
+    )
     assert to_frame(found)["band_hz"][1] == pytest.approx(1500, rel=0.02)
 
 
@@ -93,6 +96,8 @@ def test_only_the_chosen_alarm_is_dismissed(run, sound):
         "has no alarm 9" in run("watch", "m", "--log", "log", "--dismiss", 1, "--dismiss", 9, status=2).stderr
     )
     assert len(list(load("m").watch(Sound(samples, RATE)))) == 2
+    for folder in "log", "log/sounds":
+        assert "those that you choose" in run("watch", "m", "--add", folder, status=2).stderr
     Path("log").rename("moved")
     for _ in range(2):
         run("watch", "m", "--log", "moved", "--dismiss", 1, "--dismiss", 3)
@@ -275,6 +280,20 @@ def test_a_folder_that_grows_is_logged_once(run, sound):
     Sound(samples, RATE).write("undated.wav")
     assert "states no time" in run("watch", "m", "undated.wav", "--log", "log", status=2).stderr
     assert "not the folder of a log" in run("trend", "r", status=2).stderr
+
+
+def test_alarms_that_touch_are_each_logged_once_though_their_file_grows(run, sound):
+    samples = np.r_[sound(10, (10, 1500)), np.zeros(5 * RATE, "<f4"), sound(15)]
+    for seconds in 23, 40:
+        dated(samples[: seconds * RATE], 60)
+        run("watch", "m", "r", "--log", "r/log")
+    assert [alarm.seconds for alarm in trend("r/log").alarms] == [about(10), about(5)]
+    assert trend("r/log").seconds == about(40)
+
+
+def test_sound_that_is_piped_from_a_file_gets_no_time_of_day(sound):
+    stream = io.BytesIO(sound(5, (10, 1500)).tobytes())
+    assert [alarm.clock for alarm in watch("m", stream=stream, raw_format="f32le").events()] == [None]
 
 
 def test_a_drift_that_raises_no_alarm_is_in_the_trend(run, sound):

@@ -56,8 +56,10 @@ class Feed(LiveSound):
         if self.is_live:
             raise _ended(f" after {self.seconds:.0f} s")
 
-    def clock(self, seconds: float) -> datetime:
-        """The time of day so far into it."""
+    def clock(self, seconds: float) -> datetime | None:
+        """The time of day so far into it, if it is live."""
+        if not self.is_live:
+            return None
         stamp = max(self._origin, self._began - self.seconds) + seconds + time.time() - time.monotonic()
         return datetime.fromtimestamp(stamp, UTC).astimezone(self._zone)
 

@@ -149,8 +149,7 @@ def _announce(entry: Any, alarm: Any, as_json: bool) -> None:
         if not alarm.ongoing:
             echo(f"{entry.name}  {_time(event.start)} to {_time(event.end)}  {event.label}{numbered}")
     elif alarm.ongoing:
-        # Sound that is piped in faster than it is played has no true time of day.
-        when = f"  at {event.clock:%Y-%m-%d %H:%M:%S}" * (entry.item is None or entry.item.is_live)
+        when = f"  at {event.clock:%Y-%m-%d %H:%M:%S}" if event.clock else ""
         echo(f"{_time(event.start)}  {event.label}{when}{numbered}")
     elif event.duration:
         say(f"The alarm of {_time(event.start)} ended at {_time(event.end)}: {event.label}")

@@ -211,7 +211,7 @@ class Log:
             )
             for alarm in watch:
                 # Its clock stays as it was when it was raised.
-                began = clock(alarm.event.start) if alarm.ongoing else self.alarms[-1][1].event.clock
+                began = (not alarm.ongoing and self.alarms[-1][1].event.clock) or clock(alarm.event.start)
                 yield self._keep(entry, replace(alarm, event=replace(alarm.event, clock=began)), sensor)
         except InputError as error:
             if not (feed.is_live if feed else is_live):

@@ -12,7 +12,7 @@ import numpy as np
 from arcwise.audio.clock import timestamp_of
 from arcwise.audio.formats import write_audio
 from arcwise.errors import InputError
-from arcwise.files import FilePath
+from arcwise.files import FilePath, is_file
 from arcwise.models.monitor import Alarm, Score
 from arcwise.signals.event import Event
 from arcwise.workflows.monitoring._trend import Logged, Trend
@@ -46,6 +46,7 @@ class Logbook:
     def __init__(self, folder: FilePath, megabytes: float = np.inf) -> None:
         self.folder, self._most_bytes = Path(folder), 1e6 * megabytes
         self._lock: sqlite3.Connection | None = None
+        self._earlier: int | None = None  # The last alarm of earlier runs.
         self._last_score: tuple[object, float] = None, 0
 
     def claim(self) -> None:
@@ -68,6 +69,7 @@ class Logbook:
                 scratch.unlink()
         with self._transaction() as database:
             database.execute("UPDATE alarms SET is_open = 0")
+            (self._earlier,) = database.execute("SELECT max(number) FROM alarms").fetchone()
 
     def release(self) -> None:
         if self._lock:
@@ -129,11 +131,10 @@ class Logbook:
         return number
 
     def number_of(self, event: Event, sensor: str) -> int | None:
-        """Of an alarm that overlaps this one, as when a file is watched again after a kill."""
+        """Of an earlier run's alarm that began with this one, as when a file is watched again."""
         assert event.clock
-        time = timestamp_of(event.clock)
-        query = "SELECT min(number) FROM alarms WHERE sensor = ? AND time < ? AND time + seconds > ?"
-        return self._rows(query, sensor, time + event.duration, time)[0][0]
+        query = "SELECT min(number) FROM alarms WHERE sensor = ? AND abs(time - ?) < 1 AND number <= ?"
+        return self._rows(query, sensor, timestamp_of(event.clock), self._earlier)[0][0]
 
     def has_heard(self, clock: datetime, sensor: str) -> bool:
         """Whether that moment has a score, or once had."""
@@ -224,6 +225,11 @@ class Logbook:
         except (sqlite3.Error, OSError) as error:
             cause = getattr(error, "strerror", None) or error
             raise InputError(f"{self.folder}: cannot be used as a log ({cause})") from error
+
+
+def is_log(folder: FilePath) -> bool:
+    """Or the folder of its sounds."""
+    return any(is_file(own / FILE_NAME) for own in (Path(folder), Path(folder) / ".."))
 
 
 def _stored(clock: datetime) -> tuple[float, float | None]:

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from arcwise.errors import InputError, attempt, warn
@@ -13,7 +15,7 @@ from arcwise.io.recordings import NUMBER_SUFFIXES, Recording
 from arcwise.io.runs import run_from
 from arcwise.models.monitor import DEAD, Monitor
 from arcwise.signals.event import Event
-from arcwise.workflows.monitoring._logbook import Logbook
+from arcwise.workflows.monitoring._logbook import Logbook, is_log
 
 _SHORTEST = 1.0  # Seconds of an alarm in one file that are worth learning.
 
@@ -35,6 +37,10 @@ def dismissed(add: Inputs, has_sensors: bool, options: dict[str, Any]) -> list[E
     """Recordings, and the rows of tables that are not real faults."""
     entries = []
     for source in add if isinstance(add, list | tuple) else [add]:
+        if isinstance(source, str | PathLike) and Path(source).is_dir() and is_log(source):
+            raise InputError(
+                f"{source}: holds every alarm of a log: dismiss those that you choose, by number"
+            )
         own = list_recordings(source, apart=True, **options).entries
         if has_sensors and any(isinstance(entry.item, Event) for entry in own):
             own = _of_their_sensors(source, own, options)

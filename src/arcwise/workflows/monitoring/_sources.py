@@ -2,10 +2,12 @@
 
 from collections import Counter
 from datetime import tzinfo
+from pathlib import Path
 from typing import NamedTuple
 
 from arcwise.audio.clock import clock_at, start_times
 from arcwise.errors import InputError, attempt, notify, skipping_errors
+from arcwise.files import real_path
 from arcwise.io.dataset import Dataset, Entry
 from arcwise.io.recordings import Recording
 from arcwise.io.runs import Clocks, Run, runs_of
@@ -39,6 +41,12 @@ def sources_of(
     book: Logbook | None,
 ) -> list[Source]:
     """Less what cannot be read, and what the log has already."""
+    if book:  # Which may lie among the recordings.
+        entries = [
+            each
+            for each in entries
+            if real_path(Path(each.file).parent) != real_path(book.sound_path(0).parent)
+        ]
     columns = Counter(entry.path for entry in entries)
 
     def opened(entry: Entry) -> _Opened:
