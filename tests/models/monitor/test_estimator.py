@@ -169,7 +169,7 @@ def test_scikit_learn_s_other_checks_with_each_row_made_a_sound(check, monkeypat
         return list_inputs([Sound(np.random.default_rng(row).normal(size=500), 500) for row in seeds])
 
     monkeypatch.setattr("arcwise.models.monitor._estimator.list_inputs", sounds)
-    monkeypatch.setattr("arcwise.models.monitor._settings.FEWEST_WINDOWS", 10)
+    monkeypatch.setattr("arcwise.models.monitor._settings.TAKE", 10)
     getattr(estimator_checks, check)("Monitor", Monitor())
 
 

@@ -11,8 +11,9 @@ import numpy as np
 from arcwise.errors import InputError, interruptible
 from arcwise.files import FilePath
 from arcwise.models.monitor import _settings as settings
+from arcwise.models.monitor._change import Change, Reason
 from arcwise.models.monitor._episodes import Episode
-from arcwise.models.monitor._reasons import Change, Reason, explain
+from arcwise.models.monitor._reasons import explain
 from arcwise.models.monitor._scorer import Step, WindowScorer
 from arcwise.models.monitor._scores import Score, scored
 from arcwise.models.monitor._stretches import surprise
@@ -20,6 +21,7 @@ from arcwise.signals.event import Event
 from arcwise.signals.sound import Sound
 
 _BEFORE, _AFTER = 2 * settings.LONGEST_SPAN, 30.0  # Windows before a change is seen, and seconds into it.
+_CALM = 4 * settings.LONGEST_SPAN  # Windows before a change, that it is measured from.
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,7 @@ class Watch:
         self._open: Episode | None = None
         self.spans: list[Event] = []
         self._around: deque[Step] = deque()  # The latest windows, and those of an open change.
+        self._calm: deque[Step] = deque(maxlen=_CALM)  # The latest windows that were part of no change.
         self.on_score: Callable[[Score], None] | None = None
 
     @property
@@ -129,6 +132,8 @@ class Watch:
                         self._open.hear(recent)
                     elif step.alone >= self.threshold or step.lasting >= self.threshold:
                         self._open = Episode(recent, self.threshold, self._needed, self._span)
+                    else:
+                        self._calm.append(step)
                     if self._open and not self._open.is_raised and self._open.has_lasted:
                         self._open.is_raised = True
                         yield self._alarm(self._open, ongoing=True)
@@ -152,7 +157,7 @@ class Watch:
             return 0.0
         residuals = np.array([step.residual for step in whole])
         score = surprise(self._scorer.normal.evidence(residuals, np.array([len(whole)]), len(whole)))[0]
-        if 2 * sum(step.is_clipping for step in whole) >= len(whole):
+        if 2 * sum(bool(step.fault) for step in whole) >= len(whole):
             return settings.FAULT_SURPRISE
         return score - math.log(
             max(settings.INDEPENDENT / self.seconds, 1)
@@ -190,16 +195,18 @@ class Watch:
         features, normal, clip = self._scorer.features, self._scorer.normal, episode.clip
         is_brief = episode.count <= settings.BRIEF < self._count
         expected = np.average(normal.expected[list(episode.states)], 0, list(episode.states.values()))
-        spreads = np.sqrt(normal.model_for(max(episode.count - 2, 1)).spread.variance)
-        change = Change(features, expected + episode.residual, expected, spreads)
-        reason = Reason(0, episode.fault) if episode.fault else explain(change, is_brief=is_brief)
+        spreads = np.sqrt(normal.model_for(max(episode.count - 2, 1)).spread.variance[: len(expected)])
+        change = Change(features, expected + episode.residual, expected, spreads, self._sound_of(clip))
+        state = episode.states.most_common(1)[0][0]
+        before = [step.residual for step in self._calm if step.end <= episode.start and step.state == state]
+        reason = Reason(0, episode.fault) if episode.fault else explain(change, before, is_brief=is_brief)
         start, end = round(self._offset + episode.start, 3), round(self._offset + episode.end, 3)
         low, high = (round(hertz, 2) for hertz in reason.band) if reason.band else (None, None)
         return Alarm(
             Event(self._path, start, end, reason.text, low, high, round(episode.peak, 2), self._channel),
             ongoing,
-            self._sound_of(clip),
-            self._scorer.typical(episode.states.most_common(1)[0][0], settings.LONGEST_SPAN),
+            change.sound,
+            self._scorer.typical(state, settings.LONGEST_SPAN),
             features.centres,
             change.now[features.views["spectrum"]],
             change.normal[features.views["spectrum"]],

@@ -7,9 +7,8 @@ from itertools import takewhile
 import numpy as np
 
 from arcwise.models.monitor import _settings as settings
+from arcwise.models.monitor._faults import DEAD
 from arcwise.models.monitor._scorer import Step
-
-DEAD, CLIPPING = "sensor dead", "sensor clipping"
 
 
 class Episode:
@@ -39,7 +38,8 @@ class Episode:
             earlier = list(rising)[::-1]
         self._first = self._last = [*earlier, recent[-1]][0]
         self.start, self.end, self.peak = self._first.start, self._first.end, 0.0
-        self.count, self._clipping, self._windows = 0, 0, 0
+        self.count = self._windows = self._strong = 0
+        self._faults: Counter[str] = Counter()
         self.states: Counter[int] = Counter()
         self._total, self._pending = np.zeros(len(self._first.residual)), earlier
         self._stretches, self._striking, self._striking_total = 0, 0, self._total.copy()
@@ -65,13 +65,15 @@ class Episode:
         return self._is_dead or self._windows >= self._needed or has_recurred
 
     @property
-    def fault(self) -> str | None:
-        return DEAD if self._is_dead else CLIPPING if 2 * self._clipping >= self.count else None
+    def fault(self) -> str:
+        """That of the sensor in at least half of the windows, if any."""
+        common = (fault for fault, count in self._faults.items() if 2 * count >= self.count)
+        return DEAD if self._is_dead else max(common, default="")
 
     @property
     def residual(self) -> np.ndarray:
         """The mean of the windows that show the change. It may fill the first and last only in part."""
-        if 0 < self._striking < self.count / 2:
+        if self._striking and self._strong < self.count / 2:
             return self._striking_total / self._striking
         if self.count <= settings.BRIEF:
             return max(self._first, self._last, key=lambda step: step.alone).residual
@@ -94,6 +96,7 @@ class Episode:
         step = recent[-1]
         is_strong = step.alone >= self._threshold
         self._windows = max(self._windows + (1 if is_strong else -1), 0)
+        self._strong += is_strong
         self._since_strong = 0 if is_strong else self._since_strong + 1
         is_striking = step.alone >= settings.STRIKING * self._threshold
         if is_striking:
@@ -117,7 +120,7 @@ class Episode:
     def _extend(self) -> None:
         for step in self._pending:
             self._total += step.residual
-            self._clipping += step.is_clipping
+            self._faults[step.fault] += 1
             self.states[step.state] += 1
             self.peak = max(self.peak, step.alone, step.lasting)
         self.count, self._last, self._pending = self.count + len(self._pending), self._pending[-1], []

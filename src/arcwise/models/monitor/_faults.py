@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from arcwise.models.monitor._settings import FEWEST_CLIPPED, FLAT_PIECES, SHORTEST_FLAT_PIECE
+from arcwise.models.monitor._settings import DEAD_CHANNEL, FEWEST_CLIPPED, FLAT_PIECES, SHORTEST_FLAT_PIECE
+
+DEAD, CLIPPING = "sensor dead", "sensor clipping"
 
 
 def flat_and_clipped(windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -24,3 +26,23 @@ def flat_and_clipped(windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             if len(rest) and length - len(rest) >= FEWEST_CLIPPED * np.count_nonzero(rest == extreme(rest)):
                 clipped[place] += length - len(rest)
     return (highs == lows).all(axis=1).mean(axis=1), clipped.max(axis=1) / length
+
+
+def channel_powers(windows: np.ndarray) -> np.ndarray:
+    """``(windows, channels)``. A lone channel is not measured, since it has none to be set against."""
+    return windows.var(axis=2) if windows.shape[1] > 1 else np.ones((len(windows), 1))
+
+
+def dead_channels(powers: np.ndarray, least: np.ndarray) -> np.ndarray:
+    """For each window, words for the channels that lie far under the loudest, and under their own ``least``.
+
+    A channel that was never in use cannot die.
+    """
+    is_dead = (powers < DEAD_CHANNEL * np.minimum(least, powers.max(axis=1, keepdims=True))) & (
+        least > DEAD_CHANNEL * least.max()
+    )
+    words = np.full(len(powers), "", object)
+    for window in np.flatnonzero(is_dead.any(axis=1)):
+        numbers = np.flatnonzero(is_dead[window]) + 1
+        words[window] = f"channel{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))} dead"
+    return words

@@ -70,9 +70,10 @@ class WindowFeatures:
         self._modulation = Spectrogram.from_edges(rates, rate / hop, frames, frames)
         self._groups = min(settings.MODULATION_BANDS, wide.bands)
 
-        widths = [1, narrow.bands, wide.bands, wide.bands, self._groups * count]
-        ends = accumulate(widths)
-        self.views = {name: slice(end - n, end) for name, n, end in zip(settings.VIEWS, widths, ends)}
+        widths = {"level": 1, "spectrum": narrow.bands, "peaks": wide.bands, "fluctuation": wide.bands}
+        widths["modulation"] = self._groups * count
+        ends = accumulate(widths.values())
+        self.views = {name: slice(end - n, end) for (name, n), end in zip(widths.items(), ends)}
 
     def __call__(self, windows: np.ndarray) -> np.ndarray:
         """Of ``(windows, channels, samples)``. The power of the live channels is averaged.

@@ -13,16 +13,16 @@ def find_folds(spectra: np.ndarray, recordings: np.ndarray) -> np.ndarray:
     joined into takes, since one take may be filed as many clips, or many takes as one file.
     """
     count = len(spectra)
-    take = max(min(settings.TAKE, count / (settings.FEWEST_TAKES + 1)), count / settings.MOST_TAKES)
+    take = max(min(settings.TAKE, count / (settings.FEWEST_RECORDINGS + 1)), count / settings.MOST_TAKES)
     _, first, owner, sizes = np.unique(recordings, return_index=True, return_inverse=True, return_counts=True)
     stays_whole = (2 * sizes <= count) & (len(sizes) >= settings.FEWEST_RECORDINGS)
-    within = (np.arange(count) - first[owner]) // np.ceil(take / settings.PIECES_A_TAKE).astype(int)
+    within = (np.arange(count) - first[owner]) // np.ceil(take / settings.PIECE).astype(int)
     pieces = np.unique(first[owner] + np.where(stays_whole[owner], 0, within), return_inverse=True)[1]
-    pieces = pieces // (pieces.max() // settings.MOST_CLUSTERED + 1)
+    pieces = pieces // (pieces.max() // settings.MOST_FITTED + 1)
     lengths = np.bincount(pieces)
     means = np.zeros((len(lengths), spectra.shape[1]))
     np.add.at(means, pieces, spectra / lengths[pieces, None])
-    takes = _largest_clusters(means, lengths, take * (1 + 1 / settings.PIECES_A_TAKE))
+    takes = _largest_clusters(means, lengths, take * (1 + 1 / settings.PIECE))
     return _dealt(takes[pieces])
 
 

@@ -9,6 +9,7 @@ from arcwise.models.monitor import _settings as settings
 from arcwise.models.monitor._folds import find_folds
 from arcwise.models.monitor._states import find_states
 from arcwise.models.monitor._stretches import StretchModel
+from arcwise.models.monitor._takes import find_takes
 
 
 class Normal:
@@ -41,11 +42,12 @@ class Normal:
         at_switches = self._at_switches(rows, states, follows)
         residuals = (rows - mean - weights * (nearest - mean)) * ~at_switches[:, None]
 
-        allowance = self._allowance(len(np.unique(recordings)))
+        self.takes = find_takes(rows, follows, recordings, self._spectrum)
+        allowance = np.concatenate([self._allowance(view) for view in settings.VIEWS.values()])
         runs, self.models = np.cumsum(~follows), []
         for span in range(1, settings.LONGEST_SPAN + 1):
             starts = np.flatnonzero(runs[span - 1 :] == runs[: len(runs) - span + 1])
-            starts = np.array(evenly(starts.tolist(), settings.MOST_STRETCHES), int)
+            starts = np.array(evenly(starts.tolist(), settings.MOST_FITTED), int)
             own = folds[starts + span // 2]
             if np.sum(np.bincount(runs) // span) < settings.FEWEST_STRETCHES or len(set(own)) < 2:
                 break
@@ -86,20 +88,23 @@ class Normal:
     def _at_switches(self, rows: np.ndarray, states: np.ndarray, follows: np.ndarray | bool) -> np.ndarray:
         switches = np.r_[False, self.are_apart[states[:-1], states[1:]]] & follows
         places, runs = np.flatnonzero(switches), np.cumsum(~np.broadcast_to(follows, len(states)))
-        switches[places[1:][(np.diff(places) < settings.SETTLED) & (np.diff(runs[places]) == 0)]] = False
+        switches[places[1:][(np.diff(places) < settings.SMALLEST_STATE) & (np.diff(runs[places]) == 0)]] = (
+            False
+        )
         pairs = np.flatnonzero(switches) - np.array([[1], [0]])
         spectra, ends = rows[pairs, self._spectrum], self._centres[states[pairs], self._spectrum]
         outside = np.abs(spectra - spectra.clip(ends.min(axis=0), ends.max(axis=0))).mean(axis=2)
         return np.isin(np.arange(len(rows)), pairs[outside <= settings.BETWEEN])
 
-    def _allowance(self, n_recordings: int) -> np.ndarray:
+    def _allowance(self, view: settings.View) -> np.ndarray:
         """The variance between takes that is assumed of each column. It is wider the fewer were heard."""
-        allowance = self._by_column([view.allowance**2 for view in settings.VIEWS.values()])
-        allowance *= 1 + settings.SINGLE_TAKE / n_recordings
-        # A little more or less speed matters most where the spectrum is steep.
-        steps = np.square(np.diff(self._centres[:, self._spectrum], axis=1)).mean(axis=0)
-        allowance[self._spectrum] += settings.SLIDE**2 / n_recordings * np.convolve(steps, [0.5, 0.5])
-        return allowance
+        count, at = self.takes.n_takes, self.views[view.features]
+        allowance = self.takes.variance[at] + 2 * view.allowance**2 / count**0.5
+        if view.narrow < 1:
+            return allowance
+        # A little more or less speed matters most to a single band, where the spectrum is steep.
+        steps = np.square(np.diff(self._centres[:, at], axis=1)).mean(axis=0)
+        return allowance + settings.SLIDE**2 / count * np.convolve(steps, [0.5, 0.5])
 
     def _nearest(self, rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
         """By absolute differences, mostly of shape, so that neither a few bands nor a gain can choose it."""
@@ -125,11 +130,8 @@ class Normal:
             predicted[out], actual[out] = centres[self._nearest(rows[out], centres)] - mean, rows[out] - mean
         precision = 1 / (rows.var(axis=0) + 1e-6)
         products, squares = (np.sum(predicted * each, axis=0) * precision for each in (actual, predicted))
-        slopes = [products[at].sum() / (squares[at].sum() + 1e-9) for at in self.views.values()]
-        return predicted + rows - actual, self._by_column(np.clip(slopes, 0, 1).tolist())
-
-    def _by_column(self, values: list[float]) -> np.ndarray:
-        return np.repeat(values, [at.stop - at.start for at in self.views.values()]).astype(np.float32)
+        slope = products[self._spectrum].sum() / (squares[self._spectrum].sum() + 1e-9)
+        return predicted + rows - actual, np.clip(slope, 0, 1) ** settings.TRUST
 
 
 def _centres(rows: np.ndarray, states: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from arcwise.compute.threads import chunks, thread_imap
 from arcwise.errors import InputError
 from arcwise.models.monitor import _settings as settings
-from arcwise.models.monitor._faults import flat_and_clipped
+from arcwise.models.monitor._faults import CLIPPING, DEAD, channel_powers, dead_channels, flat_and_clipped
 from arcwise.models.monitor._features import WindowFeatures, resized
 from arcwise.models.monitor._normal import Normal
 from arcwise.models.monitor._stretches import surprise
@@ -20,7 +20,7 @@ from arcwise.views.windows import Windows, windows
 
 _SAMPLES = 1 << 18  # Samples that are measured together, and still fit in the cache.
 
-_Batch = tuple[Any, ...]  # For each window: its start, samples and features, and whether dead and clipping.
+_Batch = tuple[Any, ...]  # For each window: its start, samples, features and fault.
 
 
 class Step(NamedTuple):
@@ -31,10 +31,13 @@ class Step(NamedTuple):
     samples: np.ndarray  # (channels, size), as recorded.
     residual: np.ndarray
     state: int
-    is_dead: bool
-    is_clipping: bool
+    fault: str  # Of the sensor, or "".
     alone: float  # The window's own surprise.
     lasting: float  # That of the longest stretch, which ends with it; 0 until there is one.
+
+    @property
+    def is_dead(self) -> bool:
+        return self.fault == DEAD
 
 
 class WindowScorer:
@@ -42,8 +45,9 @@ class WindowScorer:
 
     def __init__(self, sounds: list[Sound], recordings: np.ndarray, features: WindowFeatures) -> None:
         self.features, self._sounds = features, sounds
+        self._least_powers: dict[int, np.ndarray] = {}  # Of each channel, for each count of channels.
         parts = [
-            (*self._measure(batch.samples, sounds[at].rate), np.full(len(batch.starts), at), batch.starts)
+            (*self._learn(batch.samples, sounds[at].rate), np.full(len(batch.starts), at), batch.starts)
             for at in np.argsort(recordings, kind="stable")
             for batch in self._windows([sounds[at].channels.T], sounds[at].rate)
             if batch.regular
@@ -52,10 +56,10 @@ class WindowScorer:
         # Digital silence is an absence of sound. Only if most windows hold some is it part of the signal.
         is_gated = np.count_nonzero(flat % 1) > np.count_nonzero(flat == 0)
         kept = np.flatnonzero(flat < 1 if is_gated else flat == 0)
-        if len(kept) < settings.FEWEST_WINDOWS:
+        if len(kept) < settings.TAKE:
             raise InputError(
                 f"too little normal sound: {len(kept) * features.seconds:.3g} s can be used, and at least "
-                f"{settings.FEWEST_WINDOWS * features.seconds:.3g} s is needed; a minute or more is better"
+                f"{settings.TAKE * features.seconds:.3g} s is needed; a minute or more is better"
             )
         self.rows, self._owners, self._starts = rows[kept], owners[kept], starts[kept]
         self.recordings = recordings[self._owners]
@@ -65,7 +69,7 @@ class WindowScorer:
         self.clips_when_normal = np.median(clipped[kept]) > 0
         self._most_flat = max(settings.DEAD_SHARE, settings.FLAT_MARGIN * flat[kept].max())
         self._most_clipped = settings.CLIPPED_MARGIN * clipped[kept].max()
-        self._least_level = self.rows[:, 0].min() - settings.DEAD_DROP
+        self._least_level = self.rows[:, 0].min() - settings.ABSENT
 
     def size_at(self, rate: float) -> int:
         return round(self.features.seconds * rate)
@@ -109,26 +113,33 @@ class WindowScorer:
         """Score a recording as it arrives. Threads read ahead, so a live stream must have one."""
         normal, size = self.normal, self.size_at(rate)
         context = recent = np.empty((0, self.rows.shape[1]), np.float32)
+        cuts = self._windows(blocks, rate)
+        if (first := next(cuts, None)) is None:
+            return
+        least = self._least_powers.get(first.samples.shape[1], channel_powers(first.samples[:1])[0])
         batches = thread_imap(
-            lambda batch: (batch.starts, [*batch.samples], *self._judge(batch.samples, rate)),
-            self._windows(blocks, rate),
+            lambda batch: (batch.starts, [*batch.samples], *self._judge(batch.samples, rate, least)),
+            chain([first], cuts),
             n_jobs,
         )
         # Whether a window is at a switch of state shows only in the next.
         for batch, ahead in _with_next(batches, bool(normal.are_apart.any())):
-            starts, samples, rows, is_dead, is_clipping = batch
+            starts, samples, rows, faults = batch
             own, known = slice(len(context), len(context) + len(rows)), np.concatenate([context, rows])
             residuals, states = (each[own] for each in normal.residuals(np.concatenate([known, ahead]), True))
             # Silence would linger in the stretches after it.
-            held = np.concatenate([recent, residuals * ~is_dead[:, None]])
+            held = np.concatenate([recent, residuals * (faults != DEAD)[:, None]])
             alone, lasting = np.zeros((2, len(rows)))
             alone[:] = surprise(normal.models[0].evidence(residuals, np.arange(len(rows))))
-            alone[is_dead | is_clipping] = settings.FAULT_SURPRISE
+            alone[faults != ""] = settings.FAULT_SURPRISE
             if len(firsts := np.arange(len(held) - len(normal.models) + 1)):
                 lasting[-len(firsts) :] = surprise(normal.models[-1].evidence(held, firsts))
-            context, recent = known[-settings.SETTLED :], held[max(len(held) - len(normal.models) + 1, 0) :]
+            context, recent = (
+                known[-settings.SMALLEST_STATE :],
+                held[max(len(held) - len(normal.models) + 1, 0) :],
+            )
             times = (each.tolist() for each in (starts / rate, (starts + size) / rate))
-            numbers = (each.tolist() for each in (states, is_dead, is_clipping, alone, lasting))
+            numbers = (each.tolist() for each in (states, faults, alone, lasting))
             yield from map(Step, *times, samples, residuals, *numbers)
 
     def _windows(self, blocks: Iterable[np.ndarray], rate: float) -> Iterator[Windows]:
@@ -140,11 +151,22 @@ class WindowScorer:
         length = round(samples.shape[2] * self.features.size / self.size_at(rate))
         return self.features(resized(samples, length)), *flat_and_clipped(samples)
 
-    def _judge(self, samples: np.ndarray, rate: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each window's features, and whether its sensor is dead or clipping."""
+    def _learn(self, samples: np.ndarray, rate: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rows, flat, clipped = self._measure(samples, rate)
-        is_dead = (flat == 1) | (flat > self._most_flat) | (rows[:, 0] < self._least_level)
-        return rows, is_dead, ~is_dead & (clipped > self._most_clipped)
+        least = channel_powers(samples)[flat < 1].min(axis=0, initial=np.inf)
+        self._least_powers[len(least)] = np.minimum(least, self._least_powers.get(len(least), least))
+        return rows, flat, clipped
+
+    def _judge(
+        self, samples: np.ndarray, rate: float, least: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each window's features and fault. ``least`` is each channel's power, if not as in normal sound."""
+        rows, flat, clipped = self._measure(samples, rate)
+        least = self._least_powers.get(samples.shape[1], np.zeros(1)) if least is None else least
+        faults = dead_channels(channel_powers(samples), least)
+        faults[clipped > self._most_clipped] = CLIPPING
+        faults[(flat == 1) | (flat > self._most_flat) | (rows[:, 0] < self._least_level)] = DEAD
+        return rows, faults
 
     def _unpadded(self, sound: Sound) -> Sound:
         """Unless too little would be left to judge, which is a dead sensor."""
@@ -165,22 +187,22 @@ class WindowScorer:
             for at in range(count)
         ]
         parts = (self._judge(np.array(batch), rate) for batch in chunks(cuts, max(_SAMPLES // size, 1)))
-        rows, is_dead, is_clipping = map(np.concatenate, zip(*parts))
+        rows, faults = map(np.concatenate, zip(*parts))
         firsts, independent = np.cumsum(counts) - counts, settings.INDEPENDENT / self.features.seconds
         residuals = self.normal.residuals(rows, np.arange(len(rows)) > np.repeat(firsts, counts))[0]
         surprises = surprise(self.normal.evidence(residuals, counts, math.ceil(independent)))
-        is_faulty = np.add.reduceat(is_dead * counts.max() + 2 * is_clipping, firsts) >= counts
+        is_faulty = np.add.reduceat((faults == DEAD) * counts.max() + 2 * (faults != ""), firsts) >= counts
         surprises = np.where(is_faulty, np.maximum(surprises, settings.FAULT_SURPRISE), surprises)
         return surprises - np.log(np.maximum(counts / independent, 1))
 
     def _score_part_of_a_window(self, sound: Sound) -> float:
         """Fewer frames give noisier features, so the residuals shrink to match, and nothing is refitted."""
         share = len(sound.samples) / self.size_at(sound.rate)
-        rows, is_dead, is_clipping = self._judge(sound.channels[None], sound.rate)
+        rows, faults = self._judge(sound.channels[None], sound.rate)
         residuals = self.normal.residuals(rows, False)[0] * np.float32(share**0.5)
         residuals[:, self.features.views["modulation"]] *= share >= settings.HOP
         surprises = surprise(self.normal.models[0].evidence(residuals, np.zeros(1, int)))
-        return max(surprises[0], settings.FAULT_SURPRISE * (is_dead[0] or is_clipping[0]))
+        return max(surprises[0], settings.FAULT_SURPRISE * bool(faults[0]))
 
 
 def _with_next(batches: Iterable[_Batch], is_wanted: bool) -> Iterator[tuple[_Batch, np.ndarray]]:

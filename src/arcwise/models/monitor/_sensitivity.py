@@ -13,15 +13,15 @@ from arcwise.models.monitor._scorer import WindowScorer
 from arcwise.models.monitor._stretches import surprise
 from arcwise.progress import counted
 
-_RISES, _ADDED = (1, 2, 3, 4, 6, 8, 10, 12, 15, 20, 30), range(-27, 13, 3)  # The dB that are tried.
+_RISES, _ADDED = (2, 3, 4, 5, 6, 8, 10, 12, 15, 18, 21, 25, 30), range(-27, 13, 3)  # The dB that are tried.
 
 
 @dataclass(frozen=True)
 class Sensitivity:
     """What one sensor's normal sound can vouch for. Printing it gives the same in words.
 
-    Each change is the smallest that would raise an alarm in three normal stretches of four, if it lasted.
-    It is in dB, and infinite if none that was tried would.
+    Each change is the smallest that would raise an alarm in seven normal stretches of eight, if it lasted,
+    with 1 dB to spare for the next take. It is in dB, and infinite if none that was tried would.
 
     Attributes
     ----------
@@ -86,11 +86,11 @@ def measure_sensitivity(scorer: WindowScorer, threshold: float) -> Sensitivity:
 
     def smallest(sizes: Sequence[int], changed: Callable[[float], np.ndarray]) -> float:
         def is_heard(size: int) -> bool:
-            rows = features(changed(10 ** (size / 20)))
+            rows = features(changed(10 ** ((size - settings.PROBE_MARGIN) / 20)))
             evidence = normal.evidence(
                 normal.residuals(rows, np.arange(len(rows)) % span > 0)[0], np.full(len(starts), span), 1
             )
-            return bool(np.mean(surprise(evidence) >= threshold) >= settings.PROBES_HEARD)
+            return bool(np.mean(surprise(evidence) < threshold) <= 1 / settings.PROBES)
 
         return float(next(filter(is_heard, sizes), math.inf))
 
@@ -121,11 +121,14 @@ def measure_sensitivity(scorer: WindowScorer, threshold: float) -> Sensitivity:
 
 def _advice(scorer: WindowScorer) -> tuple[str, ...]:
     states, advice = scorer.normal.states, []
-    count = len(set(scorer.recordings))
+    count = scorer.normal.takes.n_takes
     lone = sum(len(set(scorer.recordings[states == state])) == 1 for state in set(states))
     if count < settings.FEWEST_RECORDINGS:
         more = counted(settings.FEWEST_RECORDINGS - count, "more recording")
-        advice.append(f"Add {more} from other hours or days, to show how one take differs from the next.")
+        why = "to show how one take differs from the next"
+        if count < len(set(scorer.recordings)):
+            why = f"since these sound like only {counted(count, 'take')}"
+        advice.append(f"Add {more} from other hours or days, {why}.")
     elif lone:
         subject = f"{counted(lone, 'state')} {'was' if lone == 1 else 'were'} heard in one recording only"
         advice.append(f"{subject}, which dulls the monitor. Record each load, speed and background again.")

@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist
 
 from arcwise.models.monitor._settings import (
     LEVEL_STEP,
-    MOST_CLUSTERED,
+    MOST_FITTED,
     MOST_STATES,
     SMALLEST_STATE,
     STATE_GAP,
@@ -22,7 +22,7 @@ def find_states(spectra: np.ndarray, follows: np.ndarray) -> np.ndarray:
     them. So a drift stays one state, and a state that lasts only moments, such as the windows that hold a
     slow thump, joins the one that it interrupts. ``follows`` marks the windows that continue a recording.
     """
-    sample = spectra[:: -(-len(spectra) // MOST_CLUSTERED)]
+    sample = spectra[:: -(-len(spectra) // MOST_FITTED)]
     labels = fcluster(linkage(sample, "ward"), min(MOST_STATES, len(sample) // 3), "maxclust")
     centres = np.array([sample[labels == label].mean(axis=0) for label in np.unique(labels)])
     labels = np.argmax(spectra @ centres.T - np.square(centres).sum(axis=1) / 2, axis=1)

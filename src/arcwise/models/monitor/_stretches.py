@@ -17,6 +17,7 @@ class Spread(NamedTuple):
     centre: np.ndarray
     variance: np.ndarray  # Between stretches, with the allowance for another take.
     within: np.ndarray  # The variance between the windows of one stretch.
+    weights: np.ndarray  # In its view's mean.
 
 
 class StretchModel:
@@ -47,21 +48,25 @@ class StretchModel:
         views: dict[str, slice],
         allowance: np.ndarray,
     ) -> None:
+        names, _, pools_peaks, narrow, seeks_steady, steepness = zip(*settings.VIEWS.values())
+        columns = [np.r_[views[name]] for name in names]
+        self._columns, self._widths = np.concatenate(columns), np.array([len(each) for each in columns])
+        self._firsts, self._narrow = np.cumsum(self._widths) - self._widths, np.array(narrow, float)
+        self._steepness = np.array(steepness)
+        self._families = [list(settings.VIEWS).index(name) for name in settings.FAMILIES]
         self.span, self._allowance, self._excess = span, allowance, 0.0
-        self._firsts = np.array([at.start for at in views.values()])
-        self._widths = np.array([at.stop - at.start for at in views.values()])
-        _, pools_peaks, self._narrow, is_power = map(np.array, zip(*settings.VIEWS.values()))
         self._pools_peaks = np.repeat(pools_peaks, self._widths)
-        self._falls = np.repeat(np.where(is_power, settings.FALL, 1), self._widths).astype(np.float32)
+        self._seeks_steady = np.repeat(seeks_steady, self._widths)
+        self._falls = np.where(self._seeks_steady, 1, settings.FALL).astype(np.float32)
 
-        pooled, within = pool(residuals, starts, span, self._pools_peaks)
-        held_out = np.empty((len(starts), len(views)))
+        pooled, within = self._pooled(residuals, starts)
+        held_out = np.empty((len(starts), len(names)))
         for fold in np.unique(folds):
             out = folds == fold
             spread = self._spread(pooled[~out], within[~out])
             held_out[out] = self._distances(pooled[out], within[out], spread)
         self.spread = self._spread(pooled, within)
-        allowed = np.add.reduceat(allowance / self.spread.variance, self._firsts) / self._widths
+        allowed = np.add.reduceat(self._allowance / self.spread.variance, self._firsts) / self._widths
         logs = np.log(held_out + allowed + settings.LEAST_DISTANCE)
         logs = np.minimum(logs, np.median(logs, axis=0) + settings.WINSOR)
         self._mean = logs.mean(axis=0)
@@ -74,32 +79,37 @@ class StretchModel:
 
     def evidence(self, residuals: np.ndarray, starts: np.ndarray) -> np.ndarray:
         """Of a change, in the stretch that begins at each of ``starts``."""
-        distances = self._distances(*pool(residuals, starts, self.span, self._pools_peaks), self.spread)
+        distances = self._distances(*self._pooled(residuals, starts), self.spread)
         scores = (np.log(distances + settings.LEAST_DISTANCE) - self._mean) / self._deviation
-        # A leaky hinge, so that views that hear nothing cannot outvote one that hears much.
-        scores -= settings.KNEE
-        return (
-            np.maximum(scores, settings.SLOPE_UNDER_KNEE * scores).sum(axis=1)
-            - self._excess
-            + fitted.SHIFT * np.log2(self.span)
-        )
+        scores = self._steepness * (scores - self._steepness * settings.KNEE)
+        scores = np.maximum.reduceat(scores, self._families, axis=1)
+        # A leaky hinge, so that families that hear nothing cannot outvote one that hears much.
+        total = np.maximum(scores, settings.LEAK * scores).sum(axis=1)
+        return total - self._excess + fitted.SHIFT * np.log2(self.span)
+
+    def _pooled(self, residuals: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return pool(residuals.take(self._columns, axis=1), starts, self.span, self._pools_peaks)
 
     def _spread(self, pooled: np.ndarray, within: np.ndarray) -> Spread:
         """The median and the mean absolute deviation, which one odd take moves little."""
         centre = np.median(pooled, axis=0)
         deviation = _MEAN_TO_STANDARD * np.abs(pooled - centre).mean(axis=0)
-        return Spread(centre, (deviation**2 + self._allowance).astype(np.float32), within.mean(axis=0))
+        variance = (deviation**2 + self._allowance).astype(np.float32)
+        # The bands that vary least between takes are those in which the machine drowns the noise around it.
+        weights = np.where(self._seeks_steady, variance**-2, 1)
+        weights /= np.repeat(np.add.reduceat(weights, self._firsts), self._widths)
+        return Spread(centre, variance, within.mean(axis=0), weights)
 
     def _distances(self, pooled: np.ndarray, within: np.ndarray, spread: Spread) -> np.ndarray:
         """``(stretches, views)``, near 1 for normal sound.
 
         As in Welch's test, the stretch's own variance counts, so what passes is worth less than what lasts.
         """
-        offsets, unsteady = pooled - spread.centre, settings.UNSTEADY * np.maximum(within - spread.within, 0)
+        offsets, unsteady = pooled - spread.centre, np.maximum(within - spread.within, 0)
         squares = (
             offsets * np.where(offsets < 0, self._falls * offsets, offsets) / (spread.variance + unsteady)
         )
-        wide = np.add.reduceat(squares, self._firsts, axis=1) / self._widths
+        wide = np.add.reduceat(squares * spread.weights, self._firsts, axis=1)
         # The largest of n squared Gaussians is near 2 log n.
         narrow = np.maximum.reduceat(squares, self._firsts, axis=1) / np.maximum(2 * np.log(self._widths), 1)
         return wide + self._narrow * (narrow - wide)
