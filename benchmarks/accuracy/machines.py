@@ -1,6 +1,6 @@
 """The monitor on machines with real faults: the figures of docs/watch.md.
 
-python -m benchmarks.accuracy.machines [--data DIR] [faults] [variants] [passing]
+python -m benchmarks.accuracy.machines [--data DIR] [faults] [variants] [passing] [vouched]
 
 DIR holds machines/NAME/labels.csv (path, split, label), and for `passing` also esc10/ and spoken-digits/.
 A machine has few recordings, so trust the means, which count each kind of machine once.
@@ -21,6 +21,7 @@ from sklearn.metrics import roc_auc_score
 from arcwise import Monitor, Sound
 from arcwise.views.background import without_padding
 from benchmarks.timing import DATA
+from tests.machines import louder, with_band, with_impacts, with_tone
 
 RESPLITS = 6
 PASSING_EVERY, PASSING_MINUTES = 30, 20  # Seconds; and minutes a machine.
@@ -38,6 +39,10 @@ class Task:
     @property
     def kind(self):
         return "-".join(self.name.split("-")[:2])
+
+    @property
+    def unseen_takes(self):
+        return [joined(list(own)) for _, own in groupby(self.normal, lambda s: s.name.rpartition("-")[0])]
 
 
 def read_rows(folder):
@@ -70,7 +75,7 @@ def cut(sounds, seconds):
 
 def resplits(task):
     """Other choices of the takes to learn, where the test clips are thirds of takes like those learnt."""
-    takes = [joined(list(own)) for _, own in groupby(task.normal, lambda s: s.name.rpartition("-")[0])]
+    takes = task.unseen_takes
     if abs(takes[0].duration - task.train[0].duration) > 0.01:
         return [task]
     takes, rng, count = task.train + takes, np.random.default_rng(0), len(task.train)
@@ -201,6 +206,38 @@ def passing(data):
     show("mean", [*mean_by_kind(tasks, rows)[:-1], np.nanmedian([row[-1] for row in rows])])
 
 
+def kept_promises(task, rng):
+    """For each change that a monitor says it would hear, the share of unseen takes in which it does."""
+    monitor, rate = Monitor().fit(task.train), task.train[0].rate
+    changes = {
+        "level_up": lambda x, size, hertz: louder(x, size),
+        "level_down": lambda x, size, hertz: louder(x, -size),
+        "band": lambda x, size, hertz: with_band(x, rate, hertz, hertz * 2 ** (1 / 3), size),
+        "tone": lambda x, size, hertz: with_tone(x, rate, hertz, size),
+        "knocks": lambda x, size, hertz: with_impacts(x, rate, 2, size, 2 * hertz / rate),
+    }
+
+    def is_heard(change, size, take):
+        hertz = rate * np.exp(rng.uniform(np.log(0.015), np.log(0.4)))
+        return any(monitor.watch(Sound(change(np.resize(take.samples, 30 * rate), size, hertz), rate)))
+
+    said, takes = monitor.sensitivity(), task.unseen_takes * (16 // len(task.unseen_takes))
+    sizes = [getattr(said, name) for name in changes]
+    return sizes, [
+        np.mean([is_heard(change, size, take) for take in takes]) if np.isfinite(size) else np.nan
+        for change, size in zip(changes.values(), sizes)
+    ]
+
+
+def vouched(data):
+    tasks, rng, names = read_tasks(data), np.random.default_rng(0), ["up", "down", "band", "tone", "knocks"]
+    show("machine", [*(f"{name} dB" for name in names), *names])
+    rows = [np.ravel(kept_promises(task, rng)) for task in tasks]
+    for task, row in zip(tasks, rows):
+        show(task.name, row)
+    show("median dB, mean share", [*np.median(rows, axis=0)[:5], *np.nanmean(rows, axis=0)[5:]])
+
+
 def run(description, parts):
     """Run the parts that the command line names, or all."""
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
@@ -212,4 +249,4 @@ def run(description, parts):
 
 
 if __name__ == "__main__":
-    run(__doc__, [faults, variants, passing])
+    run(__doc__, [faults, variants, passing, vouched])
