@@ -195,7 +195,7 @@ class Watch:
         features, normal, clip = self._scorer.features, self._scorer.normal, episode.clip
         is_brief = episode.count <= settings.BRIEF < self._count
         expected = np.average(normal.expected[list(episode.states)], 0, list(episode.states.values()))
-        spreads = np.sqrt(normal.model_for(max(episode.count - 2, 1)).spread.variance[: len(expected)])
+        spreads = normal.model_for(max(episode.count - 2, 1)).deviations
         change = Change(features, expected + episode.residual, expected, spreads, self._sound_of(clip))
         state = episode.states.most_common(1)[0][0]
         before = [step.residual for step in self._calm if step.end <= episode.start and step.state == state]

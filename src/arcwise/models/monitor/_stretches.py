@@ -72,6 +72,11 @@ class StretchModel:
         self._mean = logs.mean(axis=0)
         self._deviation = np.sqrt(settings.PRIOR_SPREAD**2 + logs.var(axis=0))
 
+    @property
+    def deviations(self) -> np.ndarray:
+        """Of each column of the features, between normal stretches, in the first view that has it."""
+        return np.sqrt(self.spread.variance[np.unique(self._columns, return_index=True)[1]])
+
     def allow_for(self, residuals: np.ndarray, starts: np.ndarray) -> None:
         """Raise the bar over whatever recurs in the normal sound, as the strokes of a slow press do."""
         usual = np.quantile(self.evidence(residuals, starts), settings.USUAL)
