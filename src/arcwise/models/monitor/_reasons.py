@@ -39,6 +39,7 @@ def _explain(change: Change, is_brief: bool) -> Reason:
     cause = next((remark for remark in (level, gained) if remark.strength >= least), None)
     if not cause:
         return max(effect, level, gained, key=lambda remark: remark.strength)
-    if band.strength <= cause.strength:
+    # The strongest of so many runs of bands stands out a little by chance.
+    if band.strength <= cause.strength + settings.CLEAR:
         return cause
     return Reason(band.strength, f"{cause.text}; {band.text}", cause.band or band.band)
