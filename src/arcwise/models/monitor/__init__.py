@@ -2,9 +2,9 @@
 
 Each window of sound is measured (``_features``, ``_faults``) and set against the nearest normal state
 (``_states``, ``_normal``). Stretches of windows are compared with normal ones (``_stretches``), on a scale
-from cross-validation over takes (``_folds``). ``_scorer`` does this for clips and streams. Surprising windows
-are joined (``_episodes``), and those that last become alarms (``_alarms``), put into words (``_reasons``).
-Each minute is summed up too (``_scores``).
+from cross-validation (``_folds``) and from how the takes differ (``_takes``). ``_scorer`` does this for clips
+and streams. Surprising windows are joined (``_episodes``), and those that last become alarms (``_alarms``).
+Their ``_change`` is put into words (``_reasons``). Each minute is summed up too (``_scores``).
 """
 
 from arcwise.models.monitor._alarms import Alarm, Watch

@@ -73,7 +73,8 @@ class Episode:
     @property
     def residual(self) -> np.ndarray:
         """The mean of the windows that show the change. It may fill the first and last only in part."""
-        if self._striking and self._strong < self.count / 2:
+        is_fitful, is_plain = self._strong < self.count / 2, self._striking > self.count / 2
+        if self._striking and (is_fitful or is_plain):
             return self._striking_total / self._striking
         if self.count <= settings.BRIEF:
             return max(self._first, self._last, key=lambda step: step.alone).residual

@@ -24,7 +24,7 @@ class Normal:
     recordings : ndarray of shape (windows,)
         The recording that each came from. A recording's windows are together and in order.
     views : dict
-        The columns of each view.
+        The columns of each group of features.
     """
 
     def __init__(

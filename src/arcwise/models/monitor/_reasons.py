@@ -8,7 +8,7 @@ import numpy as np
 from arcwise.models.monitor import _settings as settings
 from arcwise.models.monitor._change import Change, Reason
 from arcwise.models.monitor._spectral_reasons import pitch_reason, spectral_reasons
-from arcwise.models.monitor._timing_reasons import burst_reason, impacts_reasons, pulsing_reason
+from arcwise.models.monitor._timing_reasons import burst_reason, impacts_reasons, pulsing_reasons
 
 
 def explain(change: Change, before: Sequence[np.ndarray], *, is_brief: bool) -> Reason:
@@ -31,9 +31,11 @@ def _explain(change: Change, is_brief: bool) -> Reason:
     if pitch := pitch_reason(change):
         return pitch
     (level, band), (gained, lost) = spectral_reasons(change), impacts_reasons(change)
-    pulsing = pulsing_reason(change)
+    pulsing, steadier = pulsing_reasons(change)
     if lost.strength >= settings.CLEAR:
-        pulsing = lost._replace(strength=max(lost.strength, pulsing.strength))
+        pulsing = lost._replace(strength=max(lost.strength, pulsing.strength, steadier.strength))
+    elif band.strength < settings.CLEAR:  # A new steady sound would explain it, by filling the gaps.
+        pulsing = max(pulsing, steadier, key=lambda remark: remark.strength)
     effect = max(band, pulsing, lost, key=lambda remark: remark.strength)
     least = max(settings.CLEAR, settings.WEAKEST_REMARK * band.strength)
     cause = next((remark for remark in (level, gained) if remark.strength >= least), None)

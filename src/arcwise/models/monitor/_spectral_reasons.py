@@ -46,8 +46,11 @@ def spectral_reasons(change: Change) -> tuple[Reason, Reason]:
         text = f"tone at {in_hertz(*band)} {moved(rise)}, to {_tone_level(change, *band):.0f} dB"
     # Bands that only stayed behind are no news.
     has_moved = rise * np.sign(score) > abs(base) / 2
-    level = Reason(strength, f"level {moved(change.of('level')[0][0])}")
-    return level, Reason(abs(score) * has_moved, text, band)
+    (level,), (level_score,) = change.of("level")
+    # If most bands have moved as the level has, it is the few others that differ from take to take.
+    if stop - start > len(bands) / 2 and abs(rise - level) < abs(level) / 3:
+        strength, has_moved = abs(level_score), False
+    return Reason(strength, f"level {moved(level)}"), Reason(abs(score) * has_moved, text, band)
 
 
 def _strongest_run(offsets: np.ndarray, precision: np.ndarray) -> tuple[int, int, float]:

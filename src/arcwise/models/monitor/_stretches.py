@@ -24,8 +24,8 @@ class StretchModel:
     """Scores stretches of ``span`` windows of residuals.
 
     Each view gives a standardised squared distance, whose logarithm is standardised in turn by the values
-    that cross-validation gave. The sum over the views is the evidence of a change. Its law in normal sound is
-    taken from other machines, since a few takes of this one say little of a tail.
+    that cross-validation gave. The highest view of each family counts, and their sum is the evidence of a
+    change. Its law in normal sound is taken from other machines, since a few takes say little of a tail.
 
     Parameters
     ----------
@@ -34,7 +34,7 @@ class StretchModel:
         The first window and the fold of each normal stretch.
     span : int
     views : dict
-        The columns of each view.
+        The columns of each group of features.
     allowance : ndarray of shape (columns,)
         The variance between takes that is assumed on top of what was heard.
     """

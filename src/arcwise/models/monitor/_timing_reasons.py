@@ -36,18 +36,16 @@ def impacts_reasons(change: Change) -> tuple[Reason, Reason]:
     first, last = _around(offsets, int(scores.argmax()))
     band = bounds(features.wide_edges, first, last)
     text = "impacts stronger" if excess[scores.argmax()] > settings.IMPULSIVE else "new impacts"
-    return Reason(
-        scores.max(), text if last - first == len(offsets) else f"{text} at {in_hertz(*band)}", band
-    ), loss
+    if last - first < len(offsets):
+        text += f" at {in_hertz(*band)}"
+    return Reason(scores.max(), text, band), loss
 
 
-def pulsing_reason(change: Change) -> Reason:
+def pulsing_reasons(change: Change) -> tuple[Reason, Reason]:
+    """The rate at which the sound pulses more, and that at which it pulses less."""
     rates = change.features.modulation_rates
     offsets, scores = (each.reshape(-1, len(rates)) for each in change.of("modulation"))
-    if -scores.min() > scores.max():
-        return Reason(
-            -scores.min(), f"less pulsing near {rounded(rates[scores.min(axis=0).argmin()], 2):g} Hz"
-        )
+    less = Reason(-scores.min(), f"less pulsing near {rounded(rates[scores.min(axis=0).argmin()], 2):g} Hz")
     # The fundamental is the first peak that stands out, though a harmonic may be higher.
     rises = offsets[group := scores.max(axis=1).argmax()]
     peak = int(np.argmax((rises >= rises.max() / 2) & (rises >= np.r_[rises[1:], -np.inf])))
@@ -55,7 +53,7 @@ def pulsing_reason(change: Change) -> Reason:
     normal = change.normal[change.features.views["modulation"]].reshape(offsets.shape)[group]
     added = 10 ** (normal / 10) * np.maximum(10 ** (rises / 10) - 1, 1e-6)
     rate = np.average(rates[near], weights=added[near])
-    return Reason(scores.max(), f"pulsing near {rounded(rate, 2):g} Hz")
+    return Reason(scores.max(), f"pulsing near {rounded(rate, 2):g} Hz"), less
 
 
 def _around(values: np.ndarray, peak: int) -> tuple[int, int]:
