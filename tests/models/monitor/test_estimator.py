@@ -343,7 +343,7 @@ def test_real_faults(data):
 
 
 def test_the_rate_that_is_set_is_got_on_real_machines(data):
-    tasks, rates = read_tasks(data, MEASURED), np.array([0.05, 0.1, 0.2])
+    tasks, rates = read_tasks(data), np.array([0.05, 0.1, 0.2])
     scores = (Monitor().fit(task.train).score_samples(task.normal) for task in tasks)
     got = mean_by_kind(tasks, (np.mean(own[:, None] < np.log(rates), axis=0) for own in scores))
     assert got == pytest.approx(rates, rel=0.5)
