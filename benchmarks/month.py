@@ -50,7 +50,7 @@ def month(folder, days, kills):
     normal = PUMP.run(PIECE, rng)
     risen, whine = with_band(normal, RATE, 300, 380, DRIFT), with_tone(normal[: 30 * RATE], RATE, 210, -3)
     # The first half runs unbroken, to show its memory.
-    stops = [0, *np.linspace(hours // 2, hours, kills + 1).round().astype(int)]
+    stops = [0, *np.linspace(hours // 2, hours, kills + 1).round().astype(int).tolist()]
     print("| Days | Memory after an hour (MB) | At the end (MB) | Log (MB) |\n|--:|--:|--:|--:|")
     for first, last in pairwise(stops):
         with service(folder, folder / "log", START + first * HOUR - time.time()) as process:
@@ -60,7 +60,7 @@ def month(folder, days, kills):
                     samples[PIECE * RATE :][: len(whine)] = whine
                 process.stdin.write(samples.tobytes())
                 process.stdin.flush()
-                wait_for(folder / "log", START + first * HOUR, (hour + 1 - first) * HOUR - 180)
+                wait_for(process, folder / "log", START + first * HOUR, (hour + 1 - first) * HOUR - 180)
                 memory.append(megabytes(process))
             process.kill()
         size = sum(path.stat().st_size for path in folder.glob("log/**/*.*"))
@@ -79,10 +79,12 @@ def month(folder, days, kills):
     print(f"The page took {seconds:.1f} s, and has {(folder / 'trend.html').stat().st_size / 1e6:.1f} MB.")
 
 
-def wait_for(log, began, seconds):
+def wait_for(process, log, began, seconds):
     """Until this run has heard so much, since a real stream has no backlog."""
     query = "SELECT start >= ? FROM scores WHERE time >= ? ORDER BY time DESC LIMIT 1"
     while attempt(Logbook(log)._rows, query, seconds, began) != [(1,)]:
+        if process.poll() is not None:
+            sys.exit("The service has stopped: see messages.txt.")
         time.sleep(0.02)
 
 

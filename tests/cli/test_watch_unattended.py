@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -85,6 +86,18 @@ def test_a_log_keeps_each_alarm_with_its_clock_its_sound_and_the_scores(sound):
         about(130),
     )
     assert to_frame(found)["band_hz"][1] == pytest.approx(1500, rel=0.02)
+
+
+def test_a_stored_log_opens_whole_and_goes_on(sound):
+    shutil.copytree(Path(__file__).with_name("stored") / "log-1", "log")
+    live(sound(20), log="log")
+    whine, end = (found := trend("log")).alarms
+    assert (whine.number, whine.seconds, whine.state, end.number) == (1, pytest.approx(12.6), "ended", 2)
+    assert whine.event.clock.isoformat() == "2024-05-01T04:01:09.696000+02:00"
+    assert whine.event.label.startswith("tone at 160 to 180 Hz")
+    assert Sound.read(whine.event.path).duration >= whine.event.end
+    assert [round(score.surprise, 2) for score in found.scores[:3]] == [0.34, 6.18, 0.26]
+    assert found.seconds == about(152)
 
 
 def test_only_the_chosen_alarm_is_dismissed(run, sound):

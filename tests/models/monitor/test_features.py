@@ -5,6 +5,7 @@ from arcwise.models.monitor._faults import flat_and_clipped
 from arcwise.models.monitor._features import WindowFeatures, envelope_statistics
 from arcwise.models.monitor._folds import find_folds
 from arcwise.models.monitor._stretches import pool
+from arcwise.models.monitor._takes import find_takes
 
 
 @pytest.mark.parametrize(("frames", "bands", "groups"), [(40, 8, 4), (13, 2, 2), (33, 6, 3)])
@@ -65,3 +66,26 @@ def test_a_take_stays_in_one_fold_however_it_is_filed(rng, files):
     spectra = 5 * rng.normal(size=(6, 30))[takes] + rng.normal(size=(120, 30))
     folds = find_folds(spectra, np.repeat(np.arange(files), 120 // files))
     assert len(set(folds)) == len(set(zip(takes, folds))) == 6
+
+
+def takes_of(rng, centres, files):
+    """Twenty windows of each centre."""
+    rows = np.repeat(centres, 20, axis=0) + 0.5 * rng.normal(size=(20 * len(centres), 30))
+    recordings = np.arange(len(rows)) * files // len(rows)
+    return find_takes(rows, np.diff(recordings, prepend=-1) == 0, recordings, slice(None))
+
+
+@pytest.mark.parametrize(
+    ("sounds", "files", "takes"), [(2, 8, 2), (6, 6, 6), (6, 24, 6), (6, 1, 1), (1, 4, 1)]
+)
+def test_takes_are_counted_by_their_sound_and_are_no_more_than_the_files(rng, sounds, files, takes):
+    assert takes_of(rng, 2 * rng.normal(size=(sounds, 30)), files).n_takes == takes
+
+
+def test_few_takes_that_differ_a_little_allow_for_a_next_that_differs_more(rng):
+    steps = rng.normal(size=(8, 30))
+    two, eight, loads = (
+        takes_of(rng, own, len(own)).variance.mean() for own in (steps[:2], steps, 9 * steps)
+    )
+    assert two > np.mean(np.square(steps[0] - steps[1])) > 10 * eight > 0
+    assert loads == 0
