@@ -96,7 +96,9 @@ class Episode:
     def hear(self, recent: deque[Step]) -> None:
         step = recent[-1]
         is_strong = step.alone >= self._threshold
-        self._windows = max(self._windows + (1 if is_strong else -1), 0)
+        # A window that falls a little short still counts, if the stretch bears it out.
+        is_borne_out = step.lasting >= self._threshold and step.alone >= settings.HOLDING * self._threshold
+        self._windows = max(self._windows + (1 if is_strong or is_borne_out else -1), 0)
         self._strong += is_strong
         self._since_strong = 0 if is_strong else self._since_strong + 1
         is_striking = step.alone >= settings.STRIKING * self._threshold
