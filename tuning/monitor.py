@@ -92,6 +92,8 @@ def main():
             return measure(task)
 
     show("each kind left out", MEASURES)
+    for task in tasks:
+        show(task.name, measure_unseen(task))
     for variant, own in varied.items():
         show(variant, mean_by_kind(own, map(measure_unseen, own)))
     args.output.write_text(as_module(numbers, [task.name for task in tasks]))

@@ -81,6 +81,12 @@ def test_a_change_too_small_for_one_window_is_still_one_alarm(monitor, pump, rng
     assert alarm.duration > 50
 
 
+def test_a_band_that_rises_a_little_is_heard_from_one_short_take(pump, rng):
+    monitor = Monitor().fit([Sound(pump.run(30, rng), RATE)])
+    (alarm,) = monitor.watch(Sound(machines.with_band(pump.run(20, rng), RATE, 1500, 2000, 7), RATE))
+    assert alarm.label == "1.5 to 2 kHz up 7 dB"
+
+
 def test_passing_sounds_are_counted_and_raise_no_alarm(monitor, pump, rng):
     samples, loudness = pump.run(100, rng), 3 * pump.run(1, rng).std()
     noises = [

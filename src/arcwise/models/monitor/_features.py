@@ -6,6 +6,7 @@ from itertools import accumulate
 
 import numpy as np
 from scipy import fft
+from scipy.ndimage import uniform_filter1d
 
 from arcwise.compute.jit import kernel
 from arcwise.models.monitor import _settings as settings
@@ -13,6 +14,7 @@ from arcwise.views.resolution import for_machines
 from arcwise.views.spectra import Spectrogram, fft_size, mel_edges
 
 _SILENCE = 1e-30
+_SPACED = slice(None, None, settings.SMOOTHING // 2)  # Smoothed bands that overlap by half.
 
 
 def decibels(power: np.ndarray) -> np.ndarray:
@@ -42,6 +44,8 @@ class WindowFeatures:
         In each wide band, the variance of the envelope over its squared mean, which impacts raise.
     modulation
         The spectrum of the envelope in a few wider bands: how deeply each pulses, at each rate.
+    bands
+        The spectrum's mean over each few neighbouring bands, which is steadier.
     """
 
     def __init__(self, rate: float, size: int, high: float) -> None:
@@ -71,7 +75,7 @@ class WindowFeatures:
         self._groups = min(settings.MODULATION_BANDS, wide.bands)
 
         widths = {"level": 1, "spectrum": narrow.bands, "peaks": wide.bands, "fluctuation": wide.bands}
-        widths["modulation"] = self._groups * count
+        widths |= {"modulation": self._groups * count, "bands": len(self.centres[_SPACED])}
         ends = accumulate(widths.values())
         self.views = {name: slice(end - n, end) for (name, n), end in zip(widths.items(), ends)}
 
@@ -94,7 +98,9 @@ class WindowFeatures:
         modulation = self._modulation(envelopes.ravel()).reshape(count, -1)
         floor, least = settings.DYNAMIC_RANGE, settings.LEAST_FLUCTUATION
         powers = power, (spectrum + floor) * power, peaks * power
-        return decibels(np.hstack([*powers, fluctuation + least, modulation + least])).astype(np.float32)
+        rows = decibels(np.hstack([*powers, fluctuation + least, modulation + least])).astype(np.float32)
+        bands = uniform_filter1d(rows[:, self.views["spectrum"]], settings.SMOOTHING)
+        return np.hstack([rows, bands[:, _SPACED]])
 
     def _end_to_end(self, windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """``(channels, samples)`` of the windows, each rid of its offset and gain, and each one's power."""

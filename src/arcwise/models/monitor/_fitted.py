@@ -1,14 +1,15 @@
 """Written by ``tuning/monitor.py``."""
 
-LOCATION = -1.05  # Of the logistic law of the evidence in unseen normal sound.
-SCALE = 0.66  # Of the same.
-SHIFT = 0.27  # Evidence added for each doubling of the span.
+LOCATION = -1.11  # Of the logistic law of the evidence in unseen normal sound.
+SCALE = 0.67  # Of the same.
+SHIFT = 0.28  # Evidence added for each doubling of the span.
 
 # The views whose evidence was summed, and the machines that it came from.
 VIEWS = [
     "level",
     "spectrum",
     "lines",
+    "bands",
     "peaks",
     "fluctuation",
     "modulation",

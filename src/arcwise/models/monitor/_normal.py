@@ -100,7 +100,7 @@ class Normal:
         """The variance between takes that is assumed of each column. It is wider the fewer were heard."""
         count, at = self.takes.n_takes, self.views[view.features]
         allowance = self.takes.variance[at] + 2 * view.allowance**2 / count**0.5
-        if view.narrow < 1:
+        if view is not settings.VIEWS["lines"]:
             return allowance
         # A little more or less speed matters most to a single band, where the spectrum is steep.
         steps = np.square(np.diff(self._centres[:, at], axis=1)).mean(axis=0)

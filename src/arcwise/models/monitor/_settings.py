@@ -12,6 +12,7 @@ SHARED_BAND = 0.4  # Of the rate: above it, each resampler and recorder rolls of
 # Features.
 SPECTRUM_BANDS, SPECTRUM_FRAMES = 160, 7  # At most, in a window.
 LINES = 5  # To a band. The strongest stands for it, so that a tone is not lost in a wide band.
+SMOOTHING = 9  # Bands, over which a spectrum's trend is taken.
 SHORTEST_SPECTRUM_FRAME = 512  # Samples, under which a window has fewer and longer frames.
 ENVELOPE_BANDS, ENVELOPE_FRAMES = 8, 256
 MODULATION_BANDS, MODULATION_RATES = 4, 16
@@ -38,6 +39,7 @@ VIEWS = {
     "level": View("level", POWER),
     "spectrum": View("spectrum", POWER, pools_peaks=True, seeks_steady=True),
     "lines": View("spectrum", POWER, narrow=1, steepness=2),
+    "bands": View("bands", POWER, narrow=1, steepness=2),
     "peaks": View("peaks", POWER, pools_peaks=True),
     "fluctuation": View("fluctuation", TIMING),
     "modulation": View("modulation", TIMING, narrow=0.5),
@@ -79,7 +81,7 @@ INDEPENDENT = 10.0  # Seconds after which normal sound has another chance to sur
 LEAST_DISTANCE = 0.01  # Added before the logarithm.
 PRIOR_SPREAD = 0.35  # Of a view's log distance over normal takes, before any are heard.
 WINSOR = 0.5  # Log distance over the median, past which a held-out take is an exception.
-FALL = 0.4  # The weight of a squared fall beside a rise, since noises nearby stop too.
+FALL = 0.25  # The weight of a squared fall beside a rise, since noises nearby stop too.
 USUAL = 0.95  # A quantile of the normal sound's own evidence, which may not pass 0 for single windows,
 USUAL_SHIFT = -0.5  # nor this much for each doubling of the span.
 SLIDE = 0.3  # Bands by which the speed may move the spectrum in another take, if only one was heard.
@@ -102,7 +104,6 @@ SHARED = 0.8  # Of a band's variance between takes: the part that its neighbours
 TONE_BANDS = 3  # The most that a single frequency raises.
 PITCH_RANGE, PITCH_STEPS = 0.25, 501  # In natural logarithms, each way.
 PITCH_FIT = 0.35  # The least that sliding must add to a spectrum's correlation, in Fisher's z.
-SMOOTHING = 9  # Bands, over which a spectrum's trend is taken.
 IMPULSIVE = 1.0  # dB of fluctuation over that of noise.
 GONE = 1 / 3  # Of that excess: with less left, impacts are gone.
 
