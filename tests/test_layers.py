@@ -11,7 +11,7 @@ import arcwise
 
 PACKAGES = ["cli", "app", "report", "study", "workflows", "models", "detection", "learning", "views", "io"]
 PACKAGES += ["signals", "audio", "nn", "geometry", "compute"]
-LAYERS = [*PACKAGES, "progress", "outputs", "ledger", "files", "errors", "version"]
+LAYERS = [*PACKAGES, "display", "progress", "outputs", "ledger", "files", "errors", "version"]
 ROOT = Path(arcwise.__file__).parent
 
 

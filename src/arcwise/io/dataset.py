@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from arcwise.compute.threads import batches
+from arcwise.display import TableResult, some_of
 from arcwise.errors import InputError, attempt, collecting_problems, error_context, skipping_errors
 from arcwise.files import FilePath
 from arcwise.io.items import LONGEST_CLIP, ItemLike, try_items
 from arcwise.io.output import path_in
 from arcwise.io.recordings import Recording
 from arcwise.io.tables import event_columns, extra_columns, renamed_beside
-from arcwise.progress import progress
+from arcwise.progress import counted, progress
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.event import Event
 from arcwise.signals.item import Item
@@ -68,8 +69,8 @@ class Entry:
         return str(span.path), round(span.start, 7), round(span.end, 7)
 
 
-@dataclass
-class Dataset:
+@dataclass(repr=False)
+class Dataset(TableResult):
     """Items with their labels and groups, and what had to be left out.
 
     Attributes
@@ -199,6 +200,14 @@ class Dataset:
             return entry, replace(recording, path=entry.path or recording.path)
 
         return skipping_errors(measured(each) if strict else attempt(measured, each) for each in self.entries)
+
+    def __str__(self) -> str:
+        labels = some_of(dict.fromkeys(label for label in self.labels if label is not None))
+        return (
+            f"{counted(len(self), 'item')}, labelled {labels}."
+            if labels
+            else f"{counted(len(self), 'item')}."
+        )
 
 
 def _share_of_batch(entry: Entry) -> float:

@@ -51,9 +51,17 @@ def styled() -> Iterator[None]:
         yield
 
 
+class NotebookFigure(Figure):
+    """A notebook shows a plain figure only once pyplot has been imported."""
+
+    def _repr_png_(self) -> bytes:
+        _draw(self, drawing := io.BytesIO(), "png")
+        return drawing.getvalue()
+
+
 def new_figure(width: float = 8, height: float = 4) -> Figure:
     """An empty figure, in inches, that lays itself out."""
-    return Figure((width, height), dpi=120, layout="constrained")
+    return NotebookFigure((width, height), dpi=120, layout="constrained")
 
 
 @styled()

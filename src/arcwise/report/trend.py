@@ -46,10 +46,8 @@ def write_trend(path: FilePath, trend: Trend, *, source: str) -> None:
 
 def trend_pictures(trend: Trend) -> Iterator[tuple[str, str]]:
     """Each sensor's name and figure, from the scores that have a clock."""
-    dated = [score for score in trend.scores if score.clock]
-    for sensor in dict.fromkeys(score.sensor for score in dated):
-        alarms = [alarm for alarm in trend.alarms if alarm.sensor.casefold() == sensor.casefold()]
-        yield sensor, figure_uri(trend_figure([score for score in dated if score.sensor == sensor], alarms))
+    for sensor in dict.fromkeys(score.sensor for score in trend.scores if score.clock):
+        yield sensor, figure_uri(trend_figure(*trend.of_sensor(sensor)))
 
 
 @styled()

@@ -11,6 +11,8 @@ import numpy as np
 
 from arcwise.audio.clock import timestamp_of
 from arcwise.detection.spans import pauses
+from arcwise.display import Result
+from arcwise.progress import counted
 from arcwise.signals.event import Event
 from arcwise.study.effort import CLOCK_ERROR, live_spans
 from arcwise.study.places import Places
@@ -26,8 +28,8 @@ class Bout(NamedTuple):
     seconds: float
 
 
-@dataclass(frozen=True)
-class Bouts:
+@dataclass(frozen=True, repr=False)
+class Bouts(Result):
     """One label's detections in time.
 
     Attributes
@@ -44,6 +46,9 @@ class Bouts:
     bouts: list[Bout]
     pause: float
     intervals: list[float | None]
+
+    def __str__(self) -> str:
+        return f"{counted(len(self.bouts), 'bout')}, each ended by a pause of {self.pause:.3g} s."
 
 
 def find_bouts(

@@ -10,7 +10,9 @@ from functools import cached_property
 import numpy as np
 
 from arcwise.compute.checks import choice
+from arcwise.display import Result
 from arcwise.files import loosely
+from arcwise.progress import counted
 from arcwise.signals.event import VERDICTS, Event
 from arcwise.study.actions import Judgement
 from arcwise.study.hits import Hits, in_sample_order
@@ -52,7 +54,7 @@ class Filter:
     verdict: str | None = None
 
 
-class Calls:
+class Calls(Result):
     """The hits, and after them each judged call that is not among them. A call's position never changes."""
 
     def __init__(self, hits: Hits, places: Places, runs: Mapping[int, int] | None = None) -> None:
@@ -292,6 +294,9 @@ class Calls:
         last = int(days.max(initial=1))
         first = int(days.min(initial=last, where=days > 0))
         return np.array([names[site] for site in self.places.sites], int), len(names), first, last - first + 1
+
+    def __str__(self) -> str:
+        return f"{counted(self.n_hits, 'hit')}, and {counted(len(self.judgements), 'judged call')}."
 
 
 def _with_slashes(path: str) -> str:

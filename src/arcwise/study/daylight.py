@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from math import floor
 from typing import NamedTuple
 
+from arcwise.display import Result
 from arcwise.errors import notify
 from arcwise.files import FilePath
+from arcwise.progress import counted
 from arcwise.signals.event import Event
 from arcwise.study.effort import live_spans
 from arcwise.study.places import Places
@@ -26,8 +28,8 @@ class Slot(NamedTuple):
     hours: float
 
 
-@dataclass(frozen=True)
-class Daylight:
+@dataclass(frozen=True, repr=False)
+class Daylight(Result):
     """One label's activity against the sun, in the recordings whose position and time zone are known.
 
     Attributes
@@ -41,6 +43,9 @@ class Daylight:
     counts: Counter[Slot]
     seconds: dict[Slot, float]
     hours: dict[str, list[float | None]]
+
+    def __str__(self) -> str:
+        return f"{counted(self.counts.total(), 'detection')} at known positions, by the sun."
 
 
 def located(places: Places, sites: Sites, encoding: str | None) -> dict[int, Position]:

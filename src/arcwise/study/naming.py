@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from arcwise.display import Result
 from arcwise.errors import InputError, collecting_problems, notify, warn
 from arcwise.files import FilePath, digest_of, is_file, version_of
 from arcwise.io.options import ReadOptions
@@ -30,7 +31,7 @@ def has_map(source: FilePath) -> bool:
     return has_columns(source, MAP_COLUMNS)
 
 
-class Naming:
+class Naming(Result):
     """The types of the units in a table that has a map. Each change is on disk when it returns.
 
     The table is never written. Beside it, ``NAME.review/study.sqlite`` keeps the changes, and ``types.csv``
@@ -202,6 +203,9 @@ class Naming:
                 text = self._sheet.text(self.names, self._name, self.revision)
                 if export(self.path, text, self._database, "types"):
                     self._seen = version_of(self.path)
+
+    def __str__(self) -> str:
+        return f"{counted(len(self.units), 'unit')}, with their types in {self.path}."
 
 
 def _read_map(table: FilePath, options: ReadOptions) -> tuple[list[Event], np.ndarray]:

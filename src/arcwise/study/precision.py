@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaincinv
 
+from arcwise.display import Result
 from arcwise.progress import counted
 from arcwise.signals.event import VERDICTS
 from arcwise.study.betting import is_shown
@@ -57,8 +58,8 @@ class Level(NamedTuple):
     high: float
 
 
-@dataclass(frozen=True)
-class Precision:
+@dataclass(frozen=True, repr=False)
+class Precision(Result):
     """One label's precision at each threshold, with a 95% interval.
 
     Attributes

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from arcwise.compute.checks import number
+from arcwise.display import Result
 from arcwise.errors import InputError, attempt, collecting_notes, collecting_problems, warn
 from arcwise.files import FilePath, is_file
 from arcwise.io.listing import Inputs
@@ -61,7 +62,7 @@ class Change:
     number: int
 
 
-class Review:
+class Review(Result):
     """The verdicts on a table of events or a folder of recordings. Each action is on disk when it returns.
 
     The source is never written. Beside it, a folder ``NAME.review`` gets the database ``study.sqlite``,
@@ -375,6 +376,9 @@ class Review:
         if not event.duration:
             raise InputError(f"{event.name}: a box needs a length, inside its recording")
         return event
+
+    def __str__(self) -> str:
+        return f"The study in {self.folder}."
 
 
 @contextmanager

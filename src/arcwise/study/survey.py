@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from arcwise.display import TableResult
 from arcwise.files import FilePath
 from arcwise.progress import counted
 from arcwise.study.effort import Seconds
@@ -15,8 +16,8 @@ from arcwise.study.tally import Tally
 from arcwise.workflows.record import Record
 
 
-@dataclass(frozen=True, eq=False)
-class Survey:
+@dataclass(frozen=True, eq=False, repr=False)
+class Survey(TableResult):
     """Detections and effort by site and day. `to_frame` gives a row for each label, site and day.
 
     Attributes

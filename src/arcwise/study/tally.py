@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from arcwise.detection.spans import merged
+from arcwise.display import Result
+from arcwise.progress import counted
 from arcwise.signals.event import Event
 from arcwise.study.bouts import Bouts, find_bouts
 from arcwise.study.calls import ACCEPTED, STATES, UNJUDGED, UNSURE, Calls, Filter
@@ -22,8 +24,8 @@ from arcwise.workflows.search import THRESHOLD
 from arcwise.workflows.sites import Position
 
 
-@dataclass(frozen=True)
-class Tally:
+@dataclass(frozen=True, repr=False)
+class Tally(Result):
     """One label's part of a survey.
 
     Attributes
@@ -91,6 +93,9 @@ class Tally:
             return "accepted calls alone"
         scoring = f" that score {self.threshold:g} or more" * bool(self.precision.hits)
         return f"accepted calls, and unjudged hits{scoring}"
+
+    def __str__(self) -> str:
+        return f"{counted(len(self.detections), 'detection')}; {self.precision}."
 
 
 class Scope(NamedTuple):

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from arcwise.compute.sampling import evenly
+from arcwise.display import TableResult
 from arcwise.errors import InputError
 from arcwise.io.items import as_items
 from arcwise.io.listing import Inputs, list_inputs
@@ -26,8 +27,8 @@ _COPIED = 0.5  # The closeness from which one type is a copy of another.
 _APART = 0.4  # Beyond their own variety: the distance of unlike types, where any two units are 1 apart.
 
 
-@dataclass(frozen=True)
-class Copying:
+@dataclass(frozen=True, repr=False)
+class Copying(TableResult):
     """How much of a model's song is in another's. Every score runs from 0 to 1.
 
     Attributes

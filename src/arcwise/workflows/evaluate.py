@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.model_selection import LeaveOneGroupOut, StratifiedGroupKFold
 
+from arcwise.display import PlottedResult, TableResult
 from arcwise.errors import InputError
 from arcwise.io.dataset import Dataset
 from arcwise.io.listing import Inputs
 from arcwise.models.recognizer import Recognizer, Trial, Trials, Verdicts, fixed_order
-from arcwise.progress import progress
+from arcwise.progress import counted, progress
 from arcwise.workflows.classify import Answer, answers
 from arcwise.workflows.examples import labelled_inputs
 from arcwise.workflows.learn import prepare
@@ -32,8 +33,8 @@ _DRAWS = {1: 3, 2: 3, 5: 3, 10: 3, 20: 2, 50: 1, 100: 1, 200: 1, 500: 1}
 Fold = tuple[np.ndarray, np.ndarray]
 
 
-@dataclass(frozen=True)
-class Evaluation:
+@dataclass(frozen=True, repr=False)
+class Evaluation(TableResult, PlottedResult):
     """How a recogniser did on examples that it had not learnt from.
 
     Attributes
@@ -88,6 +89,9 @@ class Evaluation:
     def columns(self) -> list[dict[str, Any]]:
         """What `to_frame` shows: a row for each answer."""
         return [{"name": self.data.entries[one.position].name} | one._asdict() for one in self.answers]
+
+    def __str__(self) -> str:
+        return f"{self.accuracy:.1%} right of {counted(len(self.answers), 'example')}."
 
 
 def accuracy(answers: Sequence[Answer]) -> float:

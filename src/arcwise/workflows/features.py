@@ -8,13 +8,14 @@ from typing import Any
 from arcwise.audio.streams import resample_stream
 from arcwise.compute.checks import number
 from arcwise.compute.threads import thread_imap
+from arcwise.display import Result
 from arcwise.errors import InputError, attempt, skipping_errors, warn
 from arcwise.files import FilePath
 from arcwise.io.dataset import Dataset, Entry
 from arcwise.io.items import LONGEST_CLIP
 from arcwise.io.listing import Inputs, list_inputs, named_paths
 from arcwise.io.output import path_in, write_rows
-from arcwise.progress import progress
+from arcwise.progress import counted, progress
 from arcwise.signals.event import Event
 from arcwise.signals.item import Item
 from arcwise.signals.sound import Sound
@@ -22,8 +23,8 @@ from arcwise.views.features import BLOCKS, Recipe, rates_and_durations
 from arcwise.views.windows import windows
 
 
-@dataclass(frozen=True)
-class FeatureTable:
+@dataclass(frozen=True, repr=False)
+class FeatureTable(Result):
     """Rows of features, which are worked out as they are drawn, and can be drawn once.
 
     Attributes
@@ -53,6 +54,9 @@ class FeatureTable:
     def columns(self) -> dict[str, Any]:
         """What `to_frame` shows."""
         return dict(zip(self.header, zip(*self.rows)))
+
+    def __str__(self) -> str:
+        return f"{counted(len(self.header), 'column')}, whose rows are measured as they are read."
 
 
 def feature_table(

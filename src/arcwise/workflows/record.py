@@ -12,12 +12,14 @@ from functools import cache
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
+from arcwise.display import Result, some_of
 from arcwise.errors import attempt, warn
 from arcwise.files import FilePath, is_file, real_path, suffix
 from arcwise.io.content import Content, content_of
 from arcwise.io.listing import TABLE_SUFFIXES, Inputs, named_paths
 from arcwise.io.output import text_output
 from arcwise.models.finder import Finder
+from arcwise.progress import counted
 from arcwise.signals.event import Event
 from arcwise.version import __version__
 from arcwise.workflows.summary import Effort
@@ -27,8 +29,8 @@ _FIELDS = "start", "end", "label", "low", "high", "score", "channel", "verdict"
 Tally = tuple[int, float]  # How many hits, and the sum of their scores.
 
 
-@dataclass(frozen=True)
-class Record:
+@dataclass(frozen=True, repr=False)
+class Record(Result):
     """A search's settings, examples and effort. Labels are text, as they are in its table."""
 
     version: str
@@ -54,6 +56,9 @@ class Record:
         default_factory=dict
     )  # For recordings that came later, in which run, from 0.
     work: str = field(default="", repr=False)  # What the next search need not do again.
+
+    def __str__(self) -> str:
+        return f"A search of {counted(len(self.clocks), 'recording')} for {some_of(self.labels)}."
 
 
 def make_record(

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from arcwise.detection.events import EventIndex
+from arcwise.display import TableResult
 from arcwise.errors import InputError
 from arcwise.files import real_path
 from arcwise.io.listing import Inputs, list_events
@@ -18,8 +19,8 @@ from arcwise.signals.event import Event
 _NAMELESS = {"", "event", "POS", "Q"}  # What the one label of a table is called when nobody has named it.
 
 
-@dataclass(frozen=True)
-class HitScores:
+@dataclass(frozen=True, repr=False)
+class HitScores(TableResult):
     """How some hits compare with the truth. A ratio that cannot be known is NaN.
 
     Attributes

@@ -12,6 +12,7 @@ from arcwise.audio.source import NO_END
 from arcwise.compute.checks import number, whole_number
 from arcwise.detection import workers
 from arcwise.detection.journal import journal_for
+from arcwise.display import PlottedResult, as_html
 from arcwise.errors import InputError, collecting_problems, notify
 from arcwise.files import FilePath, is_file, real_path
 from arcwise.io.content import Span
@@ -19,6 +20,7 @@ from arcwise.io.dataset import Dataset
 from arcwise.io.listing import Inputs, list_events, list_recordings, named_paths
 from arcwise.io.options import with_output
 from arcwise.io.recordings import Recording
+from arcwise.io.tables import event_columns
 from arcwise.models.finder import Finder
 from arcwise.models.shortlist import Shortlist
 from arcwise.outputs import refuse_overwriting
@@ -39,8 +41,8 @@ THRESHOLD = 0.5
 HIT_COLUMNS = "score", "example", "clock"
 
 
-@dataclass(frozen=True, eq=False)
-class Search:
+@dataclass(frozen=True, eq=False, repr=False)
+class Search(PlottedResult):
     """What a search found, and where it looked. Iterating gives the hits.
 
     Attributes
@@ -109,6 +111,9 @@ class Search:
     def __str__(self) -> str:
         length = duration_in_words(self.hours)
         return f"{counted(len(self.hits), 'hit')} in {length} of {counted(len(self.clocks), 'recording')}."
+
+    def _repr_html_(self) -> str:
+        return as_html(self, event_columns(self.hits))
 
 
 class InReview(NamedTuple):

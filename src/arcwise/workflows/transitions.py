@@ -9,17 +9,19 @@ import numpy as np
 
 from arcwise.compute.checks import number
 from arcwise.detection.spans import pauses
+from arcwise.display import PlottedResult, TableResult
 from arcwise.files import FilePath
 from arcwise.io.listing import Inputs, list_events
 from arcwise.io.output import write_rows
+from arcwise.progress import counted
 from arcwise.signals.event import Event
 
 START, END = "(start)", "(end)"
 _PAUSE = 10  # Times the median interval from one unit's start to the next's.
 
 
-@dataclass(frozen=True, eq=False)
-class Transitions:
+@dataclass(frozen=True, eq=False, repr=False)
+class Transitions(TableResult, PlottedResult):
     """How often each label follows each, within bouts.
 
     Attributes
@@ -55,6 +57,9 @@ class Transitions:
         """As CSV, with the columns ``from,to,count,probability``."""
         columns = self.columns()
         write_rows(path, [list(columns), *zip(*columns.values())], writer="transitions")
+
+    def __str__(self) -> str:
+        return f"{counted(int(self.counts.sum()), 'transition')} among {counted(len(self.labels), 'type')}."
 
 
 def usual_pause(intervals: list[float]) -> float:

@@ -120,6 +120,7 @@ def watch(
         book.claim()
     found = Log(monitor, len(added + chosen), save, problems=list(problems), _book=book, _command=command)
     live = Stream(stream, options.get("rate") or monitor.rate_, raw_format, raw_channels) if stream else None
+    found._has_stream = bool(live)
     found._alarms = found._follow(entries, live, channel, timezone)
     return found
 

@@ -11,11 +11,13 @@ from scipy.spatial.distance import pdist, squareform
 
 from arcwise.compute.checks import whole_number
 from arcwise.compute.sampling import evenly
+from arcwise.display import PlottedResult
 from arcwise.io.dataset import Dataset
 from arcwise.io.listing import Inputs
 from arcwise.models.comparing.distances import Survey, survey
 from arcwise.models.comparing.yardstick import Settings, Yardstick
 from arcwise.models.recognizer import FusedViews
+from arcwise.progress import counted
 
 _LANDMARKS = 100  # The items to which the views adapt.
 _PLAIN = 0.6  # A silhouette that needs no test.
@@ -24,8 +26,8 @@ _DRAWS = 20
 _BEYOND_CHANCE = 2  # Standard deviations.
 
 
-@dataclass(frozen=True, eq=False)
-class Clusters:
+@dataclass(frozen=True, eq=False, repr=False)
+class Clusters(PlottedResult):
     """Items in groups, which are numbered from 0, largest first.
 
     Attributes
@@ -47,6 +49,9 @@ class Clusters:
     to_typical: np.ndarray
     silhouette: float
     tree: np.ndarray
+
+    def __str__(self) -> str:
+        return f"{counted(len(self.labels), 'item')} in {counted(len(self.typical), 'group')}."
 
 
 def cluster(

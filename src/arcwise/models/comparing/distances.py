@@ -12,6 +12,7 @@ from arcwise.compute.checks import MAX_ITEMS, within_limit
 from arcwise.compute.pairs import euclidean_pairs
 from arcwise.compute.sampling import evenly
 from arcwise.compute.threads import thread_imap
+from arcwise.display import PlottedResult, TableResult
 from arcwise.errors import InputError, error_context, warn
 from arcwise.geometry import simplex, warp
 from arcwise.io.arrays import is_plain
@@ -19,7 +20,7 @@ from arcwise.io.dataset import Dataset, Entry
 from arcwise.io.items import ItemLike
 from arcwise.io.listing import Inputs, list_inputs
 from arcwise.models.comparing.yardstick import Settings, Yardstick
-from arcwise.progress import progress
+from arcwise.progress import counted, progress
 from arcwise.signals.clicks import Clicks
 from arcwise.signals.item import Item, canonical_key, check_comparable, kind_of, numbers_of
 from arcwise.views.analysis import SURVEYED
@@ -28,8 +29,8 @@ _HELD_BYTES = 1 << 29  # With more sound than this, the files are read twice rat
 TEMPO_WEIGHT = 0.5  # Of the log of the ratio of durations, beside the Fisher-Rao distance between rhythms.
 
 
-@dataclass(frozen=True, eq=False)
-class Comparison:
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(PlottedResult):
     """Two items side by side. Each answer is worked out when it is first asked for.
 
     Attributes
@@ -68,9 +69,12 @@ class Comparison:
         """The semitones by which ``b`` was raised to match ``a``, or its degrees of anticlockwise turn."""
         return self.alignment.shift * self.yardstick.shift_step if self.yardstick.max_shift else 0.0
 
+    def __str__(self) -> str:
+        return f"They are {self.distance:.3g} apart."
 
-@dataclass(frozen=True, eq=False)
-class Matrix:
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Matrix(TableResult, PlottedResult):
     """Every item beside every other.
 
     Attributes
@@ -91,6 +95,10 @@ class Matrix:
     def columns(self) -> dict[str, Any]:
         """What `to_frame` shows: each row's name, and then its distances."""
         return {"name": self.rows.names} | {str(at): column for at, column in enumerate(self.distances.T)}
+
+    def __str__(self) -> str:
+        rows, columns = self.distances.shape
+        return f"The distances from {counted(rows, 'item')} to {columns:,}."
 
 
 def distance(a: ItemLike, b: ItemLike, **settings: Unpack[Settings]) -> float:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from arcwise.display import PlottedResult, TableResult
 from arcwise.models.contrasting._design import Design, means_by
 from arcwise.models.contrasting._effects import Estimate, effect_sizes
 from arcwise.models.contrasting._profile import Profile, principal_axes, varies
@@ -27,8 +28,8 @@ class Part(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True, eq=False)
-class Contrast:
+@dataclass(frozen=True, eq=False, repr=False)
+class Contrast(TableResult, PlottedResult):
     """Whether, how much and how some groups of calls differ.
 
     Attributes

@@ -12,6 +12,7 @@ from arcwise.compute.checks import number
 from arcwise.compute.threads import thread_map
 from arcwise.detection.loop import events_in
 from arcwise.detection.sections import Section, cut
+from arcwise.display import some_of, tagged
 from arcwise.errors import InputError, warn
 from arcwise.files import FilePath
 from arcwise.io.listing import Inputs, list_inputs
@@ -26,6 +27,7 @@ from arcwise.models.finder._reading import read_marks
 from arcwise.models.finder._search import hits, margin
 from arcwise.models.finder._storage import marks_of, state_of
 from arcwise.models.finder._teaching import taught
+from arcwise.progress import counted
 from arcwise.signals.event import Event
 from arcwise.views.encoder import Encoder, EncoderChoice, open_encoder, reopen_encoder
 
@@ -236,6 +238,11 @@ class Finder(BaseEstimator):
     def _check_fitted(self) -> None:
         if not hasattr(self, "classes_"):
             raise InputError("this Finder has no examples yet: call fit first")
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        if not hasattr(self, "classes_"):
+            return super().__repr__(N_CHAR_MAX)
+        return tagged(self, f"{counted(len(self.examples_), 'example')} of {some_of(self.classes_)}")
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from arcwise.display import Result
 from arcwise.errors import InputError, interruptible
 from arcwise.files import FilePath
 from arcwise.models.monitor import _settings as settings
@@ -17,6 +18,7 @@ from arcwise.models.monitor._reasons import explain
 from arcwise.models.monitor._scorer import Step, WindowScorer
 from arcwise.models.monitor._scores import Score, scored
 from arcwise.models.monitor._stretches import surprise
+from arcwise.progress import counted
 from arcwise.signals.event import Event
 from arcwise.signals.sound import Sound
 
@@ -24,8 +26,8 @@ _BEFORE, _AFTER = 2 * settings.LONGEST_SPAN, 30.0  # Windows before a change is 
 _CALM = 4 * settings.LONGEST_SPAN  # Windows before a change, that it is measured from.
 
 
-@dataclass(frozen=True)
-class Alarm:
+@dataclass(frozen=True, repr=False)
+class Alarm(Result):
     """An alarm, with what is needed to show it beside normal sound.
 
     Attributes
@@ -55,8 +57,12 @@ class Alarm:
     lead: float = 0.0
     number: int | None = None
 
+    def __str__(self) -> str:
+        until = "on" if self.ongoing else f"to {self.event.end:g} s"
+        return f"{self.event.label}, from {self.event.start:g} s {until}."
 
-class Watch:
+
+class Watch(Result):
     """One pass over a recording. Iterating gives each `Alarm` twice: as it is raised, and once it has ended.
 
     If the sound breaks off, by Ctrl-C or by damage, an open alarm is ended before the error is raised.
@@ -219,3 +225,8 @@ class Watch:
         fresh = [round((after.start - step.start) * self._rate) for step, after in pairwise(steps)]
         samples = np.hstack([step.samples[:, :count] for step, count in zip(steps, [*fresh, None])])
         return Sound(samples.T, self._rate)
+
+    def __str__(self) -> str:
+        if not self.seconds:
+            return "It has not listened yet. Iterate over it for the alarms."
+        return f"{counted(len(self.spans), 'alarm')} ended in the first {self.seconds:.0f} s."

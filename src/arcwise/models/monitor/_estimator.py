@@ -14,6 +14,7 @@ from arcwise.audio.clock import start_times
 from arcwise.audio.live import LiveSound
 from arcwise.compute.checks import number, within_limit
 from arcwise.compute.threads import batches, thread_imap
+from arcwise.display import tagged
 from arcwise.errors import InputError, collecting_problems, error_context, notify, warn
 from arcwise.files import FilePath
 from arcwise.io.listing import Inputs, list_inputs, list_recordings
@@ -25,6 +26,7 @@ from arcwise.models.monitor._scorer import WindowScorer
 from arcwise.models.monitor._sensitivity import Sensitivity, measure_sensitivity
 from arcwise.models.monitor._sensor import Sensor
 from arcwise.models.monitor._settings import INDEPENDENT
+from arcwise.progress import counted
 from arcwise.signals.event import Event
 from arcwise.signals.item import Item
 from arcwise.signals.sound import Sound
@@ -317,6 +319,11 @@ class Monitor(OutlierMixin, BaseEstimator):
             known = ", ".join(map(repr, self._sensors))
             raise InputError(f"sensor must be one that the normal sound had ({known}), not {name!r}")
         return self._sensors[name]
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        if not hasattr(self, "sensors_"):
+            return super().__repr__(N_CHAR_MAX)
+        return tagged(self, f"{counted(self.n_states_, 'normal state')} at {self.rate_:g} Hz")
 
 
 def _check_waveform(item: Item) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arcwise.display import tagged
 from arcwise.files import FilePath
 from arcwise.models.monitor._features import WindowFeatures
 from arcwise.models.monitor._scorer import Step
@@ -33,6 +34,11 @@ class Score(NamedTuple):
     path: FilePath = ""
     clock: datetime | None = None
     sensor: str = ""
+
+    def __repr__(self) -> str:
+        return tagged(
+            self, f"a surprise of {self.surprise:.2f} in the {self.seconds:.0f} s from {self.start:.0f} s"
+        )
 
 
 def scored(

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from arcwise.compute.checks import number
 from arcwise.compute.threads import batches, chunks, single_blas
 from arcwise.detection.loop import events_in
+from arcwise.display import some_of, tagged
 from arcwise.errors import InputError
 from arcwise.files import FilePath
 from arcwise.geometry import warp
@@ -35,6 +36,7 @@ from arcwise.models.recognizer._space import Distances, Space
 from arcwise.models.recognizer._transcriber import Transcriber, learn_order
 from arcwise.models.recognizer._view_set import BATCH
 from arcwise.models.segmenter import Habits, Segmenter
+from arcwise.progress import counted
 from arcwise.signals.event import Event
 from arcwise.signals.item import Item, comparable_check, kind_of
 from arcwise.signals.series import Series
@@ -436,6 +438,11 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = tags.input_tags.allow_nan = True
         return tags
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        if not hasattr(self, "classes_"):
+            return super().__repr__(N_CHAR_MAX)
+        return tagged(self, f"{counted(len(self.examples_), 'example')} of {some_of(self.classes_)}")
 
 
 def checked_rate(rejection_rate: Any) -> float:

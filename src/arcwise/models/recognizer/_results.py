@@ -5,15 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from arcwise.display import Result, TableResult, some_of
 from arcwise.geometry.warp import Alignment
 from arcwise.models.recognizer._fusion import Scored
 from arcwise.models.recognizer._lineages import Lineages
+from arcwise.progress import counted
 
 UNKNOWN = "unknown"
 
 
-@dataclass(frozen=True, eq=False)
-class Verdicts:
+@dataclass(frozen=True, eq=False, repr=False)
+class Verdicts(TableResult):
     """Everything about a batch of items, from one pass over them.
 
     Attributes
@@ -48,6 +50,9 @@ class Verdicts:
         """What `to_frame` shows."""
         first = {"label": self.labels, "confidence": self.confidence, "nearest": self.nearest}
         return first | {"novelty": self.novelty, "runner_up": self.runners_up, "rejected": self.rejected}
+
+    def __str__(self) -> str:
+        return f"{counted(len(self.labels), 'answer')}, of which {self.rejected.sum():,} unknown."
 
 
 def decide(
@@ -87,8 +92,8 @@ class Neighbour:
     distance: float
 
 
-@dataclass(frozen=True, eq=False)
-class Explanation:
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanation(Result):
     """Why an item got its label.
 
     Attributes
@@ -110,3 +115,7 @@ class Explanation:
     shares: dict[str, float]
     alignment: Alignment | None
     novelty: float
+
+    def __str__(self) -> str:
+        nearest = some_of(example.name or f"example {example.index}" for example in self.nearest)
+        return f"{self.label}, with a confidence of {self.confidence:.2f}. The nearest are {nearest}."

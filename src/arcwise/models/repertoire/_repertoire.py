@@ -8,6 +8,7 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 
 from arcwise.compute.threads import chunks
+from arcwise.display import PlottedResult, TableResult
 from arcwise.io.tables import event_columns
 from arcwise.models.repertoire import _settings as tuned
 from arcwise.models.repertoire._map import layout
@@ -25,8 +26,8 @@ NOISE = "noise"
 MAP_COLUMNS = "map_x", "map_y"
 
 
-@dataclass(frozen=True, eq=False)
-class Repertoire:
+@dataclass(frozen=True, eq=False, repr=False)
+class Repertoire(TableResult, PlottedResult):
     """Units in types, which are named A, B and so on from the commonest.
 
     Attributes

@@ -12,6 +12,7 @@ import numpy as np
 from arcwise.audio.clock import parse_zone, timestamp_of
 from arcwise.audio.feed import Feed
 from arcwise.compute.threads import thread_imap
+from arcwise.display import PlottedResult
 from arcwise.errors import (
     InputError,
     attempt,
@@ -25,7 +26,7 @@ from arcwise.files import FilePath
 from arcwise.io.dataset import Entry
 from arcwise.io.tables import event_columns, write_table
 from arcwise.models.monitor import Alarm, Monitor, Score, Sensitivity, Watch
-from arcwise.progress import counted
+from arcwise.progress import counted, duration_in_words
 from arcwise.signals.event import Event
 from arcwise.workflows.monitoring._command import AlarmCommand
 from arcwise.workflows.monitoring._logbook import Logbook
@@ -48,12 +49,13 @@ class Stream(NamedTuple):
     channels: int
 
 
-@dataclass
-class Log:
+@dataclass(repr=False)
+class Log(PlottedResult):
     """What a monitor has heard so far. It is whole at every moment, so Ctrl-C loses nothing.
 
     Iterating does the watching, and gives an input's entry with each `Alarm` as it is raised and once it has
-    ended. `events` does what is left of it in one call.
+    ended. `events` does what is left of it in one call. If you ask for the results of recordings before
+    either, they are watched first.
 
     Attributes
     ----------
@@ -62,7 +64,6 @@ class Log:
         The recordings and alarms that were added to its normal sound.
     saved : path or None
         Where it was saved.
-    alarms : list of (entry, Alarm)
     watches : dict
         Each `Watch`, by the name of what was watched, or of the first of some consecutive files.
     clocks : dict
@@ -74,17 +75,21 @@ class Log:
     monitor: Monitor
     n_added: int = 0
     saved: FilePath | None = None
-    alarms: list[tuple[Entry, Alarm]] = field(default_factory=list)
     watches: dict[str, Watch] = field(default_factory=dict)
     clocks: dict[str, datetime | None] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
-    _book: Logbook | None = field(default=None, repr=False)
-    _command: AlarmCommand | None = field(default=None, repr=False)
-    _seconds: dict[object, float] = field(default_factory=dict, repr=False)
-    _scores: list[deque[Score]] = field(default_factory=list, repr=False)
-    _alarms: Found = field(default=iter(()), repr=False)
+    _book: Logbook | None = None
+    _command: AlarmCommand | None = None
+    _seconds: dict[object, float] = field(default_factory=dict)
+    _scores: list[deque[Score]] = field(default_factory=list)
+    _alarms: Found = field(default=iter(()))
+    _kept: list[tuple[Entry, Alarm]] = field(default_factory=list)
+    _has_stream: bool = False
+    _has_begun: bool = False
+    _has_ended: bool = False
 
     def __iter__(self) -> Iterator[tuple[Entry, Alarm]]:
+        self._has_begun = True
         while True:
             with collecting_problems() as problems, interruptible():
                 try:
@@ -92,22 +97,32 @@ class Log:
                 finally:
                     self.problems += [each for each in problems if each not in self.problems]
             if found is None:
+                self._has_ended = True
                 return
             yield found
 
     @property
+    def alarms(self) -> list[tuple[Entry, Alarm]]:
+        """Each alarm so far, with the entry of its input."""
+        self._listen_unless_begun()
+        return self._kept
+
+    @property
     def seconds(self) -> float:
         """How much sound has been watched."""
+        self._listen_unless_begun()
         return sum(self._seconds.values())
 
     @property
     def n_passing(self) -> int:
         """The changes that passed too soon to be alarms."""
+        self._listen_unless_begun()
         return sum(each.n_passing for each in self.watches.values())
 
     @property
     def trend(self) -> Trend:
         """The scores and alarms so far. With a folder to log to, it is all that the folder holds."""
+        self._listen_unless_begun()
         if self._book:
             return self._book.trend()
         scores = [score for own in self._scores for score in own]
@@ -137,6 +152,18 @@ class Log:
         """Write the alarms so far as a table."""
         events = [alarm.event for _, alarm in self.alarms]
         write_table(events, output, extra=self._sensor_column(), always=("score", "clock"), writer="watch")
+
+    def _listen_unless_begun(self) -> None:
+        """Or no alarms would pass for an all-clear. A stream may never end, so it is left to the caller."""
+        if self._has_begun or self._has_stream:
+            return
+        self.events()
+        # Iterating afterwards still gives each alarm, as raised and as ended.
+        self._alarms = (
+            (entry, replace(alarm, ongoing=ongoing))
+            for entry, alarm in self._kept
+            for ongoing in (True, False)
+        )
 
     def _sensor_column(self) -> dict[str, Any]:
         return {"sensor": [entry.sensor for entry, _ in self.alarms]} if any(self.monitor.sensors_) else {}
@@ -211,7 +238,7 @@ class Log:
             )
             for alarm in watch:
                 # Its clock stays as it was when it was raised.
-                began = (not alarm.ongoing and self.alarms[-1][1].event.clock) or clock(alarm.event.start)
+                began = (not alarm.ongoing and self._kept[-1][1].event.clock) or clock(alarm.event.start)
                 yield self._keep(entry, replace(alarm, event=replace(alarm.event, clock=began)), sensor)
         except InputError as error:
             if not (feed.is_live if feed else is_live):
@@ -254,7 +281,7 @@ class Log:
         return keep
 
     def _keep(self, entry: Entry, alarm: Alarm, sensor: str) -> tuple[Entry, Alarm]:
-        number = None if alarm.ongoing else self.alarms[-1][1].number
+        number = None if alarm.ongoing else self._kept[-1][1].number
         if self._book and alarm.ongoing and entry.name != LIVE:
             number = self._book.number_of(alarm.event, sensor)
         is_news = alarm.ongoing and not number
@@ -268,13 +295,20 @@ class Log:
             self._command.tell(
                 alarm_fields(entry, alarm) | {"status": "raised", "end_s": None, "sound": sound}
             )
-        self.alarms[len(self.alarms) - (not alarm.ongoing) :] = [(entry, replace(alarm, around=None))]
-        heard = [at for at, (_, each) in enumerate(self.alarms) if each.sound is not None]
+        self._kept[len(self._kept) - (not alarm.ongoing) :] = [(entry, replace(alarm, around=None))]
+        heard = [at for at, (_, each) in enumerate(self._kept) if each.sound is not None]
         if len(heard) > _MOST_SHOWN:
-            weakest = min(heard[:-1], key=lambda at: self.alarms[at][1].event.score or 0)
-            own, whole = self.alarms[weakest]
-            self.alarms[weakest] = own, replace(whole, sound=None, normal_sound=None)
+            weakest = min(heard[:-1], key=lambda at: self._kept[at][1].event.score or 0)
+            own, whole = self._kept[weakest]
+            self._kept[weakest] = own, replace(whole, sound=None, normal_sound=None)
         return entry, alarm
+
+    def __str__(self) -> str:
+        if not self._has_begun:
+            return "It has not listened yet. Iterate over it, or call events()."
+        heard = f"{counted(len(self._kept), 'alarm')} in {duration_in_words(self.seconds / 3600)} of sound"
+        problems = f", and {counted(len(self.problems), 'problem')}" if self.problems else ""
+        return f"{heard}{'' if self._has_ended else ' so far'}{problems}."
 
 
 def _started(watch: Watch, is_short: bool) -> Iterable[Alarm]:

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from arcwise.display import PlottedResult, TableResult
 from arcwise.files import FilePath
 from arcwise.io.output import write_rows
 from arcwise.io.tables import write_table
 from arcwise.models.monitor import Score
+from arcwise.progress import counted, duration_in_words
 from arcwise.signals.event import Event
 
 
@@ -24,8 +26,8 @@ class Logged(NamedTuple):
     state: str = "ended"  # Or "raised", or "dismissed".
 
 
-@dataclass(frozen=True)
-class Trend:
+@dataclass(frozen=True, repr=False)
+class Trend(TableResult, PlottedResult):
     """What a monitor has heard, in time order.
 
     Attributes
@@ -83,6 +85,14 @@ class Trend:
             extra["sensor"] = [alarm.sensor for alarm in self.alarms]
         events = [alarm.event for alarm in self.alarms]
         write_table(events, output, extra=extra, always=("score", "clock", "verdict"), writer="trend")
+
+    def of_sensor(self, sensor: str) -> tuple[list[Score], list[Logged]]:
+        """One sensor's scores that have a clock, and its alarms."""
+        scores = [score for score in self.scores if score.clock and score.sensor == sensor]
+        return scores, [alarm for alarm in self.alarms if alarm.sensor.casefold() == sensor.casefold()]
+
+    def __str__(self) -> str:
+        return f"{counted(len(self.alarms), 'alarm')} in {duration_in_words(self.seconds / 3600)} of sound."
 
 
 def _measured(score: Score, value: Any) -> float | None:
