@@ -1,5 +1,6 @@
 """How a row of the table is measured."""
 
+import os
 import subprocess
 import sys
 import time
@@ -7,7 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+# The real recordings, laid out as docs/data.md says.
+DATA = Path(
+    os.environ.get("ARCWISE_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data"
+).resolve()
 _LONG = 20  # Seconds, beside which a first run's extra cost is too small to repeat it for.
 
 

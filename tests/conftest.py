@@ -6,6 +6,7 @@ import soundfile
 from click.testing import CliRunner
 
 from arcwise.cli import main
+from benchmarks.timing import DATA
 
 
 @pytest.fixture
@@ -16,10 +17,9 @@ def rng():
 @pytest.fixture(scope="session")
 def data():
     """Real recordings, which their licences keep out of the repository."""
-    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("the real recordings are not beside the repository")
-    return folder
+    if not DATA.is_dir():
+        pytest.skip("set ARCWISE_DATA to the folder of real recordings")
+    return DATA
 
 
 @pytest.fixture(scope="session", autouse=True)

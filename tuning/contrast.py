@@ -1,6 +1,6 @@
 """The differences that `contrast` finds between the very same calls, and so does not believe.
 
-python -m tuning.contrast --data DIR
+python -m tuning.contrast [--data DIR]
 
 It prints two tables of ``models/contrasting/_sounds.py``: what a recorder makes in each part, and what a
 change of pitch makes in the others.
@@ -17,6 +17,7 @@ from arcwise.models.contrasting import Design, of_sounds
 from arcwise.models.contrasting._testing import LEVEL, label_distances, tested
 from benchmarks.accuracy.individuals import CALLS, TUNED_ON, clip
 from benchmarks.accuracy.recorders import CODECS, recordings
+from benchmarks.timing import DATA
 
 INDIVIDUALS, SPEEDS = 14, (0.9, 0.96, 1.04, 1.1)
 # Times the mean trial. A codec's is the widest, since it leaves no sign and changes clean whistles most.
@@ -54,7 +55,7 @@ def limits(trials, cause):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--data", type=Path, required=True, help="the folder of data sets")
+    parser.add_argument("--data", type=Path, default=DATA)
     data, trials = parser.parse_args().data, {cause: [] for cause in MARGINS}
     for individuals in (read(data) for read in TUNED_ON.values()):
         calls = [call for own in individuals[:: len(individuals) // INDIVIDUALS] for call in own]

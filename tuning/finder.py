@@ -1,6 +1,6 @@
 """Fit the finder's weights, and score them with each field set left out of the fit.
 
-python -m tuning.finder --data DIR [--ablate] [--scenes N] [--output FILE]
+python -m tuning.finder [--data DIR] [--ablate] [--scenes N] [--output FILE]
 """
 
 import argparse
@@ -22,6 +22,7 @@ from arcwise.models.finder._evidence import EVIDENCE
 from arcwise.models.finder._odds import FITTED, REGRESSIONS, final_odds, linear, ranks
 from benchmarks.accuracy.field_tasks import STARTS, field_tasks
 from benchmarks.accuracy.search_figures import Result, report
+from benchmarks.timing import DATA
 from tuning.crowds import crowd_tasks, in_noise
 from tuning.finder_trials import (
     all_trials,
@@ -160,7 +161,7 @@ def result(trial, weights):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--data", type=Path, required=True, help="the folder of data sets")
+    parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--ablate", action="store_true", help="also leave out each kind of evidence in turn")
     parser.add_argument("--scenes", type=int, default=280, help="how many made-up searches to learn from")
     parser.add_argument("--output", type=Path, default=FITTED)

@@ -1,6 +1,6 @@
 """Fit the weights of an encoder's second opinion in a search, and score them with each source left out.
 
-python -m tuning.finder_opinion --data DIR --birdnet FILE [--output FILE]
+python -m tuning.finder_opinion [--data DIR] --birdnet FILE [--output FILE]
 """
 
 import argparse
@@ -22,6 +22,7 @@ from arcwise.models.finder._settings import UNHEARD, WORTH_HEARING
 from arcwise.views.encoder import open_encoder
 from benchmarks.accuracy.field_tasks import field_tasks, spans_of
 from benchmarks.accuracy.search_figures import Result, report
+from benchmarks.timing import DATA
 from tuning.crowds import crowd_tasks
 
 WHISPER = "openai/whisper-base"
@@ -75,7 +76,7 @@ def result(search, weights):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--data", type=Path, required=True, help="the folder of data sets")
+    parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--birdnet", required=True, help="BirdNET 2.4, as a .tflite or .onnx file")
     parser.add_argument("--output", type=Path, default=WEIGHTS)
     args = parser.parse_args()

@@ -1,6 +1,6 @@
 """Fit the recogniser's starting weights, limits and confidence, and write ``_fitted.json``.
 
-python -m tuning.recognizer --data DIR --birdnet FILE [--output FILE] [--cache DIR] [--left-out DIR]
+python -m tuning.recognizer [--data DIR] --birdnet FILE [--output FILE] [--cache DIR] [--left-out DIR]
 
 With --left-out, a file is also written there for each set, fitted without it. The accuracy benchmarks take
 that folder. The cache holds the tasks' distances: empty it when a view changes.
@@ -15,6 +15,7 @@ from arcwise.models.recognizer._novelty import EVIDENCE
 from arcwise.models.recognizer._settings import FITTED, FITTED_FILE
 from arcwise.views.encoder._memory import MEMORY
 from benchmarks.accuracy import labelled
+from benchmarks.timing import DATA
 from tuning import recognizer_tasks as tasks
 from tuning.recognizer_limits import fit_limits
 from tuning.recognizer_weights import fit_table
@@ -69,7 +70,7 @@ def fit(gathered, without=()):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--birdnet", required=True, help="BirdNET 2.4, as a .tflite or .onnx file")
     parser.add_argument("--output", type=Path, default=FITTED_FILE)
     parser.add_argument("--cache", type=Path)

@@ -1,6 +1,6 @@
 """Choose the numbers of `discover` and `transcribe`, and try the alternatives to their methods.
 
-python -m tuning.repertoire --data DIR [--networks DIR]
+python -m tuning.repertoire [--data DIR] [--networks DIR]
 
 It prints the best settings, and each set's score under those that are best for the other sets. With the
 folder that `tuning.segmenter --left-out` wrote, each set is also cut by networks that were not fitted on it.
@@ -33,6 +33,7 @@ from arcwise.models.repertoire._vectors import UnitVectors
 from arcwise.models.segmenter import _segmenter
 from benchmarks.accuracy.repertoire import labelled
 from benchmarks.accuracy.songs import Song, print_scores, songs
+from benchmarks.timing import DATA
 
 TYPES = {"NEIGHBOURS": (3, 4, 6), "PERSISTENCE": (0.05, 0.15, 0.3), "APART": (1.8, 2.2, 2.6)}
 STRAYS = {"ODD": (0.2, 0.3, 0.45), "KINSHIP": (0.7, 0.8, 0.9)}
@@ -154,7 +155,7 @@ def distortions(centres):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--data", type=Path, required=True, help="the folder of data sets")
+    parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--networks", type=Path)
     args = parser.parse_args()
     typed = [song for song in songs(args.data) if song.is_typed]

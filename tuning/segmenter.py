@@ -1,6 +1,6 @@
 """Fit the segmenter's two networks, and score them with each set left out of the fit.
 
-python -m tuning.segmenter --data DIR [--scenes N] [--output FILE] [--left-out DIR]
+python -m tuning.segmenter [--data DIR] [--scenes N] [--output FILE] [--left-out DIR]
 """
 
 import argparse
@@ -24,6 +24,7 @@ from arcwise.models.segmenter._selection import CONTEXT, in_context, units_among
 from arcwise.models.segmenter._settings import APART
 from benchmarks.accuracy.field_tasks import spans_of
 from benchmarks.accuracy.songs import Song, print_scores, songs
+from benchmarks.timing import DATA
 from tuning.perceptron import fit_perceptron
 from tuning.segmenter_scenes import animals, weather
 
@@ -131,7 +132,7 @@ def write(networks, sources, path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--data", type=Path, required=True, help="the folder of data sets")
+    parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--scenes", type=int, default=1200, help="how many made-up recordings to learn from")
     parser.add_argument("--steps", type=int, default=8000, help="of each network's fit")
     parser.add_argument("--output", type=Path, default=FITTED)

@@ -1,6 +1,7 @@
 """The recogniser's accuracy, beside the best of the usual recipes in each cell.
 
-python -m benchmarks.accuracy.recognition --data DIR [--encoder NAME] [--left-out DIR] [--part PART] [SET...]
+python -m benchmarks.accuracy.recognition [--data DIR] [--encoder NAME] [--left-out DIR]
+    [--part PART] [SET...]
 """
 
 import argparse
@@ -19,6 +20,7 @@ from arcwise.models.recognizer._settings import FITTED
 from arcwise.views.encoder import open_encoder
 from benchmarks.accuracy import labelled
 from benchmarks.accuracy.labelled import REGIMES, episodes, mean_recall
+from benchmarks.timing import DATA
 
 PEERS = Path(__file__).with_name("recognition_peers.csv")
 _RECIPES_ALLOWED = {"birdnet": ("BirdNET", "Whisper"), "whisper": ("Whisper",)}  # Beside the plain ones.
@@ -27,7 +29,7 @@ _RECIPES_ALLOWED = {"birdnet": ("BirdNET", "Whisper"), "whisper": ("Whisper",)} 
 def parser_for(description):
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sets", nargs="*", metavar="SET", help=", ".join(labelled.SCORED + labelled.FURTHER))
-    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--encoder")
     parser.add_argument(
         "--left-out", type=Path, metavar="DIR", help="use what tuning fitted without each set"

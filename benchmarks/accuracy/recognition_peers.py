@@ -1,6 +1,6 @@
 """Score the usual recipes on the same splits, and print the rows of recognition_peers.csv.
 
-python -m benchmarks.accuracy.recognition_peers --data DIR [--birdnet FILE] [--whisper] [SET...]
+python -m benchmarks.accuracy.recognition_peers [--data DIR] [--birdnet FILE] [--whisper] [SET...]
 
 MiniRocket needs the aeon package. The band and hop are fitted to each set, as a careful user would fit them.
 """
@@ -25,6 +25,7 @@ from arcwise import Sound
 from arcwise.views.encoder import open_encoder
 from arcwise.views.filters import pooled
 from benchmarks.accuracy import labelled
+from benchmarks.timing import DATA
 
 COSINE, EUCLIDEAN, ANGLE = range(3)
 
@@ -226,7 +227,7 @@ def whisper_peers(data):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sets", nargs="*", metavar="SET")
-    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--birdnet", metavar="FILE", help="score BirdNET's recipes alone")
     parser.add_argument("--whisper", action="store_true", help="score Whisper's recipes alone")
     arguments = parser.parse_args()

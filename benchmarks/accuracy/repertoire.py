@@ -1,6 +1,6 @@
 """Score `segment`, `discover` and `transcribe`, as they are shipped, on recordings with every unit marked.
 
-python -m benchmarks.accuracy.repertoire --data DIR [--peers]
+python -m benchmarks.accuracy.repertoire [--data DIR] [--peers]
 
 The peers cut by an amplitude threshold, group by UMAP and HDBSCAN on padded spectrograms, and name by an SVM.
 Their settings are the best in hindsight for each set. They need librosa and umap-learn.
@@ -20,6 +20,7 @@ from sklearn.svm import SVC
 
 from arcwise import Event, Recognizer, Sound, discover, segment
 from benchmarks.accuracy.songs import print_scores, songs
+from benchmarks.timing import DATA
 
 
 def scores(song):
@@ -103,7 +104,7 @@ def labelled(units, labels):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--data", type=Path, required=True, help="the folder of data sets")
+    parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--peers", action="store_true", help="score the peers instead")
     args = parser.parse_args()
     warnings.simplefilter("ignore")

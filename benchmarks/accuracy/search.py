@@ -1,6 +1,6 @@
 """Score the finder on real recordings in which every call is marked.
 
-python -m benchmarks.accuracy.search --data DIR [--start START] [--encoder NAME] [--left-out DIR]
+python -m benchmarks.accuracy.search [--data DIR] [--start START] [--encoder NAME] [--left-out DIR]
 """
 
 import argparse
@@ -12,6 +12,7 @@ from unittest.mock import patch
 from arcwise.models.finder._odds import fitted
 from benchmarks.accuracy.field_tasks import STARTS, field_tasks
 from benchmarks.accuracy.search_figures import Result, report
+from benchmarks.timing import DATA
 
 
 def weights_without(name, folder):
@@ -29,7 +30,7 @@ def result(task, encoder, left_out):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--data", type=Path, required=True, help="the folder of data sets")
+    parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--start", choices=STARTS, action="append")
     parser.add_argument("--encoder")
     parser.add_argument("--left-out", type=Path, help="the folder of that name from tuning.finder")

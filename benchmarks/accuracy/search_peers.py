@@ -1,6 +1,6 @@
 """Score template matching, the usual way to search by example, on the tasks of `search`.
 
-python -m benchmarks.accuracy.search_peers --data DIR
+python -m benchmarks.accuracy.search_peers [--data DIR]
 
 There are six recipes: the correlation of spectrograms, the same for denoised mel spectrograms, and
 subsequence DTW of MFCCs, each with the best or the mean of the five marks' scores. They keep to the marks'
@@ -23,6 +23,7 @@ from skimage.feature import match_template
 
 from arcwise import Event
 from benchmarks.accuracy.field_tasks import field_tasks
+from benchmarks.timing import DATA
 
 VIEWS = "spectrogram", "mel", "mfcc"
 THRESHOLDS = np.linspace(0, 1, 101)
@@ -97,7 +98,7 @@ def best_figures(tasks):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--data", type=Path, required=True, help="the folder of data sets")
+    parser.add_argument("--data", type=Path, default=DATA)
     data = parser.parse_args().data
     warnings.simplefilter("ignore")
     print(f"{'':24}    AP     F")

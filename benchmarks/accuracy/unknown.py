@@ -1,6 +1,6 @@
 """How often the recogniser says "unknown", of what it should know and of what it should not.
 
-python -m benchmarks.accuracy.unknown --data DIR [--encoder NAME] [--left-out DIR] [--rate SHARE] [SET...]
+python -m benchmarks.accuracy.unknown [--data DIR] [--encoder NAME] [--left-out DIR] [--rate SHARE] [SET...]
 
 Seven classes in ten are learnt from five examples each, and tested on other speakers or recordings. The
 columns are the shares called unknown of: known classes; the same when up to 20 examples come from three
