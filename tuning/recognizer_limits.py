@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from arcwise.models.recognizer import _settings as settings
-from arcwise.models.recognizer._confidence import Calibration
+from arcwise.models.recognizer._confidence import class_probabilities, fit_sharpness
 from arcwise.models.recognizer._fusion import Scorer, TrainingSet
 from arcwise.models.recognizer._held_out import HeldOut
 from arcwise.models.recognizer._novelty import Novelty, centres_and_spread, chance_of_no_class, measured
@@ -83,7 +83,7 @@ def fit_limits(tasks, without):
     FITTED["confidence"] = {regime: {} for regime in TERMS}
     for regime in TERMS:
         some = [pair for pair in zip(outcomes, deviations) if pair[0].held_out.regime == regime]
-        fit_sharpness(FITTED["confidence"][regime], *zip(*some))
+        fit_confidence(FITTED["confidence"][regime], *zip(*some))
 
 
 def _outcome(task, without):
@@ -188,7 +188,7 @@ def _chance(outcomes, deviations):
     return {"slope": model.coef_.item(), "even": -model.intercept_.item() / model.coef_.item()}
 
 
-def fit_sharpness(fitted, outcomes, deviations):
+def fit_confidence(fitted, outcomes, deviations):
     """Fill in the usual sharpness, and how much sharper new items can be than held-out ones, by log loss."""
     shares, novel = (
         _shares(outcomes),
@@ -198,7 +198,7 @@ def fit_sharpness(fitted, outcomes, deviations):
     def log_loss(sharpnesses):
         losses = []
         for one, sharpness, chance in zip(outcomes, sharpnesses, novel):
-            chances = Calibration(sharpness).probabilities(one.scores[one.known], None, chance)
+            chances = class_probabilities(one.scores[one.known], sharpness, chance)
             losses.append(-np.log(chances[np.arange(len(chances)), one.truth[one.known]]).mean())
         return shares @ losses
 
@@ -207,7 +207,7 @@ def fit_sharpness(fitted, outcomes, deviations):
     ).x
     if outcomes[0].held_out.regime != "none":
         fitted |= {"gain": 0.0, "handicap": 0.0}
-        found = np.array([Calibration.fit(one.held_out, None).sharpness for one in outcomes])
+        found = np.array([fit_sharpness(one.held_out) for one in outcomes])
         handicaps = np.array([one.held_out.handicaps.mean() for one in outcomes])
 
         def penalised(point):

@@ -22,7 +22,7 @@ from arcwise.models.recognizer._settings import SERIES, SERIES_FILE
 from arcwise.models.recognizer._space import Space
 from arcwise.models.recognizer.views.defaults import TOTAL
 from benchmarks.accuracy import ucr
-from tuning.recognizer_limits import Outcome, fit_sharpness, fit_terms
+from tuning.recognizer_limits import Outcome, fit_confidence, fit_terms
 from tuning.recognizer_tasks import LEFT_OUT
 
 SHOTS = 3, 5, 5, 20, ucr.MOST
@@ -83,7 +83,7 @@ def fit(learnt):
     outcomes = [one for one in outcomes if one.held_out.regime == "series"]
     SERIES.update(fit_terms(outcomes, TERMS, ["relative", "distance"], []))
     deviations = [Novelty.fit(one.held_out).deviations(one.evidence, one.scores) for one in outcomes]
-    fit_sharpness(SERIES["confidence"], outcomes, deviations)
+    fit_confidence(SERIES["confidence"], outcomes, deviations)
     return json.loads(json.dumps(SERIES), parse_float=lambda text: round(float(text), 3))
 
 

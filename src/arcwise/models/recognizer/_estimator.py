@@ -43,7 +43,7 @@ from arcwise.signals.series import Series
 from arcwise.signals.sound import Sound
 from arcwise.views.encoder import Encoder, EncoderChoice, open_encoder, reopen_encoder
 
-METHOD = 3  # Raise it whenever a view or the fusion changes: stored models are then refitted as they load.
+METHOD = 4  # Raise it whenever a view or the fusion changes: stored models are then refitted as they load.
 
 
 class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
@@ -224,7 +224,7 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
         fusion, space = self._fitted()._fusion, self._space
         items = next(self._batches([item]))[:1]
         distances = space.measure(items, self.n_jobs)
-        verdict, (fused,) = self._decide(fusion(distances, self._relatives)), fusion.fuse(distances)
+        verdict, (fused,) = self._decide(fusion(distances)), fusion.fuse(distances)
         labels, order = self.labels_.tolist(), fused.argsort(kind="stable")[:n_nearest]
         nearest = [
             Neighbour(at, self.examples_[at].name, labels[at], distance)
@@ -336,7 +336,7 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
         order = np.array(fixed_order(examples))
         chosen = choose_views([examples[at] for at in order], self.views, encoder)
         turns, count = landmarks_first(codes[order])
-        order, relatives = order[turns], lineages.similarity if lineages else None
+        order = order[turns]
         items, codes = [examples[at] for at in order], codes[order]
         space = Space(chosen, items[:count], n_jobs)
         if stored is not None:
@@ -352,12 +352,12 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
                 space.decoy_views,
                 space.linear_views,
             )
-            fusion = Fusion.learn(training, relatives)
+            fusion = Fusion.learn(training)
         self.classes_, self.examples_, self.labels_, self.groups_ = classes, examples, labels, groups
         self.analysis_, self._encoder = chosen.analysis, encoder
         self.weights_ = {view.name: float(weight) for view, weight in zip(space.views, fusion.weights)}
         self._space, self._landmarks, self._fusion = space, order[:count], fusion
-        self._lineages, self._relatives = lineages, relatives
+        self._lineages = lineages
         self._habits: Habits | None = None
         self._inherited = []
         # What `save` records, since the parameters may be set again without another fit.
@@ -410,11 +410,11 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     @single_blas()
     def _scored(self, X: Inputs) -> Scored:
-        parts = [self._fusion(distances, self._relatives) for distances in self._fitted()._measured(X)]
+        parts = [self._fusion(distances) for distances in self._fitted()._measured(X)]
         return Scored(*map(np.concatenate, zip(*parts)))
 
     def _chances(self, sounds: Sequence[Sound]) -> tuple[np.ndarray, np.ndarray]:
-        scored = self._fusion(self._space.measure(sounds, 1), self._relatives)
+        scored = self._fusion(self._space.measure(sounds, 1))
         return scored.probabilities, scored.novel * self._decide(scored).rejected
 
     def _marks(self) -> list[Mark]:

@@ -12,7 +12,7 @@ from arcwise.learning.groups import cluster_groups, recurring
 from arcwise.learning.labels import balance, centred_indicators
 from arcwise.learning.ridge import kernel_ridge
 from arcwise.models.recognizer import _settings as settings
-from arcwise.models.recognizer._confidence import Calibration
+from arcwise.models.recognizer._confidence import class_probabilities, fit_sharpness
 from arcwise.models.recognizer._held_out import HeldOut, Regime
 from arcwise.models.recognizer._novelty import Novelty, chance_of_no_class, evidence, ranks
 from arcwise.models.recognizer._space import Distances, Space, fuse, mean_distances
@@ -150,23 +150,20 @@ class Scored(NamedTuple):
 class Fusion(Scorer):
     """Everything that is learnt from the labels."""
 
-    calibration: Calibration
+    sharpness: float  # Of the softmax that turns scores into probabilities.
     novelty: Novelty
 
     @classmethod
-    def learn(cls, training: TrainingSet, relatives: np.ndarray | None) -> "Fusion":
+    def learn(cls, training: TrainingSet) -> "Fusion":
         scorer, held_out = Scorer.fit(training)
-        return cls(
-            **vars(scorer), calibration=Calibration.fit(held_out, relatives), novelty=Novelty.fit(held_out)
-        )
+        return cls(**vars(scorer), sharpness=fit_sharpness(held_out), novelty=Novelty.fit(held_out))
 
-    def __call__(self, distances: Distances, relatives: np.ndarray | None) -> Scored:
+    def __call__(self, distances: Distances) -> Scored:
         fused = self.fuse(distances)
         scores = self.scores(distances, fused)
         deviations = self.novelty.deviations(self.evidence(distances, fused, scores), scores)
-        probabilities = self.calibration.probabilities(
-            scores, relatives, novel := chance_of_no_class(deviations)
-        )
+        novel = chance_of_no_class(deviations)
+        probabilities = class_probabilities(scores, self.sharpness, novel)
         in_class = np.where(self.codes == probabilities.argmax(axis=1)[:, None], fused, np.inf)
         return Scored(
             probabilities,
@@ -181,7 +178,7 @@ class Fusion(Scorer):
             self.weights,
             self.scales,
             self.coefficients,
-            *vars(self.calibration).values(),
+            self.sharpness,
             *vars(self.novelty).values(),
             *([self.nearness, *self.linear[1:]] if self.linear.views else []),
         ]
@@ -189,7 +186,7 @@ class Fusion(Scorer):
     @classmethod
     def restore(cls, stored: Any, space: Space, codes: np.ndarray) -> "Fusion":
         n_views, shape, views = len(space.views), (len(codes), codes.max() + 1), list(space.linear_views)
-        weights, scales, coefficients, sharpness, relatives_weight, centres, spreads, *stack = stored
+        weights, scales, coefficients, sharpness, centres, spreads, *stack = stored
         nearness, *linear = stack or (settings.NEARNESS, *Linear.none(*shape)[1:])
 
         def checked(value: Any, *shape: int, positive: bool = True) -> np.ndarray:
@@ -210,7 +207,7 @@ class Fusion(Scorer):
                 checked(linear[0], len(views), *shape, positive=False),
                 checked(linear[1], len(views), shape[1], positive=False),
             ),
-            Calibration(float(checked(sharpness)), float(checked(relatives_weight, positive=False))),
+            float(checked(sharpness)),
             Novelty(checked(centres, 2, shape[1], positive=False), checked(spreads, 2)),
         )
 

@@ -1,4 +1,4 @@
-"""What a taxonomy adds: relatives that share evidence, and broader answers when unsure."""
+"""What a taxonomy adds: broader answers when unsure."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -23,10 +23,7 @@ class Lineages:
             raise InputError(f"the label {missing[0]!r} is not in the taxonomy{more}")
         given = (taxonomy[label] for label in classes.tolist())
         self._lineages = [(lineage,) if isinstance(lineage, str) else tuple(lineage) for lineage in given]
-        apart = poincare.pairwise(poincare.taxonomy_embedding(poincare.taxonomy_distance(self._lineages)))
-        # 1 for the closest relatives that there are, falling to 0 for the most distant classes.
-        closeness = (apart.max() - apart) * ~np.eye(len(apart), dtype=bool)
-        self.similarity = closeness / max(closeness.max(), 1e-6)
+        poincare.taxonomy_tree(self._lineages)  # It refuses lineages that make no tree.
 
     @classmethod
     def of(cls, taxonomy: Taxonomy | None, classes: np.ndarray) -> "Lineages | None":

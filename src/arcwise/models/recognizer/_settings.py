@@ -129,8 +129,7 @@ LINEAR_RIDGE = 0.01  # Of the mean squared distance.
 STACKED_SHARPNESS, STACKED_PULL = 8.0, 0.5
 
 # Probabilities.
-RELATIVES_WEIGHT = 0.05
-PRIOR_SPREADS = 0.2, 0.1  # Of the log sharpness, and of that weight.
+SHARPNESS_SPREAD = 0.2  # Of its logarithm, between sets.
 LEAST_LEAD = 0.5  # Divided by the number of classes.
 SURE = 0.5  # Under this chance, a class gives way to an ancestor.
 

@@ -52,9 +52,8 @@ class Trials:
         self._rejection_rate = checked_rate(recognizer.rejection_rate)
         self._labels = column("y", labels, len(items))
         self._groups = None if groups is None else column("groups", groups, len(items))
-        Lineages.of(
-            self._taxonomy, coded(self._labels)[0]
-        )  # A gap in the taxonomy is refused before the work.
+        # A gap in the taxonomy is refused before the work.
+        Lineages.of(self._taxonomy, coded(self._labels)[0])
         encoder = None if recognizer.encoder is None else open_encoder(recognizer.encoder)
         self._space = Space(choose_views(items, recognizer.views, encoder), items, self._n_jobs)
         self.views, self._start = self._space.views, self._space.starting_weights(self._n_jobs)
@@ -81,8 +80,8 @@ class Trials:
         beyond, kind = map(measure, chunks(train[count:], BATCH)), type(self._items[0])
         views = self._start, space.decoy_views, space.linear_views
         training = TrainingSet(measure(columns), beyond, codes, groups, kind, *views)
-        fusion = Fusion.learn(training, relatives := lineages.similarity if lineages else None)
-        parts = [fusion(measure(rows), relatives) for rows in chunks(test, BATCH)]
+        fusion = Fusion.learn(training)
+        parts = [fusion(measure(rows)) for rows in chunks(test, BATCH)]
         verdicts = decide(
             Scored(*map(np.concatenate, zip(*parts))), classes, lineages, columns, self._rejection_rate
         )
