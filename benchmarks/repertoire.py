@@ -1,12 +1,16 @@
-"""Cutting and grouping, beside a threshold on a librosa spectrogram, and UMAP and HDBSCAN."""
+"""Cutting, grouping and contrasting, beside a threshold on a spectrogram, UMAP and HDBSCAN, and PERMANOVA."""
 
 import sys
 from pathlib import Path
 from subprocess import run
 from tempfile import TemporaryDirectory
 
-from arcwise import discover, segment, write_table
-from arcwise.signals.synthesis import recording
+import numpy as np
+
+from arcwise import contrast, discover, segment, write_table
+from arcwise.models.contrasting import Design
+from arcwise.signals.synthesis import calls, recording
+from benchmarks.accuracy.contrast import columns_of, permanova
 from benchmarks.repertoire_peer import threshold, umap_and_hdbscan
 from benchmarks.timing import Row, command, script
 
@@ -43,6 +47,18 @@ def in_a_new_process(table, units):
     return Row(work, once, cores=2, note=lambda: printed[-1])
 
 
+def contrasting(count):
+    sounds, labels = calls(count // 2, kinds=["rise", "fall"])
+    individuals = np.arange(count) // 5
+    design = Design.of(np.arange(count) * 2 // count, individuals)
+    return Row(
+        f"contrast: {count} calls of {count // 5} individuals",
+        lambda: contrast(sounds, labels, individuals, n_jobs=1),
+        "PERMANOVA on `measure`",
+        lambda: permanova(design, columns_of(sounds)),
+    )
+
+
 def rows():
     with TemporaryDirectory() as scratch:
         path = Path(scratch, "song.wav")
@@ -65,6 +81,7 @@ def rows():
             "mel threshold, UMAP and HDBSCAN",
             script(PEER.format(path=str(path))),
         )
+        yield from (contrasting(count) for count in (40, 600))
         many = list(units)
         for count in 2000, 20_000, 200_000:  # The last takes 5 GB of disk.
             for seed in range(len(many) // UNITS, count // UNITS):

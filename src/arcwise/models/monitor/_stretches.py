@@ -97,7 +97,8 @@ class StretchModel:
 
     def _spread(self, pooled: np.ndarray, within: np.ndarray) -> Spread:
         """The median and the mean absolute deviation, which one odd take moves little."""
-        centre = np.median(pooled, axis=0)
+        ranked = np.sort(pooled, axis=0)  # Numpy sorts with SIMD, and that is quicker than its median.
+        centre = (ranked[(len(ranked) - 1) // 2] + ranked[len(ranked) // 2]) / 2
         deviation = _MEAN_TO_STANDARD * np.abs(pooled - centre).mean(axis=0)
         variance = (deviation**2 + self._allowance).astype(np.float32)
         # The bands that vary least between takes are those in which the machine drowns the noise around it.
