@@ -5,6 +5,7 @@ import math
 import multiprocessing
 import re
 import runpy
+from ast import literal_eval
 from concurrent.futures import ProcessPoolExecutor
 from copy import deepcopy
 from functools import partial
@@ -15,6 +16,7 @@ import numpy as np
 import pytest
 
 import tuning
+from arcwise.models.contrasting._sounds import _LEAKS, _LEAST
 from arcwise.models.finder._encoder import WEIGHTS as OPINIONS_FILE
 from arcwise.models.finder._odds import FITTED as FINDER_FILE
 from arcwise.models.monitor import _fitted as monitor_fitted
@@ -22,12 +24,15 @@ from arcwise.models.recognizer._settings import FITTED as RECOGNIZER_NUMBERS
 from arcwise.models.recognizer._settings import FITTED_FILE as RECOGNIZER_FILE
 from arcwise.models.recognizer._settings import SERIES_FILE
 from arcwise.models.segmenter._segmenter import FITTED as SEGMENTER_FILE
+from arcwise.signals.synthesis import calls
 from arcwise.views.encoder import Encoder
 from arcwise.views.encoder._memory import MEMORY
+from benchmarks.accuracy import individuals
 from benchmarks.accuracy.machines import VARIANTS
 from tests.encoders import bands
 from tests.tuning import data_sets
 from tuning import (
+    contrast,
     finder,
     finder_opinion,
     monitor,
@@ -227,6 +232,19 @@ def test_recognizer(tiny, run_script, birdnet, monkeypatch):
     assert read("again.json") == fitted
 
 
+def test_contrast(run_script, monkeypatch):
+    sounds = list(map(individuals.clip, calls(30, kinds=["rise"])[0]))
+    monkeypatch.setattr(contrast, "TUNED_ON", {"made up": lambda _: individuals._in_runs(sounds)})
+    monkeypatch.setattr(contrast, "INDIVIDUALS", 6)
+    monkeypatch.setattr(contrast, "SPEEDS", [1.1])
+
+    least, leaks = (literal_eval(line.partition(" = ")[2]) for line in run_script(contrast).splitlines())
+
+    assert (least.keys(), leaks.keys()) == (_LEAST.keys(), _LEAKS.keys())
+    assert 0 < max(least.values()) < math.inf
+    assert all(0 <= leak < math.inf for leak in leaks.values())
+
+
 def test_repertoire(tiny, run_script, monkeypatch):
     # With fewer than seven recordings, none is transcribed.
     for table in "repertoires/canary/labels.csv", "finch/annotations.csv":
@@ -239,11 +257,12 @@ def test_repertoire(tiny, run_script, monkeypatch):
 
     printed = run_script(repertoire, "--networks", "networks")
 
-    for name in repertoire.TYPES | repertoire.STRAYS | repertoire.ORDER:
+    for name in repertoire.TYPES | repertoire.STRAYS | repertoire.NOISY | repertoire.MIXED | repertoire.ORDER:
         assert re.search(f"Best for .*'{name}': ", printed)
     for name in "canary", "finch":
-        types, strays, errors, methods, stresses = figures(printed, name)
-        assert np.min([types, strays, methods]) > 0.6
+        types, strays, *in_noise_and_mixed, errors, methods, stresses = figures(printed, name)
+        assert len(in_noise_and_mixed) == 4  # Each of the two, as recorded and with hiss.
+        assert np.min([types, strays, *in_noise_and_mixed, methods]) > 0.6
         assert np.max([errors, stresses]) < 0.3
 
 
