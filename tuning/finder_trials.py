@@ -7,7 +7,7 @@ import numpy as np
 
 from arcwise import InputError, Sound
 from arcwise.detection.spans import non_max_suppression
-from arcwise.models.finder._evidence import Candidates
+from arcwise.models.finder._evidence import MatchedSpans
 from arcwise.models.finder._odds import chosen
 from arcwise.models.finder._search import listen
 from benchmarks.accuracy.field_tasks import STARTS, Task, draw, field_tasks, marks_of, seconds_of
@@ -20,7 +20,7 @@ PIECES = 5
 class Pass:
     """One detector's candidates in one recording, with their spans and its bout in seconds."""
 
-    candidates: Candidates
+    candidates: MatchedSpans
     bout: float
 
 

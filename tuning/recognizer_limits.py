@@ -208,9 +208,9 @@ def fit_confidence(fitted, outcomes, deviations):
     if outcomes[0].held_out.regime != "none":
         fitted |= {"gain": 0.0, "handicap": 0.0}
         found = np.array([fit_sharpness(one.held_out) for one in outcomes])
-        handicaps = np.array([one.held_out.handicaps.mean() for one in outcomes])
+        lost_shares = np.array([one.held_out.lost_shares.mean() for one in outcomes])
 
         def penalised(point):
-            return log_loss(found * np.exp(point[0] + point[1] * handicaps)) + PULL * point @ point
+            return log_loss(found * np.exp(point[0] + point[1] * lost_shares)) + PULL * point @ point
 
         fitted["gain"], fitted["handicap"] = minimize(penalised, [0, 0], tol=1e-4).x.tolist()

@@ -17,7 +17,7 @@ from scipy.special import expit
 from arcwise import Event, Sound
 from arcwise.compute.threads import thread_map
 from arcwise.detection.spans import overlaps
-from arcwise.learning.network import Network
+from arcwise.learning.network import Perceptron
 from arcwise.models.segmenter._candidates import EVIDENCE, Candidates
 from arcwise.models.segmenter._segmenter import FITTED, Segmenter
 from arcwise.models.segmenter._selection import CONTEXT, in_context, units_among
@@ -107,7 +107,7 @@ def fit(trials, steps, left_out=None):
         targets = np.concatenate([trial.targets(found) for trial, (found, _) in zip(trials, stages)])
         shares, is_known = np.repeat(weights, [len(rows) for _, rows in stages]), ~np.isnan(targets)
         evidence = np.concatenate([rows for _, rows in stages])
-        return Network(
+        return Perceptron(
             fit_perceptron(evidence[is_known], targets[is_known], shares[is_known], steps=steps, **OPTIONS)
         )
 

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from arcwise import Event
-from arcwise.study.settings import Settings
+from arcwise.study.settings import StudySettings
 from arcwise.study.study import Study
 from arcwise.study.tables import table_of
 
@@ -31,7 +31,7 @@ CASES = {
 
 def calls_of(hits):
     (study := Study()).take(table_of(hits))
-    return study.calls(Settings())
+    return study.calls(StudySettings())
 
 
 def judge(calls, positions, is_right):

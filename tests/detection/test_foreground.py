@@ -81,10 +81,10 @@ def test_silence_has_no_level(count):
     assert not (levels_of(np.zeros(count, np.float32)) > 0).any()
 
 
-@pytest.mark.parametrize("freedom", [1, 3, 30])
-def test_the_quiet_level_is_alike_however_much_a_band_varies(rng, freedom):
-    power = rng.gamma(freedom, 1 / freedom, (20_000, 2)).astype(np.float32)
-    np.testing.assert_allclose(quiet_level(power, freedom), 0.8, rtol=0.1)
+@pytest.mark.parametrize("dof", [1, 3, 30])
+def test_the_quiet_level_is_alike_however_much_a_band_varies(rng, dof):
+    power = rng.gamma(dof, 1 / dof, (20_000, 2)).astype(np.float32)
+    np.testing.assert_allclose(quiet_level(power, dof), 0.8, rtol=0.1)
 
 
 def test_frames_that_touch_digital_silence_are_marked(rng):

@@ -27,7 +27,7 @@ def test_a_stored_recogniser_opens_whole(version):
 
 
 def test_a_stored_recogniser_keeps_how_its_marks_were_cut():
-    assert arcwise.load(STORED / "recognizer-2.arcwise").transcriber().habits.weights.any()
+    assert arcwise.load(STORED / "recognizer-2.arcwise").transcriber().correction.weights.any()
 
 
 def test_a_recogniser_of_another_method_is_refitted(tmp_path):

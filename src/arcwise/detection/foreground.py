@@ -46,7 +46,7 @@ class Foreground:
 
     def levels(self, power: np.ndarray, silent: np.ndarray) -> np.ndarray:
         """``(bands, frames)`` log excess over the background, from ``(frames, bands)`` power."""
-        noise = running_background(power, silent, self.block, BACKGROUND_QUANTILE, self.resolution.freedom)
+        noise = running_background(power, silent, self.block, BACKGROUND_QUANTILE, self.resolution.dof)
         peaks, ratios = np.empty(len(power), np.float32), np.empty(power.shape[::-1], np.float32)
         _peaks(power, noise, self.block * STRIDE, peaks)
         floors = np.float32(MASKED) * maximum_filter1d(peaks, 2 * self.call + 1) + np.float32(1e-20)

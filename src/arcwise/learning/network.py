@@ -12,7 +12,7 @@ from arcwise.geometry.sweep import products, tiled
 CLIP = 4.0  # Standard deviations. Beyond what training showed, evidence counts for no more.
 
 
-class Network:
+class Perceptron:
     """A perceptron with one hidden layer of rectifiers, beside a linear term."""
 
     def __init__(self, fitted: dict[str, Any]) -> None:
@@ -30,6 +30,6 @@ class Network:
 
 
 @cache
-def read_networks(path: Path) -> dict[str, Network]:
+def read_networks(path: Path) -> dict[str, Perceptron]:
     networks = json.loads(path.read_text(encoding="utf-8"))["networks"]
-    return {name: Network(each) for name, each in networks.items()}
+    return {name: Perceptron(each) for name, each in networks.items()}

@@ -19,7 +19,7 @@ from arcwise.study.calls import ORDERS, Calls
 from arcwise.study.edited import COLUMNS, FOLDER_ID
 from arcwise.study.places import Places
 from arcwise.study.precision import FEWEST
-from arcwise.study.settings import Settings
+from arcwise.study.settings import StudySettings
 from arcwise.study.sheet import FOUND_COLUMNS
 from arcwise.study.study import EARLIER, Study
 from arcwise.study.tables import table_of
@@ -67,7 +67,7 @@ def write_review(
     study = Study()
     study.take(table_of([*hits, *nearest], record, finder.events_))
     zone = next((hit.clock.tzinfo for hit in hits if hit.clock), None)
-    calls = study.calls(Settings(sites, timezone=zone))
+    calls = study.calls(StudySettings(sites, timezone=zone))
     held, lists = _held(calls)
     events = list(map(calls.event, held))
 

@@ -88,7 +88,7 @@ def outcome(actions: Sequence[Action]) -> Action:
     return first
 
 
-class Log:
+class ActionLog:
     """Actions in order, with ids that count from 1.
 
     Attributes

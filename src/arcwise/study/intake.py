@@ -3,12 +3,12 @@
 from collections.abc import Collection, Sequence
 from itertools import count
 
-from arcwise.study.actions import Judgement, Log
+from arcwise.study.actions import ActionLog, Judgement
 from arcwise.study.hits import Hits
 from arcwise.study.pairing import SAME, Boxes, BoxIndex, coinciding, one_to_one
 
 
-def changes_since(log: Log, source: str, rows: Sequence[Judgement], hits: Hits) -> list[Judgement]:
+def changes_since(log: ActionLog, source: str, rows: Sequence[Judgement], hits: Hits) -> list[Judgement]:
     """What a table says that it did not when it was last read.
 
     A mark that has gone from it is withdrawn. A verdict stays, since a new search replaces a table of hits.
@@ -37,7 +37,9 @@ def distinct(rows: Sequence[Judgement]) -> tuple[list[Judgement], list[Judgement
     return [row for at, row in enumerate(rows) if at not in dropped], [rows[at] for at in sorted(contrary)]
 
 
-def numbered(log: Log, rows: Sequence[Judgement], hits: Hits, taken: Collection[int] = ()) -> list[Judgement]:
+def numbered(
+    log: ActionLog, rows: Sequence[Judgement], hits: Hits, taken: Collection[int] = ()
+) -> list[Judgement]:
     """Each row with the number of the call that it is about, which may be a new one."""
     if not rows:
         return []

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from itertools import count
 
-from arcwise.study.actions import Judgement, Log
+from arcwise.study.actions import ActionLog, Judgement
 from arcwise.study.calls import Calls
 from arcwise.study.pairing import ROUNDING, SAME, coinciding, one_to_one
 
 
-def judged(calls: Calls, log: Log, call: Judgement, verdict: str | None) -> list[Judgement]:
+def judged(calls: Calls, log: ActionLog, call: Judgement, verdict: str | None) -> list[Judgement]:
     """A new verdict on a hit that was given another label takes that label back."""
     at, own, mark = _about(calls, log, call)
     if verdict is None and not own.verdict:
@@ -18,7 +18,7 @@ def judged(calls: Calls, log: Log, call: Judgement, verdict: str | None) -> list
     return [*_cleared(mark), own._replace(verdict=verdict, instead=None)]
 
 
-def all_judged(calls: Calls, log: Log, verdicts: Sequence[Judgement]) -> list[Judgement]:
+def all_judged(calls: Calls, log: ActionLog, verdicts: Sequence[Judgement]) -> list[Judgement]:
     """As `judged`, each with its own verdict. A call that comes twice takes the later."""
     places = {at if (at := calls.find(call)) is not None else call[1:5]: call for call in verdicts}
     said = [each for call in places.values() for each in judged(calls, log, call, call.verdict)]
@@ -26,7 +26,7 @@ def all_judged(calls: Calls, log: Log, verdicts: Sequence[Judgement]) -> list[Ju
     return [each._replace(call=next(numbers)) if each.call > log.n_calls else each for each in said]
 
 
-def relabelled(calls: Calls, log: Log, call: Judgement, label: str) -> list[Judgement]:
+def relabelled(calls: Calls, log: ActionLog, call: Judgement, label: str) -> list[Judgement]:
     """A hit is rejected under its own label and marked under the other. A mere mark changes its label."""
     if label == call.label:
         return judged(calls, log, call, "POS")
@@ -42,7 +42,7 @@ def relabelled(calls: Calls, log: Log, call: Judgement, label: str) -> list[Judg
     return [*replaced, new] if is_mere_mark else [*replaced, own._replace(verdict="NEG", instead=number), new]
 
 
-def redrawn(calls: Calls, log: Log, call: Judgement, box: Judgement) -> list[Judgement]:
+def redrawn(calls: Calls, log: ActionLog, call: Judgement, box: Judgement) -> list[Judgement]:
     """Accepted with the bounds of ``box``, under the label that it now has."""
     at, own, mark = _about(calls, log, call)
     moved = (mark or own).moved(box.start, box.end, box.low, box.high)._replace(verdict="POS", instead=None)
@@ -53,7 +53,7 @@ def redrawn(calls: Calls, log: Log, call: Judgement, box: Judgement) -> list[Jud
     return [moved._replace(found_start=first, found_end=last)]
 
 
-def marked(calls: Calls, log: Log, call: Judgement) -> list[Judgement]:
+def marked(calls: Calls, log: ActionLog, call: Judgement) -> list[Judgement]:
     _, own, mark = _about(calls, log, call)
     return [
         *_cleared(mark),
@@ -61,7 +61,7 @@ def marked(calls: Calls, log: Log, call: Judgement) -> list[Judgement]:
     ]
 
 
-def merged_away(log: Log, old: str, new: str) -> list[Judgement]:
+def merged_away(log: ActionLog, old: str, new: str) -> list[Judgement]:
     """Where two labels that are to become one both name a sound, its second verdict is cleared."""
     ours = [said._replace(label=new) for said in log.standing.values() if said.label == old]
     theirs = [said for said in log.standing.values() if said.label == new]
@@ -70,7 +70,7 @@ def merged_away(log: Log, old: str, new: str) -> list[Judgement]:
     return [said._replace(verdict=None) for said in spare]
 
 
-def is_doubled(log: Log, change: int) -> bool:
+def is_doubled(log: ActionLog, change: int) -> bool:
     """Whether undoing a change has brought back a call that has since been judged anew."""
     own = {call for action in log.changes[change] if action.old_label is None for call in log.touched(action)}
     newer = [said for call, said in log.standing.items() if call > max(own, default=call)]
@@ -81,7 +81,7 @@ def is_doubled(log: Log, change: int) -> bool:
     )
 
 
-def _about(calls: Calls, log: Log, call: Judgement) -> tuple[int | None, Judgement, Judgement | None]:
+def _about(calls: Calls, log: ActionLog, call: Judgement) -> tuple[int | None, Judgement, Judgement | None]:
     """A call's position, how it stands, and the mark that gives it another label."""
     if (at := calls.find(call)) is None:  # As from a tab that still shows an earlier search.
         return None, call._replace(call=log.n_calls + 1, verdict=None), None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from arcwise.errors import warn
 from arcwise.progress import counted, first_of
-from arcwise.study.actions import DIRECT, SEARCH, SENT, TABLE, Log, outcome
+from arcwise.study.actions import DIRECT, SEARCH, SENT, TABLE, ActionLog, outcome
 from arcwise.study.calls import Calls
 
 
@@ -24,7 +24,7 @@ class Agreement(NamedTuple):
         return f"{self.one} and {self.other} agree on {self.agreed:,} of {counted(self.calls, 'call')}{kappa}"
 
 
-def agreements(log: Log) -> list[Agreement]:
+def agreements(log: ActionLog) -> list[Agreement]:
     """For each two listeners who judged the same calls, by the last verdict of each."""
     tables: dict[tuple[str, str], Counter[tuple[bool, bool]]] = defaultdict(Counter)
     for call in range(1, log.n_calls + 1):
@@ -37,7 +37,7 @@ def agreements(log: Log) -> list[Agreement]:
     return [_agreement(*pair, table) for pair, table in sorted(tables.items())]
 
 
-def report_verdicts(log: Log, calls: Calls) -> None:
+def report_verdicts(log: ActionLog, calls: Calls) -> None:
     """Those that conflict, that were sent about no hit, or whose recording has gone from the study."""
     found, given = defaultdict(list), set(calls.places.given)
     for call, at in calls.positions.items():

@@ -14,7 +14,7 @@ from arcwise.workflows.schedule import Day, Schedule
 from arcwise.workflows.sites import Sites
 
 
-class Settings(NamedTuple):
+class StudySettings(NamedTuple):
     sites: Sites = None
     night: bool = False
     timezone: str | tzinfo | None = None
@@ -29,7 +29,7 @@ class Settings(NamedTuple):
     def schedule(self) -> Schedule:
         return Schedule.of(self.since, self.until, self.during, self.night)
 
-    def but(self, **given: Any) -> "Settings":
+    def but(self, **given: Any) -> "StudySettings":
         """With those that are not None in place of its own."""
         settings = self._replace(**{name: value for name, value in given.items() if value is not None})
         if settings.pause is not None:
@@ -39,13 +39,13 @@ class Settings(NamedTuple):
         return settings._replace(precision=number("precision", settings.precision, above=0, maximum=1))
 
 
-def stored_settings(database: Database, recordings: Recordings) -> Settings:
-    settings = Settings().but(**{name: database.setting(name) for name in Settings._fields})
+def stored_settings(database: Database, recordings: Recordings) -> StudySettings:
+    settings = StudySettings().but(**{name: database.setting(name) for name in StudySettings._fields})
     is_table = isinstance(settings.sites, str)
     return settings._replace(sites=recordings.path_at(str(settings.sites))) if is_table else settings
 
 
-def changed_settings(old: Settings, given: Mapping[str, Any], recordings: Recordings) -> dict[str, Any]:
+def changed_settings(old: StudySettings, given: Mapping[str, Any], recordings: Recordings) -> dict[str, Any]:
     """Those that are not None, checked and in JSON's types."""
     own = {name: getattr(old.but(**given), name) for name, value in given.items() if value is not None}
     if isinstance(sites := own.get("sites"), Mapping):

@@ -16,7 +16,7 @@ from arcwise.errors import InputError
 from arcwise.files import FilePath
 from arcwise.io.options import ReadOptions
 from arcwise.io.output import as_text, from_text
-from arcwise.study.actions import Judgement, Log
+from arcwise.study.actions import ActionLog, Judgement
 from arcwise.study.edited import COLUMNS, FOLDER_ID, EditedTable, csv_text
 from arcwise.study.recordings import Recordings
 from arcwise.study.tables import named
@@ -62,9 +62,9 @@ def read_rows(path: FilePath, options: ReadOptions, recordings: Recordings) -> R
     )
 
 
-def edits_in(rows: Rows, log: Log, source: str) -> Edits:
+def edits_in(rows: Rows, log: ActionLog, source: str) -> Edits:
     """A three-way merge, cell by cell, of the table, the version that it came from and what now stands."""
-    base = dict(Log(log.actions[: rows.version]).standing)
+    base = dict(ActionLog(log.actions[: rows.version]).standing)
     saved = {each.said.call: each.said for each in log.actions[rows.version :] if each.source == source}
     base |= {call: said for call, said in saved.items() if call in base}  # The same spreadsheet saves again.
     edits, numbers = Edits([], [], []), count(log.n_calls + 1)
@@ -85,7 +85,7 @@ def edits_in(rows: Rows, log: Log, source: str) -> Edits:
     return edits
 
 
-def _edit(edits: Edits, now: Judgement, wanted: Judgement, log: Log, numbers: "count[int]") -> None:
+def _edit(edits: Edits, now: Judgement, wanted: Judgement, log: ActionLog, numbers: "count[int]") -> None:
     """A hit with new bounds is still that hit, and one with a new label is no longer a call of its own."""
     if wanted.label != now.label and now.score is not None and wanted.verdict:
         mark = wanted._replace(score=None, instead=None)
@@ -122,7 +122,7 @@ class Writer:
         self._paths: Sequence[str] = ()
         self._added: Sequence[str] = ()
 
-    def text(self, log: Log, paths: Sequence[str], added: Sequence[str], study: str) -> str:
+    def text(self, log: ActionLog, paths: Sequence[str], added: Sequence[str], study: str) -> str:
         if paths != self._paths or added != self._added:
             self._lines, self._paths, self._added = {}, paths, added
         for call, said in log.standing.items():

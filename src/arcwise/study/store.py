@@ -11,7 +11,7 @@ from arcwise.files import digest_of, is_file, version_of
 from arcwise.io.options import ReadOptions
 from arcwise.progress import counted
 from arcwise.study import sheet
-from arcwise.study.actions import SHEET, Action, Judgement, Log
+from arcwise.study.actions import SHEET, Action, ActionLog, Judgement
 from arcwise.study.database import Database
 from arcwise.study.edited import back_up, export, exporting
 from arcwise.study.folder import VERDICTS_NAME
@@ -32,7 +32,7 @@ class Store:
         self.lock = threading.RLock()  # Held by whoever reads or writes.
         self.database = Database(folder, is_copy=is_copy)
         self.recordings = Recordings(self.database, folder.parent if folder else Path.cwd())
-        self.log = Log()
+        self.log = ActionLog()
         self._sheet = (folder or Path()) / VERDICTS_NAME
         self._writer, self._seen = sheet.Writer(self._sheet, options), object()
         self._read_actions()
@@ -57,7 +57,7 @@ class Store:
                     yield
             except BaseException:
                 if self.database.n_failures != failures:
-                    self.log, self._seen = Log(), object()
+                    self.log, self._seen = ActionLog(), object()
                     self.recordings.load()
                     self._read_actions()
                 raise

@@ -23,7 +23,7 @@ _LENGTHS = 1, 2, 5, 10, 15, 30, 60  # Seconds. A label takes the first
 _CALLS_LONG = 100  # that is so many calls long.
 
 
-class Marked(NamedTuple):
+class MarkedStretch(NamedTuple):
     """A stretch to mark, cut from a grid of this ``length``."""
 
     file: int
@@ -33,15 +33,15 @@ class Marked(NamedTuple):
     label: str
 
 
-def finished_stretches(study: Study) -> list[Marked]:
+def finished_stretches(study: Study) -> list[MarkedStretch]:
     """Those that were marked whole, under the labels that they now have."""
     states = {}
     for *place, label, change, is_finished in study.database.rows("SELECT * FROM stretches ORDER BY rowid"):
-        states[Marked._make([*place, study.store.log.label_now(label, change)])] = is_finished
+        states[MarkedStretch._make([*place, study.store.log.label_now(label, change)])] = is_finished
     return [stretch for stretch, is_finished in states.items() if is_finished]
 
 
-def set_finished(study: Study, stretch: Marked, is_finished: bool) -> None:
+def set_finished(study: Study, stretch: MarkedStretch, is_finished: bool) -> None:
     """Rows are only added, as with actions."""
     with study.changing():
         study.database.put("stretches", [(*stretch, study.store.log.last_change, is_finished)])
@@ -52,7 +52,7 @@ class Stretches:
     """One label's, in all that was searched for it."""
 
     def __init__(
-        self, calls: Calls, label: str, effort: Sequence[Stretch], finished: Sequence[Marked]
+        self, calls: Calls, label: str, effort: Sequence[Stretch], finished: Sequence[MarkedStretch]
     ) -> None:
         self._calls, self._label = calls, label
         self._finished = {each for each in finished if each.label == label}
@@ -64,12 +64,12 @@ class Stretches:
         self._length = max((each.length for each in self._finished), default=fitting)
         self._order = _shuffled(calls, [each for each in effort if label in each.labels], self._length)
 
-    def waiting(self, count: int) -> list[Marked]:
+    def waiting(self, count: int) -> list[MarkedStretch]:
         """The next to mark."""
         first = map(self._marked, self._order[: count + len(self._finished)])
         return [each for each in first if each not in self._finished][:count]
 
-    def at(self, file: int, start: float) -> Marked | None:
+    def at(self, file: int, start: float) -> MarkedStretch | None:
         own = self._order[(self._order[:, 0] == file) & (abs(self._order[:, 1] - start) < 1e-3)]
         return next(map(self._marked, own), None)
 
@@ -88,7 +88,7 @@ class Stretches:
         )
 
     @cached_property
-    def _sample(self) -> tuple[list[Marked], int]:
+    def _sample(self) -> tuple[list[MarkedStretch], int]:
         """And how many it was drawn from. New recordings leave that of the earlier ones standing."""
         runs, samples = self._calls.runs, []
         for run in sorted({0, *runs.values()}, reverse=True):
@@ -111,8 +111,8 @@ class Stretches:
             for each in self._sample[0]
         ]
 
-    def _marked(self, row: np.ndarray) -> Marked:
-        return Marked(int(row[0]), float(row[1]), float(row[2]), self._length, self._label)
+    def _marked(self, row: np.ndarray) -> MarkedStretch:
+        return MarkedStretch(int(row[0]), float(row[1]), float(row[2]), self._length, self._label)
 
 
 def _shuffled(calls: Calls, effort: Sequence[Stretch], length: float) -> np.ndarray:

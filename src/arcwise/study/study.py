@@ -27,7 +27,7 @@ from arcwise.study.hits import Hits
 from arcwise.study.intake import changes_since, distinct
 from arcwise.study.places import Places
 from arcwise.study.searches import Searched
-from arcwise.study.settings import Settings, changed_settings, stored_settings
+from arcwise.study.settings import StudySettings, changed_settings, stored_settings
 from arcwise.study.sheet import FOUND_COLUMNS, read_rows
 from arcwise.study.store import LISTENER, Store
 
@@ -137,7 +137,7 @@ class Study:
                 self.store.write_sheet(self._up_to_date().places.paths)
 
     @property
-    def settings(self) -> Settings:
+    def settings(self) -> StudySettings:
         return stored_settings(self.database, self.recordings)
 
     def set(self, **given: Any) -> None:
@@ -170,7 +170,7 @@ class Study:
     def label_now(self, label: str) -> str:
         return self.store.log.label_now(label, self.search.after_change) if self.search else label
 
-    def calls(self, settings: Settings, hits: Hits | None = None) -> Calls:
+    def calls(self, settings: StudySettings, hits: Hits | None = None) -> Calls:
         """Afresh, by the sites and days of any settings. The hits are by default those of the full search."""
         zones = [own["timezone"] for own in self.search.about["records"]] if self.search else []
         zone = settings.timezone or next(filter(None, zones), None)

@@ -19,7 +19,7 @@ from arcwise.study.effort import Cell, Coverage, Day, Seconds, cell_at
 from arcwise.study.precision import MOST, Level, Precision
 from arcwise.study.recall import Recall
 from arcwise.study.searches import Stretch
-from arcwise.study.stretches import Marked, Stretches
+from arcwise.study.stretches import MarkedStretch, Stretches
 from arcwise.workflows.search import THRESHOLD
 from arcwise.workflows.sites import Position
 
@@ -106,7 +106,7 @@ class Scope(NamedTuple):
     covered: Coverage  # Of the second.
     doubts: Mapping[int, str]  # The recordings whose hits are not all known, and why.
     positions: Mapping[int, Position]
-    finished: Sequence[Marked]
+    finished: Sequence[MarkedStretch]
     pause: float | None
 
 

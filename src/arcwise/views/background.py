@@ -36,19 +36,19 @@ def background(power: np.ndarray, quantile: float) -> np.ndarray:
     return np.partition(heard, rank, axis=0)[rank]
 
 
-def quiet_level(power: np.ndarray, freedom: np.ndarray | float) -> np.ndarray:
-    """From each band's quiet moments. One with few degrees of ``freedom`` dips further by chance."""
-    return background(power, 0.1) * np.float32(RUNNING * freedom / gammaincinv(freedom, 0.1))
+def quiet_level(power: np.ndarray, dof: np.ndarray | float) -> np.ndarray:
+    """From each band's quiet moments. One with few degrees of freedom, ``dof``, dips further by chance."""
+    return background(power, 0.1) * np.float32(RUNNING * dof / gammaincinv(dof, 0.1))
 
 
-def clip_background(power: np.ndarray, freedom: np.ndarray | float) -> np.ndarray:
+def clip_background(power: np.ndarray, dof: np.ndarray | float) -> np.ndarray:
     """For a clip that a call may fill: each band's quiet moments, or for a steady tone its neighbours'."""
-    quiet = quiet_level(power, freedom)
+    quiet = quiet_level(power, dof)
     return np.minimum(quiet, 2 * median_filter(quiet, 2 * (len(quiet) // 6) + 1, mode="nearest"))
 
 
 def running_background(
-    power: np.ndarray, silent: np.ndarray, block: int, quantile: float, freedom: np.ndarray | float = 1e6
+    power: np.ndarray, silent: np.ndarray, block: int, quantile: float, dof: np.ndarray | float = 1e6
 ) -> np.ndarray:
     """A low quantile of each band's block means: a row for each `STRIDE` blocks of ``(frames, bands)``.
 
@@ -68,5 +68,5 @@ def running_background(
     for first in np.unique(firsts[heard < BLOCKS // 3]):
         span = slice(first * block, (first + width) * block if width == BLOCKS else None)
         own = power[span] if silent[span].all() else power[span][~silent[span]]
-        noise[firsts == first] = clip_background(own, freedom) if own.any() else 0
+        noise[firsts == first] = clip_background(own, dof) if own.any() else 0
     return noise

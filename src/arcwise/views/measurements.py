@@ -103,8 +103,6 @@ def _noise(channels: np.ndarray, first: int, stop: int, size: int, shares: np.nd
     if count < 2:
         return np.nan
     means = frames[: count * _NOISE_FRAMES].reshape(count, _NOISE_FRAMES, -1).mean(axis=1)
-    freedom = (
-        0.96 * _NOISE_FRAMES * len(channels)
-    )  # Hann windows that overlap by half are nearly independent.
+    dof = 0.96 * _NOISE_FRAMES * len(channels)  # Hann windows that overlap by half are nearly independent.
     rank = (int(_NOISE_QUANTILE * count) + 1) / (count + 1)
-    return float(background(means, _NOISE_QUANTILE).sum() * freedom / gammaincinv(freedom, rank))
+    return float(background(means, _NOISE_QUANTILE).sum() * dof / gammaincinv(dof, rank))

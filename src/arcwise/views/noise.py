@@ -53,13 +53,13 @@ def noise_behind(analysis: Analysis, surrounded: Surrounded) -> np.ndarray:
 
 def power_and_noise(resolution: Resolution, rate: float, surrounded: Surrounded) -> tuple[np.ndarray, ...]:
     """The call's ``(windows, bands)``, and the mean power of the noise in each band."""
-    (around, first, stop), freedom = surrounded, replace(resolution, run=1).freedom
+    (around, first, stop), dof = surrounded, replace(resolution, run=1).dof
     power = resolution.at(rate).of_clip(around.resampled(rate).channels) + np.float32(1e-20)
     step = resolution.at(rate).hop * around.rate / rate
     own = slice(min(int(first / step), len(power) - 1), int(stop / step) + 1)
     if len(sides := np.delete(power, own, axis=0)) >= _FEWEST_AROUND:
-        return power[own], quiet_level(sides, freedom) / RUNNING
-    return power[own], clip_background(power, freedom) / RUNNING
+        return power[own], quiet_level(sides, dof) / RUNNING
+    return power[own], clip_background(power, dof) / RUNNING
 
 
 def with_noise(analysis: Analysis, call: Sound, shares: np.ndarray, rng: np.random.Generator) -> Sound:

@@ -36,8 +36,8 @@ class Resolution:
         return mel_edges(self.low, self.high, self.bands, corner=self.corner)
 
     @property
-    def freedom(self) -> np.ndarray:
-        """About how many independent samples of noise make one frame of each band."""
+    def dof(self) -> np.ndarray:
+        """Degrees of freedom: about how many independent samples of noise make one frame of each band."""
         bins = (self.edges[2:] - self.edges[:-2]) / 2 * self.window
         return np.sqrt(1 + (0.75 * bins) ** 2) * max(min(self.run, 2 * self.hop / self.window), 1)
 

@@ -20,7 +20,7 @@ from arcwise.io.recordings import Recording
 from arcwise.models.finder import Detector, Finder, detectors_digest, hits, uncontested, with_rivals
 from arcwise.models.shortlist import SKETCH, Limits, Shortlist, shortlisted
 from arcwise.signals.event import Event
-from arcwise.workflows.work import Part, Work, as_events, as_rows, stamp_of
+from arcwise.workflows.work import SearchedPart, Work, as_events, as_rows, stamp_of
 
 
 def select(hits: Iterable[Event], threshold: float, top: int | None) -> list[Event]:
@@ -143,7 +143,7 @@ class Finding:
             )
         return stamp_of(recording, version), self.contents[path].digest or ""
 
-    def _part(self, recording: Recording) -> Part | None:
+    def _part(self, recording: Recording) -> SearchedPart | None:
         """The stamp is taken now, so that a recording which grows during its search is searched again."""
         if not self._is_kept or recording.held is not None:
             return None
@@ -196,7 +196,7 @@ class Finding:
             self.work.labels[digest] = str(label)
         if run := earlier.run if earlier else self._run:
             self.runs[str(recording.path)] = run
-        self.work.parts[self._key(recording)] = Part(start, end, run, rows)
+        self.work.parts[self._key(recording)] = SearchedPart(start, end, run, rows)
 
     def _keep_the_absent(self, recordings: Sequence[Recording]) -> None:
         """Recordings that only the earlier search had may come back, as when a disk is plugged in again."""

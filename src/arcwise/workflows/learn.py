@@ -29,7 +29,7 @@ def learn(
     updated = load_recognizer(update, options.get("encoder")) if update else None
     saved = opened(examples, options.get("encoder"))
     earlier = [each for each in (updated, saved) if isinstance(each, Recognizer)]
-    taught = [lesson for each in earlier for lesson in each.taught()]
+    taught = [fit for each in earlier for fit in each.taught()]
     lineages = {label: own for each in earlier for label, own in (each.taxonomy or {}).items()}
     model, data = prepare(examples if saved is None else saved, updated, **options)
     if update and lineages:

@@ -21,7 +21,7 @@ from arcwise.signals.event import Event
 _COLUMNS = 6  # Start, end, low, high, score, and the number of the nearest example.
 
 
-class Part(NamedTuple):
+class SearchedPart(NamedTuple):
     """A recording's stretch in seconds, the run that first searched it, and its hits by detectors' digest."""
 
     start: float
@@ -45,7 +45,7 @@ class Work:
     """
 
     threshold: float = 0
-    parts: dict[tuple[str, str], Part] = field(default_factory=dict)
+    parts: dict[tuple[str, str], SearchedPart] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
     contents: dict[str, Content] = field(default_factory=dict)
 
@@ -56,7 +56,7 @@ class Work:
         ends = np.cumsum([size for *_, own in listed for size in own.values()], dtype=int)
         pieces = iter(np.split(np.frombuffer(cells, "<f8").reshape(-1, _COLUMNS), ends))
         parts = {
-            (stamp, digest): Part(start, end, run, {key: next(pieces) for key in sizes})
+            (stamp, digest): SearchedPart(start, end, run, {key: next(pieces) for key in sizes})
             for stamp, digest, start, end, run, sizes in listed
         }
         return cls(threshold, parts, labels, {key: Content.of_json(own) for key, own in contents.items()})

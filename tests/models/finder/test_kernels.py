@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from arcwise.compute.lanes import LANES
-from arcwise.learning.network import CLIP, Network
+from arcwise.learning.network import CLIP, Perceptron
 from arcwise.models.finder import _settings as settings
 from arcwise.models.finder._encoder import INPUTS, WEIGHTS
 from arcwise.models.finder._evidence import EVIDENCE
@@ -26,7 +26,7 @@ def test_a_network_is_its_formula(rng):
         (inputs @ parts["hidden"] + parts["bias"]).clip(0) @ parts["out"] + inputs @ parts["linear"] + 0.3
     )
     np.testing.assert_allclose(
-        Network(parts | {"scale": [2] * 5, "intercept": 0.3})(rows), expected, atol=1e-4
+        Perceptron(parts | {"scale": [2] * 5, "intercept": 0.3})(rows), expected, atol=1e-4
     )
 
 

@@ -70,11 +70,11 @@ def test_a_saved_model_transcribes_without_its_recordings(marks, new, tmp_path):
     assert job.key == model.transcriber().key != Recognizer().fit(*calls(2)).transcriber().key
 
 
-@pytest.mark.parametrize("habits", [7, [np.ones(3), np.ones(2)], [np.ones(3)]])
-def test_damaged_habits_are_refused(tmp_path, habits):
+@pytest.mark.parametrize("correction", [7, [np.ones(3), np.ones(2)], [np.ones(3)]])
+def test_a_damaged_correction_is_refused(tmp_path, correction):
     Recognizer().fit(*calls(1, kinds=WHOLE)).save(path := tmp_path / "model")
     kind, state = read_model(path)
-    save_model(path, kind, state | {"habits": habits})
+    save_model(path, kind, state | {"habits": correction})
     with pytest.raises(InputError):
         arcwise.load(path)
 

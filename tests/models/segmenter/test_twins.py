@@ -45,15 +45,15 @@ def test_smoothing_is_a_convolution(rng):
 @pytest.mark.parametrize("zone", [slice(0, 20), slice(4, 12)])
 def test_spectra_agree_with_those_of_each_span(rng, zone):
     ratios = rng.exponential(size=(90, 20)) * np.where(rng.random((9, 20)) < 0.1, 300, 1).repeat(10, axis=0)
-    noise, edges, freedom = rng.random((1, 20)), np.geomspace(50, 20_000, 22), rng.uniform(1, 4, 20)
+    noise, edges, dof = rng.random((1, 20)), np.geomspace(50, 20_000, 22), rng.uniform(1, 4, 20)
     sums = np.pad(np.cumsum([ratios, roots := ratios**0.25 - 0.9], axis=1), [(0, 0), (1, 0), (0, 0)])
     firsts, centres, pitches = np.arange(1, 80), edges[1:-1], np.log(edges[1:-1][zone])
     stops = firsts + rng.integers(3, 11, len(firsts))
-    found = spectra(Layer(ratios, noise, 90, edges, 0, 1, 1, freedom, 0), sums, firsts, stops, zone)
+    found = spectra(Layer(ratios, noise, 90, edges, 0, 1, 1, dof, 0), sums, firsts, stops, zone)
     for at, (first, stop) in enumerate(zip(firsts, stops)):
         excess, half = (ratios[first:stop].mean(axis=0) - 1).clip(1e-6), (stop - first + 1) // 2
         shares, top = excess[zone] / excess[zone].sum(), excess[zone].max()
-        heard = np.flatnonzero(excess >= np.clip(1 + 5 / np.sqrt(freedom * half), top / 100, top / 2))
+        heard = np.flatnonzero(excess >= np.clip(1 + 5 / np.sqrt(dof * half), top / 100, top / 2))
         gaps = np.flatnonzero(centres[heard[1:]] > settings.SPECTRAL_GAP * centres[heard[:-1]])
         own = next(run for run in np.split(heard, gaps + 1) if zone.start + shares.argmax() in run)
         is_own, power = np.isin(range(20), own), excess * noise[0]

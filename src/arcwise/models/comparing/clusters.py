@@ -14,7 +14,7 @@ from arcwise.compute.sampling import evenly
 from arcwise.display import PlottedResult
 from arcwise.io.dataset import Dataset
 from arcwise.io.listing import Inputs
-from arcwise.models.comparing.distances import Survey, survey
+from arcwise.models.comparing.distances import LoadedItems, survey
 from arcwise.models.comparing.yardstick import Settings, Yardstick
 from arcwise.models.recognizer import FusedViews
 from arcwise.progress import counted
@@ -78,7 +78,7 @@ def cluster(
 
 
 def cluster_survey(
-    surveyed: Survey, n_clusters: int | None, n_jobs: int | None, settings: Mapping[str, object]
+    surveyed: LoadedItems, n_clusters: int | None, n_jobs: int | None, settings: Mapping[str, object]
 ) -> tuple[Clusters, Yardstick]:
     """The items are grouped in their canonical order, which settles every tie."""
     order, yardstick = np.array(surveyed.order), surveyed.yardstick

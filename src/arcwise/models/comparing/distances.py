@@ -189,7 +189,7 @@ def compare_all(
     return survey(items, others, n_jobs=n_jobs, **settings).matrix(n_jobs)
 
 
-class Survey(NamedTuple):
+class LoadedItems(NamedTuple):
     """Items that have been read once, and what they are to be measured by."""
 
     sides: list[Dataset]  # The rows, and the columns if there are any.
@@ -209,7 +209,7 @@ class Survey(NamedTuple):
 
 def survey(
     items: Inputs, others: Inputs | None = None, *, n_jobs: int | None = None, **settings: Unpack[Settings]
-) -> Survey:
+) -> LoadedItems:
     sides = [
         _surveyed("items", items, n_jobs),
         *([] if others is None else [_surveyed("others", others, n_jobs)]),
@@ -229,7 +229,9 @@ def survey(
     yardstick = Yardstick.choose(Dataset(sample).loaded(strict=True).items, slowest.rate, **settings)
     sides = [[each for each in side if each.kind == kind] for side in sides]
     order = sorted(range(len(sides[0])), key=lambda at: sides[0][at].key)
-    return Survey([Dataset([each.entry for each in side]) for side in sides], yardstick, order, slowest.entry)
+    return LoadedItems(
+        [Dataset([each.entry for each in side]) for side in sides], yardstick, order, slowest.entry
+    )
 
 
 class _Surveyed(NamedTuple):

@@ -57,12 +57,12 @@ def occupied(marks: Sequence[Mark]) -> Band:
         power = transform.of_clip(mark.scene.samples[first : round((mark.end + side) * rate)])
         start, end = ((np.array([mark.start, mark.end]) * rate - first) / transform.hop).astype(int)
         call = power[np.linspace(start, end, _MOMENTS).round().astype(int).clip(max=len(power) - 1)]
-        backgrounds = quiet_level(power, resolution.freedom), clip_background(power, resolution.freedom)
+        backgrounds = quiet_level(power, resolution.dof), clip_background(power, resolution.dof)
         passing, steady = (np.log10(1 + call / (each + 1e-4 * call.max() + 1e-30)) for each in backgrounds)
         rises.append(uniform_filter1d(passing + STEADY * (steady - passing), 2, axis=0))
     # What the marks share at any one moment, less what chance would give a band.
     rise = (np.mean(rises, axis=0) - np.std(rises, axis=0) / len(rises) ** 0.5).max(axis=0)
-    rise -= CHANCE_RISE / np.sqrt(resolution.freedom)
+    rise -= CHANCE_RISE / np.sqrt(resolution.dof)
     rise -= min(np.median(rise), 0.5)
     inside = np.flatnonzero(rise >= max(rise.max() - 0.6 * abs(rise.max()), rise.max() - 2.5))
     low, high = resolution.edges[[inside[0], inside[-1] + 2]]

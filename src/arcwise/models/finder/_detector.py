@@ -4,8 +4,8 @@ import numpy as np
 
 from arcwise.compute.sampling import evenly
 from arcwise.models.finder import _settings as tuned
-from arcwise.models.finder._encoder import Opinion
-from arcwise.models.finder._evidence import Candidates, Matcher
+from arcwise.models.finder._encoder import EncoderRegression
+from arcwise.models.finder._evidence import MatchedSpans, Matcher
 from arcwise.models.finder._odds import chosen, final_odds, fitted
 from arcwise.models.finder._plan import Plan
 from arcwise.views.encoder import Encoder
@@ -18,7 +18,7 @@ class Detector:
 
     def __init__(self, plan: Plan, encoder: Encoder | None = None) -> None:
         self.plan, self.calls, view = plan, evenly(plan.calls, tuned.MOST_CALLS), plan.view
-        self.opinion = encoder and Opinion(encoder, self.calls)
+        self.opinion = encoder and EncoderRegression(encoder, self.calls)
         denied = evenly([each for each in plan.denied if each.excerpts], tuned.MOST_CALLS)
         unmarked = evenly([each for call in plan.calls for each in call.unmarked], 2 * tuned.MOST_CALLS)
         self.excerpts = (
@@ -36,7 +36,7 @@ class Detector:
         view, heard = self.plan.view, round(self.opinion.likeness.reach * rate) if self.opinion else 0
         return (view.reach + self._reach + self.bout) * view.resolution.step(rate) + heard
 
-    def candidates(self, levels: np.ndarray, searched: np.ndarray | None = None) -> Candidates:
+    def candidates(self, levels: np.ndarray, searched: np.ndarray | None = None) -> MatchedSpans:
         """In ``(bands, frames)`` levels, or a mask of their frames; in time order, with spans in frames."""
         size, found = max(PIECE, 4 * self._reach), []
         for start in range(0, levels.shape[1], size):
@@ -46,9 +46,9 @@ class Detector:
             starts, ends = piece.spans.clip(0, levels.shape[1] - 1).T
             is_inside = 2 * (ends - starts) > np.diff(piece.spans)[:, 0]
             found.append(piece.take(is_inside & (start <= starts) & (starts < start + size)))
-        return Candidates(*map(np.concatenate, zip(*found)))
+        return MatchedSpans(*map(np.concatenate, zip(*found)))
 
-    def judge(self, found: Candidates) -> tuple[np.ndarray, np.ndarray]:
+    def judge(self, found: MatchedSpans) -> tuple[np.ndarray, np.ndarray]:
         """The rows of the candidates that outscore those that they overlap, and their log odds."""
         rows, known = chosen(found, self.bout, fitted())
         return rows, final_odds(known, fitted())

@@ -25,7 +25,7 @@ INPUTS = {"scenes": _OF_SCENES, "clips": _OF_SCENES, "whisper": _OF_CALLS, "othe
 _BATCH = 64  # Sounds whose frames are held at once.
 
 
-class Opinion:
+class EncoderRegression:
     """A logistic regression on a candidate's log odds, and on how like the calls a network finds it."""
 
     def __init__(self, encoder: Encoder, calls: Sequence[Example]) -> None:

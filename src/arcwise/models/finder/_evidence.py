@@ -28,14 +28,14 @@ _LENGTH, _VALLEY, _PEAK = map(MEASURES.index, ("length", "valley", "peak"))
 _CALL, _DENIED, _MISCUT, _UNMARKED, _MADE_UP = range(5)
 
 
-class Candidates(NamedTuple):
+class MatchedSpans(NamedTuple):
     spans: np.ndarray  # (n, 2)
     evidence: np.ndarray  # (n, len(EVIDENCE))
     vectors: np.ndarray  # Of norm 1, to compare candidates with each other.
     nearest: np.ndarray  # The most similar call.
 
-    def take(self, rows: np.ndarray) -> "Candidates":
-        return Candidates(*(part[rows] for part in self))
+    def take(self, rows: np.ndarray) -> "MatchedSpans":
+        return MatchedSpans(*(part[rows] for part in self))
 
 
 class Matcher:
@@ -55,7 +55,7 @@ class Matcher:
         layout = laid_out([*calls, *denied, *unmarked], view.call)
         self.propose = Proposer(layout.levels, layout.spans[: len(calls)], view.call)
         found = self.propose(layout.levels)
-        spans, kinds = _lessons(layout, found, len(calls), len(denied))
+        spans, kinds = _training_data(layout, found, len(calls), len(denied))
         self._describe = Describer(self.propose.weights, view.call, found, spans[kinds >= _UNMARKED])
         described = self._describe(found, spans)
         has_context = sum(each.levels.shape[1] > each.end - each.start + 2 * view.call for each in calls) > 2
@@ -80,7 +80,7 @@ class Matcher:
         cohort = self._cohort(found, found.spans[:, 0] >= layout.made_up)
         self._constants = seconds, own[:, _VALLEY].mean(), spread, varied, cohort
 
-    def __call__(self, levels: np.ndarray, searched: np.ndarray | None = None) -> Candidates:
+    def __call__(self, levels: np.ndarray, searched: np.ndarray | None = None) -> MatchedSpans:
         """Search ``(bands, frames)`` levels, or the frames of them that are in a mask."""
         found = self.propose(levels, searched)
         described = self._describe(found, found.spans)
@@ -95,7 +95,7 @@ class Matcher:
             *(np.full(len(measures), each) for each in self._constants),
         ]
         nearest = (alike["picture"] + alike["texture"])[:, self._kinds == _CALL].argmax(axis=1)
-        return Candidates(
+        return MatchedSpans(
             found.spans, np.array(evidence, np.float32).T, joined(described, tuned.BOUT_VIEWS), nearest
         )
 
@@ -114,7 +114,7 @@ class Matcher:
 
 
 class Ridge:
-    """Kernel ridge regression on some of the lessons: near 1 for a call, and near 0 for the rest."""
+    """Kernel ridge regression on some of the training spans: near 1 for a call, and near 0 for the rest."""
 
     def __init__(
         self,
@@ -142,7 +142,9 @@ def _rejected(pictures: np.ndarray, kinds: np.ndarray) -> np.ndarray:
     return np.log(call / denied).clip(0)
 
 
-def _lessons(layout: Layout, found: Proposals, calls: int, denied: int) -> tuple[np.ndarray, np.ndarray]:
+def _training_data(
+    layout: Layout, found: Proposals, calls: int, denied: int
+) -> tuple[np.ndarray, np.ndarray]:
     """The spans to learn from, with the calls first, and the kind of each."""
     marked, rejected, unmarked = np.split(layout.spans, [calls, calls + denied])
     sounds = found.spans[non_max_suppression(found.spans, found.warps.sum(axis=1))]

@@ -13,7 +13,7 @@ from arcwise.compute.jit import kernel
 from arcwise.compute.lanes import LANES, fma, lane_sum, load, splat
 from arcwise.detection.spans import non_max_suppression
 from arcwise.models.finder import _settings as tuned
-from arcwise.models.finder._evidence import EDGES, EVIDENCE, Candidates
+from arcwise.models.finder._evidence import EDGES, EVIDENCE, MatchedSpans
 
 FITTED = Path(__file__).with_name("_fitted.json")
 _RANKED = "mean warp", "best warp", "own ridge", "bounds"
@@ -42,7 +42,7 @@ def fitted() -> dict[str, Any]:
     return json.loads(FITTED.read_text(encoding="utf-8"))["weights"]
 
 
-def chosen(found: Candidates, reach: float, weights: Weights) -> tuple[np.ndarray, Columns]:
+def chosen(found: MatchedSpans, reach: float, weights: Weights) -> tuple[np.ndarray, Columns]:
     """The rows of the best of each overlapping few, and all that is known of them."""
     known = dict(zip(EVIDENCE, found.evidence.T))
     known["bounds"] = linear(weights["bounds"], known)

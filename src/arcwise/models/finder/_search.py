@@ -12,19 +12,19 @@ from arcwise.audio.channels import distinct_channels
 from arcwise.detection.sections import Section
 from arcwise.detection.spans import non_max_suppression, sharing_a_band
 from arcwise.models.finder._detector import Detector
-from arcwise.models.finder._evidence import Candidates
+from arcwise.models.finder._evidence import MatchedSpans
 from arcwise.models.finder._settings import PARTIAL
 from arcwise.signals.event import Event
 from arcwise.signals.sound import Sound
 from arcwise.views.power import band_powers
 
 
-class Heard(NamedTuple):
+class SectionCandidates(NamedTuple):
     """A detector's levels and its candidates, whose frames count from the sample ``first``."""
 
     detector: Detector
     levels: np.ndarray
-    candidates: Candidates
+    candidates: MatchedSpans
     first: int
 
 
@@ -34,7 +34,7 @@ class Hit(NamedTuple):
     score: float
     revision: float  # What an encoder added to its log odds.
     row: int  # Among the candidates that were heard.
-    heard: Heard
+    heard: SectionCandidates
 
     def event(self, section: Section) -> Event:
         plan = self.heard.detector.plan
@@ -50,7 +50,7 @@ def margin(detectors: Sequence[Detector], rate: float) -> int:
 
 def listen(
     detectors: Sequence[Detector], samples: np.ndarray, rate: float, offset: int, core: range
-) -> Iterator[Heard]:
+) -> Iterator[SectionCandidates]:
     """The candidates in and around the core, from samples that start at ``offset``.
 
     Frames lie on a grid that starts with the recording, so that the sections' size plays no part.
@@ -62,7 +62,7 @@ def listen(
         powers = band_powers(stretch, rate, [each.plan.view.resolution for each in group])
         for each in group:
             levels = each.plan.view.levels(*powers[each.plan.view.resolution])
-            yield Heard(each, levels, each.candidates(levels), first)
+            yield SectionCandidates(each, levels, each.candidates(levels), first)
 
 
 def hits(
@@ -76,7 +76,7 @@ def hits(
         section, rate, offset = section.loaded(), section.recording.rate, section.recording.offset
         if not section.core:
             return []
-        passes, columns = list[Heard](), []
+        passes, columns = list[SectionCandidates](), []
         for samples in distinct_channels(section.frames):
             for heard in listen(detectors, samples, rate, section.wanted.start, section.core):
                 own = _judged(heard, samples, section)
@@ -99,7 +99,7 @@ def hits(
     ]
 
 
-def _judged(heard: Heard, samples: np.ndarray, section: Section) -> np.ndarray:
+def _judged(heard: SectionCandidates, samples: np.ndarray, section: Section) -> np.ndarray:
     """A column for each chosen candidate: its span in samples, log odds, row and revision."""
     (detector, _, found, origin), rate, first = heard, section.recording.rate, section.wanted.start
     if len(samples) < PARTIAL * detector.plan.calls[0].duration * rate:

@@ -12,10 +12,10 @@ from arcwise.display import Result
 from arcwise.errors import InputError, interruptible
 from arcwise.files import FilePath
 from arcwise.models.monitor import _settings as settings
-from arcwise.models.monitor._change import Change, Reason
+from arcwise.models.monitor._change import FeatureChange, Reason
 from arcwise.models.monitor._episodes import Episode
 from arcwise.models.monitor._reasons import explain
-from arcwise.models.monitor._scorer import Step, WindowScorer
+from arcwise.models.monitor._scorer import ScoredWindow, WindowScorer
 from arcwise.models.monitor._scores import Score, scored
 from arcwise.models.monitor._stretches import surprise
 from arcwise.progress import counted
@@ -84,7 +84,7 @@ class Watch(Result):
     def __init__(
         self,
         scorer: WindowScorer,
-        steps: Iterable[Step],
+        steps: Iterable[ScoredWindow],
         rate: float,
         *,
         threshold: float,
@@ -103,8 +103,10 @@ class Watch(Result):
         self._stride, self._count = 1, 0
         self._open: Episode | None = None
         self.spans: list[Event] = []
-        self._around: deque[Step] = deque()  # The latest windows, and those of an open change.
-        self._calm: deque[Step] = deque(maxlen=_CALM)  # The latest windows that were part of no change.
+        self._around: deque[ScoredWindow] = deque()  # The latest windows, and those of an open change.
+        self._calm: deque[ScoredWindow] = deque(
+            maxlen=_CALM
+        )  # The latest windows that were part of no change.
         self.on_score: Callable[[Score], None] | None = None
 
     @property
@@ -121,9 +123,9 @@ class Watch(Result):
         assert self.on_score
         self.on_score(score._replace(start=self._offset + score.start))
 
-    def _alarms(self, steps: Iterable[Step]) -> Iterator[Alarm]:
-        recent: deque[Step] = deque(maxlen=settings.LONGEST_SPAN)
-        whole: list[Step] = []  # Every step, while there are too few for any change to have lasted.
+    def _alarms(self, steps: Iterable[ScoredWindow]) -> Iterator[Alarm]:
+        recent: deque[ScoredWindow] = deque(maxlen=settings.LONGEST_SPAN)
+        whole: list[ScoredWindow] = []  # Every step, while there are too few for any change to have lasted.
         try:
             with interruptible():
                 for step in steps:
@@ -155,7 +157,7 @@ class Watch(Result):
             yield self._alarm(self._open, ongoing=True)
         yield from self._close()
 
-    def _lasting_surprise(self, whole: list[Step]) -> float:
+    def _lasting_surprise(self, whole: list[ScoredWindow]) -> float:
         """That of a short recording taken as a clip, or 0 if it is due to a sound that came or went."""
         alone = np.array([step.alone for step in whole])
         end = math.ceil(settings.ENDS * len(whole))
@@ -179,14 +181,14 @@ class Watch(Result):
         if episode and self._around[-1].start - episode.start >= _AFTER - 2 * self._scorer.features.seconds:
             self._around.clear()  # What follows would not join on.
 
-    def _keep_around(self, step: Step) -> None:
+    def _keep_around(self, step: ScoredWindow) -> None:
         if self._open and step.start - self._open.start >= _AFTER:
             return
         self._around.append(step)
         while not self._open and len(self._around) > _BEFORE:
             self._around.popleft()
 
-    def _record(self, step: Step) -> None:
+    def _record(self, step: ScoredWindow) -> None:
         if self._count == self._stride * settings.TRACE_POINTS:
             self._times, self._stride = self._times[::2], 2 * self._stride
             self._peaks = list(map(max, self._peaks[::2], self._peaks[1::2]))
@@ -202,7 +204,7 @@ class Watch(Result):
         is_brief = episode.count <= settings.BRIEF < self._count
         expected = np.average(normal.expected[list(episode.states)], 0, list(episode.states.values()))
         spreads = normal.model_for(max(episode.count - 2, 1)).deviations
-        change = Change(features, expected + episode.residual, expected, spreads, self._sound_of(clip))
+        change = FeatureChange(features, expected + episode.residual, expected, spreads, self._sound_of(clip))
         state = episode.states.most_common(1)[0][0]
         before = [step.residual for step in self._calm if step.end <= episode.start and step.state == state]
         reason = Reason(0, episode.fault) if episode.fault else explain(change, before, is_brief=is_brief)
@@ -220,7 +222,7 @@ class Watch(Result):
             max(episode.start - self._around[0].start, 0),
         )
 
-    def _sound_of(self, steps: list[Step]) -> Sound:
+    def _sound_of(self, steps: list[ScoredWindow]) -> Sound:
         """Windows overlap, so each gives only its samples up to the next."""
         fresh = [round((after.start - step.start) * self._rate) for step, after in pairwise(steps)]
         samples = np.hstack([step.samples[:, :count] for step, count in zip(steps, [*fresh, None])])

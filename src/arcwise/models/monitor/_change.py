@@ -18,7 +18,7 @@ class Reason(NamedTuple):
 
 
 @dataclass
-class Change:
+class FeatureChange:
     """Features beside those that were expected, and the spread that chance would give their difference.
 
     ``sound`` is a few seconds of the change.

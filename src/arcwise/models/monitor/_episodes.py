@@ -8,7 +8,7 @@ import numpy as np
 
 from arcwise.models.monitor import _settings as settings
 from arcwise.models.monitor._faults import DEAD
-from arcwise.models.monitor._scorer import Step
+from arcwise.models.monitor._scorer import ScoredWindow
 
 
 class Episode:
@@ -21,14 +21,14 @@ class Episode:
 
     Parameters
     ----------
-    recent : deque of Step
+    recent : deque of ScoredWindow
         The latest windows. The last has passed the threshold.
     threshold : float
     needed, span : int
         Windows.
     """
 
-    def __init__(self, recent: deque[Step], threshold: float, needed: int, span: int) -> None:
+    def __init__(self, recent: deque[ScoredWindow], threshold: float, needed: int, span: int) -> None:
         self._threshold, self._needed, self._span = threshold, needed, span
         self.is_raised, self._is_dead = False, recent[-1].is_dead
         earlier = list(recent)[-span:-1]
@@ -45,11 +45,11 @@ class Episode:
         self._stretches, self._striking, self._striking_total = 0, 0, self._total.copy()
         self._since_strong = self._since_striking = span  # Windows.
         self._strongest = -math.inf
-        self.clip: list[Step] = []
+        self.clip: list[ScoredWindow] = []
         self.hear(recent)
 
     @classmethod
-    def throughout(cls, steps: list[Step], surprise: float) -> "Episode":
+    def throughout(cls, steps: list[ScoredWindow], surprise: float) -> "Episode":
         """An alarm for all of a short recording."""
         recent = deque(steps[:1], settings.LONGEST_SPAN)
         episode = cls(recent, 0.0, 1, 1)
@@ -80,7 +80,7 @@ class Episode:
             return max(self._first, self._last, key=lambda step: step.alone).residual
         return (self._total - self._first.residual - self._last.residual) / (self.count - 2)
 
-    def is_over_at(self, step: Step) -> bool:
+    def is_over_at(self, step: ScoredWindow) -> bool:
         """A longer alarm needs a longer calm to end. A dead sensor is always an alarm of its own."""
         if self._is_dead or step.is_dead:
             return self._is_dead != step.is_dead
@@ -93,7 +93,7 @@ class Episode:
         calm = settings.CALM_SHARE * (self.end - self.start)
         return step.end - self.end >= min(max(calm, settings.SHORTEST_CALM), settings.LONGEST_CALM)
 
-    def hear(self, recent: deque[Step]) -> None:
+    def hear(self, recent: deque[ScoredWindow]) -> None:
         step = recent[-1]
         is_strong = step.alone >= self._threshold
         # A window that falls a little short still counts, if the stretch bears it out.
@@ -117,7 +117,7 @@ class Episode:
         if (strength := sum(each.alone for each in recent)) > self._strongest or len(recent) > len(self.clip):
             self._strongest, self.clip = strength, list(recent)
 
-    def _is_held(self, step: Step) -> bool:
+    def _is_held(self, step: ScoredWindow) -> bool:
         return step.lasting >= self._threshold * (settings.HOLDING if self.is_raised else settings.COUNTING)
 
     def _extend(self) -> None:

@@ -96,7 +96,7 @@ class Normal:
         outside = np.abs(spectra - spectra.clip(ends.min(axis=0), ends.max(axis=0))).mean(axis=2)
         return np.isin(np.arange(len(rows)), pairs[outside <= settings.BETWEEN])
 
-    def _allowance(self, view: settings.View) -> np.ndarray:
+    def _allowance(self, view: settings.ViewSettings) -> np.ndarray:
         """The variance between takes that is assumed of each column. It is wider the fewer were heard."""
         count, at = self.takes.n_takes, self.views[view.features]
         allowance = self.takes.variance[at] + 2 * view.allowance**2 / count**0.5

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from arcwise.models.monitor import _settings as settings
-from arcwise.models.monitor._change import Change, Reason
+from arcwise.models.monitor._change import FeatureChange, Reason
 from arcwise.models.monitor._spectral_reasons import pitch_reason, spectral_reasons
 from arcwise.models.monitor._timing_reasons import burst_reason, impacts_reasons, pulsing_reasons
 
 
-def explain(change: Change, before: Sequence[np.ndarray], *, is_brief: bool) -> Reason:
+def explain(change: FeatureChange, before: Sequence[np.ndarray], *, is_brief: bool) -> Reason:
     """A remark or two. ``is_brief`` says that the change came and went within a window or so.
 
     ``before`` holds the residuals of the windows that led up to it. They share its background, so a change
@@ -24,7 +24,7 @@ def explain(change: Change, before: Sequence[np.ndarray], *, is_brief: bool) -> 
     return step if step.strength >= max(settings.CLEAR, settings.WEAKEST_REMARK * whole.strength) else whole
 
 
-def _explain(change: Change, is_brief: bool) -> Reason:
+def _explain(change: FeatureChange, is_brief: bool) -> Reason:
     """A change of speed or level moves all bands, and impacts move some, so these causes are told first."""
     if is_brief and (burst := burst_reason(change)).strength >= settings.CLEAR:
         return burst

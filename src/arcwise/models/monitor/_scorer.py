@@ -23,7 +23,7 @@ _SAMPLES = 1 << 18  # Samples that are measured together, and still fit in the c
 _Batch = tuple[Any, ...]  # For each window: its start, samples, features and fault.
 
 
-class Step(NamedTuple):
+class ScoredWindow(NamedTuple):
     """What was found in one window of a recording."""
 
     start: float
@@ -109,7 +109,9 @@ class WindowScorer:
         surprises[~is_whole] = list(map(self._score_part_of_a_window, compress(sounds, ~is_whole)))
         return surprises
 
-    def steps(self, blocks: Iterable[np.ndarray], rate: float, n_jobs: int | None = 1) -> Iterator[Step]:
+    def steps(
+        self, blocks: Iterable[np.ndarray], rate: float, n_jobs: int | None = 1
+    ) -> Iterator[ScoredWindow]:
         """Score a recording as it arrives. Threads read ahead, so a live stream must have one."""
         normal, size = self.normal, self.size_at(rate)
         context = recent = np.empty((0, self.rows.shape[1]), np.float32)
@@ -140,7 +142,7 @@ class WindowScorer:
             )
             times = (each.tolist() for each in (starts / rate, (starts + size) / rate))
             numbers = (each.tolist() for each in (states, faults, alone, lasting))
-            yield from map(Step, *times, samples, residuals, *numbers)
+            yield from map(ScoredWindow, *times, samples, residuals, *numbers)
 
     def _windows(self, blocks: Iterable[np.ndarray], rate: float) -> Iterator[Windows]:
         size = self.size_at(rate)

@@ -10,7 +10,7 @@ import numpy as np
 from arcwise.display import tagged
 from arcwise.files import FilePath
 from arcwise.models.monitor._features import WindowFeatures
-from arcwise.models.monitor._scorer import Step
+from arcwise.models.monitor._scorer import ScoredWindow
 
 _SECONDS = 60.0
 _PROMPTLY = 3.0  # Seconds on the wall clock, after which a minute is told as far as it has got.
@@ -42,10 +42,10 @@ class Score(NamedTuple):
 
 
 def scored(
-    steps: Iterable[Step], features: WindowFeatures, threshold: float, tell: Callable[[Score], None]
-) -> Iterator[Step]:
+    steps: Iterable[ScoredWindow], features: WindowFeatures, threshold: float, tell: Callable[[Score], None]
+) -> Iterator[ScoredWindow]:
     """Pass on the steps, and tell each minute's score. One that is told again replaces the earlier."""
-    minute: list[Step] = []
+    minute: list[ScoredWindow] = []
     told = time.monotonic()
     try:
         for step in steps:
@@ -62,7 +62,7 @@ def scored(
             tell(_score(minute, features, threshold))
 
 
-def _score(steps: list[Step], features: WindowFeatures, threshold: float) -> Score:
+def _score(steps: list[ScoredWindow], features: WindowFeatures, threshold: float) -> Score:
     alive = [step.residual for step in steps if not step.is_dead]
     change = np.mean(alive, axis=0) if alive else np.full(len(steps[0].residual), np.nan)
     surprises = [step.lasting or step.alone for step in steps]

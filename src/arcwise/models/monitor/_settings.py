@@ -23,7 +23,7 @@ ABSENT = 50.0  # dB under the highest band, or the quietest normal window, which
 DEAD_CHANNEL = 1e-4  # Of the loudest channel's power.
 
 
-class View(NamedTuple):
+class ViewSettings(NamedTuple):
     """How one group of features is compared."""
 
     features: str
@@ -36,13 +36,13 @@ class View(NamedTuple):
 
 POWER, TIMING = 0.7, 0.3  # The allowances of the views of each.
 VIEWS = {
-    "level": View("level", POWER),
-    "spectrum": View("spectrum", POWER, pools_peaks=True, seeks_steady=True),
-    "lines": View("spectrum", POWER, narrow=1, steepness=2),
-    "bands": View("bands", POWER, narrow=1, steepness=2),
-    "peaks": View("peaks", POWER, pools_peaks=True),
-    "fluctuation": View("fluctuation", TIMING),
-    "modulation": View("modulation", TIMING, narrow=0.5),
+    "level": ViewSettings("level", POWER),
+    "spectrum": ViewSettings("spectrum", POWER, pools_peaks=True, seeks_steady=True),
+    "lines": ViewSettings("spectrum", POWER, narrow=1, steepness=2),
+    "bands": ViewSettings("bands", POWER, narrow=1, steepness=2),
+    "peaks": ViewSettings("peaks", POWER, pools_peaks=True),
+    "fluctuation": ViewSettings("fluctuation", TIMING),
+    "modulation": ViewSettings("modulation", TIMING, narrow=0.5),
 }
 # Each begins a family of views that hear much the same, of which only the most surprised counts.
 FAMILIES = "level", "spectrum", "fluctuation", "modulation"

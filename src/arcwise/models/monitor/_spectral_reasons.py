@@ -5,13 +5,13 @@ from scipy import signal
 from scipy.ndimage import uniform_filter1d
 
 from arcwise.models.monitor import _settings as settings
-from arcwise.models.monitor._change import Change, Reason, bounds, in_hertz, moved
+from arcwise.models.monitor._change import FeatureChange, Reason, bounds, in_hertz, moved
 from arcwise.models.monitor._features import decibels
 
 _MAIN_LOBE = 2  # Bins to each side of a tone, under a Hann window.
 
 
-def pitch_reason(change: Change) -> Reason | None:
+def pitch_reason(change: FeatureChange) -> Reason | None:
     """A change of speed: the expected spectrum's fine structure fits much better once it is slid."""
     centres, at = change.features.centres, change.features.views["spectrum"]
     now, normal = (x[at] - uniform_filter1d(x[at], settings.SMOOTHING) for x in (change.now, change.normal))
@@ -26,7 +26,7 @@ def pitch_reason(change: Change) -> Reason | None:
     return Reason(settings.CLEAR + strength, f"pitch {'up' if percent > 0 else 'down'} {abs(percent):.2g}%")
 
 
-def spectral_reasons(change: Change) -> tuple[Reason, Reason]:
+def spectral_reasons(change: FeatureChange) -> tuple[Reason, Reason]:
     """The level, and the run of bands that has moved most beside it, by generalised least squares.
 
     Takes differ by smooth swells and tilts. So a run counts for much if it has sharp edges.
@@ -64,7 +64,7 @@ def _strongest_run(offsets: np.ndarray, precision: np.ndarray) -> tuple[int, int
     return firsts[best], lasts[best], scores[best]
 
 
-def _gain(change: Change, bands: np.ndarray) -> tuple[float, float]:
+def _gain(change: FeatureChange, bands: np.ndarray) -> tuple[float, float]:
     """How far the power in some bands has moved, in dB, and in standard deviations as far as most agree."""
     if not len(bands):
         return 0, 0
@@ -76,7 +76,7 @@ def _gain(change: Change, bands: np.ndarray) -> tuple[float, float]:
     return gain, abs(agreed) / change.spreads[change.features.views["level"]][0]
 
 
-def _covariance(change: Change, bands: np.ndarray) -> np.ndarray:
+def _covariance(change: FeatureChange, bands: np.ndarray) -> np.ndarray:
     """Of some bands, between takes: a part that neighbours share, and a part of each one's own."""
     spreads = change.spreads[change.features.views["spectrum"]][bands]
     # A few takes make some bands seem steadier than they are.
@@ -95,7 +95,7 @@ def _height(offsets: np.ndarray, precision: np.ndarray, first: int, last: int) -
     return np.linalg.lstsq(design.T @ precision @ design, design.T @ precision @ offsets)[0][0]
 
 
-def _tone_level(change: Change, low: float, high: float) -> float:
+def _tone_level(change: FeatureChange, low: float, high: float) -> float:
     """The power of the strongest line in a band, in dB beside that of the whole sound."""
     sound = change.sound
     length = min(round(change.features.seconds * sound.rate), sound.channels.shape[1])

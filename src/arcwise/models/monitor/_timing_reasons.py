@@ -3,10 +3,10 @@
 import numpy as np
 
 from arcwise.models.monitor import _settings as settings
-from arcwise.models.monitor._change import Change, Reason, bounds, in_hertz, rounded
+from arcwise.models.monitor._change import FeatureChange, Reason, bounds, in_hertz, rounded
 
 
-def burst_reason(change: Change) -> Reason:
+def burst_reason(change: FeatureChange) -> Reason:
     rise, scores = change.of("fluctuation")
     first, last = _around(rise, int(scores.argmax()))
     band = bounds(change.features.wide_edges, first, last)
@@ -15,7 +15,7 @@ def burst_reason(change: Change) -> Reason:
     return Reason(scores.max(), f"brief sound at {in_hertz(*band)}", band)
 
 
-def impacts_reasons(change: Change) -> tuple[Reason, Reason]:
+def impacts_reasons(change: FeatureChange) -> tuple[Reason, Reason]:
     """Impacts that have come or grown, and those that have gone or weakened."""
     features, at = change.features, change.features.views["fluctuation"]
     offsets, scores = change.of("fluctuation")
@@ -41,7 +41,7 @@ def impacts_reasons(change: Change) -> tuple[Reason, Reason]:
     return Reason(scores.max(), text, band), loss
 
 
-def pulsing_reasons(change: Change) -> tuple[Reason, Reason]:
+def pulsing_reasons(change: FeatureChange) -> tuple[Reason, Reason]:
     """The rate at which the sound pulses more, and that at which it pulses less."""
     rates = change.features.modulation_rates
     offsets, scores = (each.reshape(-1, len(rates)) for each in change.of("modulation"))

@@ -23,7 +23,7 @@ def fit_sharpness(held_out: HeldOut) -> float:
 
     best = minimize_scalar(loss, bounds=(-3, 6), method="bounded").x
     # New items meet every example, and so fare better than the held-out ones did.
-    gain = fitted["gain"] + fitted["handicap"] * held_out.handicaps.mean()
+    gain = fitted["gain"] + fitted["handicap"] * held_out.lost_shares.mean()
     return float(np.exp(best + gain))
 
 

@@ -27,15 +27,15 @@ from arcwise.learning.groups import group_codes
 from arcwise.learning.labels import coded, column
 from arcwise.models.recognizer import _settings as settings
 from arcwise.models.recognizer._choosing import ViewChoice, choose_views, fixed_order
+from arcwise.models.recognizer._correction import Mark, Taught, learn_correction, marks_among
 from arcwise.models.recognizer._embedding import JointEmbedding
 from arcwise.models.recognizer._fusion import Fusion, Scored, TrainingSet, landmarks_first
-from arcwise.models.recognizer._habits import Mark, Taught, learn_habits, marks_among
 from arcwise.models.recognizer._lineages import Lineages, Taxonomy
 from arcwise.models.recognizer._results import Explanation, Neighbour, Verdicts, decide, unknown_label
 from arcwise.models.recognizer._space import Distances, Space
 from arcwise.models.recognizer._transcriber import Transcriber, learn_order
 from arcwise.models.recognizer._view_set import BATCH
-from arcwise.models.segmenter import Habits, Segmenter
+from arcwise.models.segmenter import Correction, Segmenter
 from arcwise.progress import counted
 from arcwise.signals.event import Event
 from arcwise.signals.item import Item, comparable_check, kind_of
@@ -258,7 +258,7 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def taught(self) -> list[Taught]:
         # What its marks have taught so far of where units start and end, for `inherit`.
-        return self._inherited if self._habits is None else [Taught(self._habits, self._marks())]
+        return self._inherited if self._correction is None else [Taught(self._correction, self._marks())]
 
     def inherit(self, taught: list[Taught]) -> Self:
         # After a fit, keep that for the marks whose recordings have gone.
@@ -268,13 +268,13 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
     def transcriber(self) -> Transcriber:
         if not isinstance(self._fitted().examples_[0], Sound):
             raise InputError(f"only a model of sounds can transcribe, not of {kind_of(self.examples_[0])}")
-        labels, habits = self.classes_.tolist(), self._learnt_habits()
+        labels, correction = self.classes_.tolist(), self._learnt_correction()
         order = learn_order([event for event, _ in self._marks()], labels)
         named = [*labels, unknown_label(self.classes_, self._lineages)]
         learnt = pickle.dumps(
-            [self._fusion.stored(), habits, order, named, self.rejection_rate, Segmenter().key]
+            [self._fusion.stored(), correction, order, named, self.rejection_rate, Segmenter().key]
         )
-        return Transcriber(self._chances, named, habits, *order, hashlib.sha256(learnt).hexdigest())
+        return Transcriber(self._chances, named, correction, *order, hashlib.sha256(learnt).hexdigest())
 
     def save(self, path: FilePath) -> None:
         """Write a model file, which `arcwise.load` opens. It holds the examples, and no code."""
@@ -286,7 +286,7 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
         encoder = self._encoder and self._encoder.record(cast(Sound, self.examples_[0]))
         state |= {"views": views, "taxonomy": taxonomy, "encoder": encoder}
         state |= {"rejection_rate": checked_rate(self.rejection_rate)}
-        state |= {"habits": list(self._learnt_habits()) if self._marks() else None}
+        state |= {"habits": list(self._learnt_correction()) if self._marks() else None}
         save_model(
             path,
             "Recognizer",
@@ -312,7 +312,7 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
         elif encoder is not None:
             still_holds = False
         model._learn(examples, labels, groups, state["fusion"] if still_holds else None)
-        model._habits = Habits.restore(state["habits"]) if state.get("habits") else Habits.none()
+        model._correction = Correction.restore(state["habits"]) if state.get("habits") else Correction.none()
         return model
 
     @single_blas()
@@ -358,7 +358,7 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.weights_ = {view.name: float(weight) for view, weight in zip(space.views, fusion.weights)}
         self._space, self._landmarks, self._fusion = space, order[:count], fusion
         self._lineages = lineages
-        self._habits: Habits | None = None
+        self._correction: Correction | None = None
         self._inherited = []
         # What `save` records, since the parameters may be set again without another fit.
         names = [view if isinstance(view, str) else [view.name] for view in self.views or []]
@@ -420,11 +420,11 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
     def _marks(self) -> list[Mark]:
         return list(marks_among(self.examples_, self.labels_.tolist()))
 
-    def _learnt_habits(self) -> Habits:
+    def _learnt_correction(self) -> Correction:
         """They take a pass over the marks' recordings, so they wait until they are wanted."""
-        if self._habits is None:
-            self._habits = learn_habits(self._marks(), self._inherited)
-        return self._habits
+        if self._correction is None:
+            self._correction = learn_correction(self._marks(), self._inherited)
+        return self._correction
 
     def _embedding(self) -> JointEmbedding:
         return self._space.embedding(self._fusion.weights / self._fusion.scales, self.n_jobs)

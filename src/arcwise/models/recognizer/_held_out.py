@@ -22,7 +22,7 @@ class HeldOut:
     cells: np.ndarray  # A number for each pair of a class and a group.
     scores: np.ndarray
     evidence: np.ndarray  # See `_novelty.evidence`.
-    handicaps: np.ndarray  # The share of an example's class that went out with it. New items have none.
+    lost_shares: np.ndarray  # The share of an example's class that went out with it. New items have none.
 
     @classmethod
     def of(

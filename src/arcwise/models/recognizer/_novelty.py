@@ -41,7 +41,7 @@ def centres_and_spread(
     held_out: HeldOut, values: np.ndarray, terms: dict[str, float]
 ) -> tuple[np.ndarray, float]:
     """What new items of each class will measure, from what the held-out ones did."""
-    values = values - terms.get("handicap", 0) * held_out.handicaps
+    values = values - terms.get("handicap", 0) * held_out.lost_shares
     centre = values.mean()
     # Some classes vary far less than others, and a stranger that is taken for one of those should show.
     by_class, by_row = (terms.get("own class", 0) * means for means in held_out.class_means(values - centre))
@@ -75,7 +75,7 @@ class Novelty:
         It is how much too strange they seem, at the default rate less its standard error.
         """
         count, rate = len(held_out.codes), settings.REJECTION_RATE
-        if held_out.n_groups < max(count, 2 / rate) or held_out.handicaps.mean() > settings.SLIGHT_HANDICAP:
+        if held_out.n_groups < max(count, 2 / rate) or held_out.lost_shares.mean() > settings.SLIGHT_HANDICAP:
             return 1.0
         usual = settings.FITTED["novelty"]["ranks"]
         found = np.quantile(

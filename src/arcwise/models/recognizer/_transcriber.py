@@ -13,7 +13,7 @@ from arcwise.detection.sections import Section
 from arcwise.detection.spans import kept_apart
 from arcwise.io.recordings import Recording
 from arcwise.models.recognizer._settings import CLEAR_UNIT, FOLLOWING, ORDER_PRIOR, ORDER_WEIGHT, STRANGE_UNIT
-from arcwise.models.segmenter import Habits, Segmenter, as_events, starting_in, units_among
+from arcwise.models.segmenter import Correction, Segmenter, as_events, starting_in, units_among
 from arcwise.signals.event import Event
 from arcwise.signals.sound import Sound
 
@@ -27,7 +27,7 @@ class Transcriber:
 
     judge: Judge
     labels: list[Any]
-    habits: Habits
+    correction: Correction
     transitions: np.ndarray  # How much likelier each class is after each, than on the whole.
     pause: float  # Seconds after which a unit says nothing of the next.
     key: object
@@ -38,14 +38,14 @@ class Transcriber:
     def __call__(self, section: Section) -> list[Event]:
         section, rate = section.loaded(), section.recording.rate
         found, evidence = Segmenter().shortlist(section)
-        units, scores = units_among(found, evidence, expit(self.habits.log_odds(evidence)))
+        units, scores = units_among(found, evidence, expit(self.correction.log_odds(evidence)))
         beyond, starts = 10 * self.pause * rate, units.spans[:, 0]  # Units nearby still tell on the order.
         is_near = (section.core.start - beyond <= starts) & (starts < section.core.stop + beyond)
         units, scores, first = units.take(is_near), scores[is_near], section.wanted.start
         if not (is_own := starting_in(section, units)).any():
             return []
         thirds = np.diff(units.spans) / 3
-        moved = kept_apart(units.spans + (self.habits.margins * rate).clip(-thirds, thirds), units.spans)
+        moved = kept_apart(units.spans + (self.correction.margins * rate).clip(-thirds, thirds), units.spans)
         units.spans[:] = moved.round().clip(first, first + len(section.frames))
         chances, strange = self.judge(
             [Sound(section.frames[a:b], rate) for a, b in units.spans.astype(int) - first]

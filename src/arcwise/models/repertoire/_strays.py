@@ -17,7 +17,7 @@ def with_strays_sorted(labels: np.ndarray, positions: np.ndarray, space: UnitVec
         own = np.flatnonzero(labels == label)
         over = remoteness[own] - np.quantile(remoteness[own], 0.25)
         # A type that holds most of the units sets the scale of the distances, and so cannot be judged by it.
-        if 2 * len(own) > len(labels) or not _is_heap(positions[own[over < tuned.STRAY]], space):
+        if 2 * len(own) > len(labels) or not _is_scattered(positions[own[over < tuned.STRAY]], space):
             excess[own] = over
     sorted_out = np.where(excess > tuned.ODD, NOISE, labels)
     strays = np.array(evenly(np.flatnonzero(excess > tuned.STRAY).tolist(), tuned.MOST_STRAYS), int)
@@ -30,7 +30,7 @@ def with_strays_sorted(labels: np.ndarray, positions: np.ndarray, space: UnitVec
     return np.where(np.bincount(sorted_out + 1)[sorted_out + 1] < tuned.FEWEST, NOISE, sorted_out)
 
 
-def _is_heap(members: np.ndarray, space: UnitVectors) -> bool:
+def _is_scattered(members: np.ndarray, space: UnitVectors) -> bool:
     """Whether they are alike only in being strange."""
     probes = evenly(members.tolist(), tuned.PROBED)
     return len(probes) < 2 or bool(np.median(space.between(probes)) > tuned.LOOSEST)

@@ -25,12 +25,12 @@ class Layer:
     first: float
     step: int
     pooling: int
-    freedom: np.ndarray  # Independent samples of noise in a frame of each band.
+    dof: np.ndarray  # Independent samples of noise in a frame of each band.
     finer_from: float  # Hz: the lowest pitch that a finer layer shows too. 0 if it shows them all.
 
     def spread(self, zone: slice) -> float:
         """The standard deviation of the mean ratio of some bands, in steady noise."""
-        return float(np.sqrt((1 / self.freedom[zone]).sum()) / len(self.freedom[zone]))
+        return float(np.sqrt((1 / self.dof[zone]).sum()) / len(self.dof[zone]))
 
 
 @lru_cache(maxsize=32)
@@ -60,16 +60,16 @@ def layers(
         if len(power) < 4 * tuned.MOMENT:
             continue
         transform, block = resolution.at(rate), _block(resolution, rate)
-        freedom = resolution.freedom
+        dof = resolution.dof
         finer_low = min((each.low for each in every if each.hop < resolution.hop), default=np.inf)
-        noise = _background(power, silent, block, freedom)
+        noise = _background(power, silent, block, dof)
         ratios = power / np.repeat(noise, block * STRIDE, axis=0)[: len(power)]
         ratios[silent] = np.maximum(ratios[silent], 1)
         noise *= np.float32(resolution.edges[2:] - resolution.edges[:-2]) / np.float32(rate)
         for pooling in tuned.POOLING:
             if len(pooled := _means(ratios, pooling)) >= 4 * tuned.SHORTEST:
                 first, step = (pooling - 1) / 2 * transform.hop, pooling * transform.hop
-                run, own = block * STRIDE // pooling, freedom * max(pooling / 2, 0.7)
+                run, own = block * STRIDE // pooling, dof * max(pooling / 2, 0.7)
                 finer_from = finer_low if pooling == 1 else 0
                 yield Layer(pooled, noise, run, resolution.edges, first, step, pooling, own, finer_from)
 
@@ -85,7 +85,7 @@ def _means(frames: np.ndarray, size: int) -> np.ndarray:
     return np.einsum("ijk->ik", whole) / np.float32(size)
 
 
-def _background(power: np.ndarray, silent: np.ndarray, block: int, freedom: np.ndarray) -> np.ndarray:
+def _background(power: np.ndarray, silent: np.ndarray, block: int, dof: np.ndarray) -> np.ndarray:
     """Minimum statistics (Martin, 2001), which dense song cannot raise, less their bias in steady noise."""
     moments, each = _means(power, tuned.MOMENT), block // tuned.MOMENT
     firsts = np.arange(0, max(len(moments) - each // 2, 1), each)
@@ -97,7 +97,7 @@ def _background(power: np.ndarray, silent: np.ndarray, block: int, freedom: np.n
         noise = np.quantile(own, [tuned.QUANTILE], axis=0).astype(np.float32)
     else:
         noise = running_background(quietest, is_silent, 1, tuned.QUANTILE)
-    shape = freedom * tuned.MOMENT / 2
+    shape = dof * tuned.MOMENT / 2
     noise = noise / np.float32(gammaincinv(shape, 1 - (1 - tuned.QUANTILE) ** (1 / each)) / shape)
     rows = np.arange(-(-len(power) // (block * STRIDE)))
     noise, blocks = (

@@ -16,7 +16,7 @@ from arcwise.detection.sections import Section, cut
 from arcwise.errors import InputError
 from arcwise.io.listing import Inputs, list_recordings
 from arcwise.io.recordings import Recording
-from arcwise.learning.network import Network, read_networks
+from arcwise.learning.network import Perceptron, read_networks
 from arcwise.models.segmenter._candidates import EVIDENCE, Candidates, candidates
 from arcwise.models.segmenter._layers import grid, layers, reach, resolutions
 from arcwise.models.segmenter._selection import in_context, units_among
@@ -97,7 +97,7 @@ class Segmenter:
         return resolutions(rate, self.low or 0, min(self.high or math.inf, USABLE * rate / 2))
 
 
-def context_network() -> Network:
+def context_network() -> Perceptron:
     return read_networks(FITTED)["in context"]
 
 

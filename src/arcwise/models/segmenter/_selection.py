@@ -5,7 +5,7 @@ from scipy.special import expit
 
 from arcwise.compute.jit import inlined, kernel
 from arcwise.detection.spans import best_set, kept_apart, overlap_at
-from arcwise.learning.network import Network
+from arcwise.learning.network import Perceptron
 from arcwise.models.segmenter._candidates import EVIDENCE, Candidates
 from arcwise.models.segmenter._settings import (
     APART,
@@ -62,7 +62,7 @@ def _best_disjoint(spans: np.ndarray, gains: np.ndarray) -> np.ndarray:
     return best_set(spans, gains * np.sqrt(np.diff(spans)[:, 0]))
 
 
-def in_context(found: Candidates, alone: Network) -> tuple[Candidates, np.ndarray]:
+def in_context(found: Candidates, alone: Perceptron) -> tuple[Candidates, np.ndarray]:
     """The likelier candidates by their starts, and their evidence with that of those around them."""
     log_odds = alone(found.evidence)
     order = np.lexsort(found.spans.T[::-1])

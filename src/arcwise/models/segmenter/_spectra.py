@@ -25,7 +25,7 @@ def spectra(layer: Layer, sums: np.ndarray, firsts: np.ndarray, stops: np.ndarra
     count, centres, low, high = len(firsts), layer.edges[1:-1], int(zone.start), int(zone.stop)
     excess = np.maximum((sums[0, stops] - sums[0, firsts]) / (stops - firsts)[:, None] - 1, 1e-6)
     power, (is_own, is_other) = excess * layer.noise[firsts // layer.run], np.zeros((2, *excess.shape), bool)
-    chance, frames = 5 / np.sqrt(layer.freedom), (stops - firsts + 1) // 2
+    chance, frames = 5 / np.sqrt(layer.dof), (stops - firsts + 1) // 2
     _heard_bands(excess, chance, frames, centres, low, high, is_own, is_other)
     rows = np.empty((count, len(MEASURES)))
     _profiles(excess, np.log1p(excess[:, zone]), is_own, is_other, np.log(centres), low, high, rows)

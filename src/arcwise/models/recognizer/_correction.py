@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from arcwise.errors import collecting_problems
 from arcwise.io.items import try_items
-from arcwise.models.segmenter import Habits
+from arcwise.models.segmenter import Correction
 from arcwise.signals.event import Event
 from arcwise.signals.item import Item, digest
 from arcwise.signals.sound import Sound
@@ -17,7 +17,7 @@ Mark = tuple[Event, Sound]  # With the example that was cut there.
 class Taught(NamedTuple):
     """What an earlier fit learnt, and from which marks."""
 
-    habits: Habits
+    correction: Correction
     marks: list[Mark]
 
 
@@ -28,16 +28,16 @@ def marks_among(examples: Sequence[Item], labels: Sequence[Any]) -> Iterator[Mar
             yield replace(example.source, label=label), example
 
 
-def learn_habits(marks: Sequence[Mark], inherited: Sequence[Taught]) -> Habits:
+def learn_correction(marks: Sequence[Mark], inherited: Sequence[Taught]) -> Correction:
     """From the recordings that are still there. Each of the others counts through the fit that heard it."""
     lost = [_lost(each.marks) for each in inherited]
     gone = set().union(*lost)
     heard = [event for event, _ in marks if event.label != "NEG" and _file(event) not in gone]
     if not gone:
-        return Habits.learn(heard)
-    habits = [each.habits for each in inherited]
+        return Correction.learn(heard)
+    corrections = [each.correction for each in inherited]
     counts = [sum(_file(event) in own for event, _ in each.marks) for each, own in zip(inherited, lost)]
-    return Habits.mean([*habits, Habits.learn(heard)], [*counts, len(heard)])
+    return Correction.mean([*corrections, Correction.learn(heard)], [*counts, len(heard)])
 
 
 def _lost(marks: Sequence[Mark]) -> set[tuple[str, int | None]]:

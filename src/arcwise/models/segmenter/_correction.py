@@ -24,24 +24,24 @@ from arcwise.signals.event import Event
 _SINCE_0_2 = "zoned", "beyond zone", "other bands", "roughness"
 
 
-class Habits(NamedTuple):
+class Correction(NamedTuple):
     """A correction to the segmenter's log odds, linear in its evidence, and to the bounds that it gives."""
 
     weights: np.ndarray  # One for each piece of evidence, and then a constant.
     margins: np.ndarray  # Seconds to add to a unit's start and to its end.
 
     @classmethod
-    def none(cls) -> "Habits":
+    def none(cls) -> "Correction":
         return cls(np.zeros(len(context_network().fitted["mean"]) + 1), np.zeros(2))
 
     @classmethod
-    def learn(cls, marks: Sequence[Event]) -> "Habits":
+    def learn(cls, marks: Sequence[Event]) -> "Correction":
         """Only where nearly every unit of a stretch is marked do its other sounds count as no units."""
         with collecting_problems(quiet=True):  # They were reported when the examples were read.
-            lessons = list(_lessons(marks))
-        if not lessons:
+            sections = list(_training_data(marks))
+        if not sections:
             return cls.none()
-        evidence, targets, misses = (np.concatenate(part) for part in zip(*lessons))
+        evidence, targets, misses = (np.concatenate(part) for part in zip(*sections))
         inputs, offsets = _inputs(evidence), context_network()(evidence).astype(float)
 
         def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
@@ -54,12 +54,12 @@ class Habits(NamedTuple):
         return cls(weights, np.median(misses, axis=0) if len(misses) else np.zeros(2))
 
     @classmethod
-    def mean(cls, habits: Sequence["Habits"], n_marks: Sequence[int]) -> "Habits":
+    def mean(cls, corrections: Sequence["Correction"], n_marks: Sequence[int]) -> "Correction":
         """Of what several sets of marks taught, each weighing as much as it has marks."""
-        return cls(*(np.average(parts, axis=0, weights=n_marks) for parts in zip(*habits)))
+        return cls(*(np.average(parts, axis=0, weights=n_marks) for parts in zip(*corrections)))
 
     @classmethod
-    def restore(cls, stored: Any) -> "Habits":
+    def restore(cls, stored: Any) -> "Correction":
         weights, margins = stored
         if len(weights) == len(cls.none().weights) - len(_SINCE_0_2):
             weights = np.insert(weights, EVIDENCE.index(_SINCE_0_2[0]), np.zeros(len(_SINCE_0_2)))
@@ -74,7 +74,7 @@ def _inputs(evidence: np.ndarray) -> np.ndarray:
     return np.c_[((evidence - fitted["mean"]) / fitted["scale"]).clip(-CLIP, CLIP), np.ones(len(evidence))]
 
 
-def _lessons(marks: Sequence[Event]) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+def _training_data(marks: Sequence[Event]) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """By section: the evidence of the candidates that teach, their targets, and how the marks differ."""
     files, segmenter = defaultdict(list), Segmenter()
     for mark in marks:
@@ -92,11 +92,11 @@ def _lessons(marks: Sequence[Event]) -> Iterator[tuple[np.ndarray, np.ndarray, n
             notify(path, "can no longer be read, so its marks do not teach where units start and end")
             continue
         for found, evidence in shortlists:
-            taught, targets, misses = _lesson(found, evidence, seconds * recording.rate)
+            taught, targets, misses = _training_rows(found, evidence, seconds * recording.rate)
             yield taught, targets, misses / recording.rate
 
 
-def _lesson(
+def _training_rows(
     found: Candidates, evidence: np.ndarray, marks: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     units = units_among(found, evidence, expit(context_network()(evidence)))[0].spans
