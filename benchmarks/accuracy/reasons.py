@@ -89,11 +89,11 @@ def judged(alarm, planted):
     return True, float(found[1]) * planted.size > 0, abs(float(found[1]) - planted.size) <= WITHIN
 
 
-def trials(task, rate, rng, changes=CHANGES):
+def trials(task, rate, rng):
     """The change, its longest alarm, and what was planted."""
     train = [sound.resampled(rate).samples for sound in task.train]
     mono, stereo = (Monitor().fit([recorded(f(x), rate) for x in train]) for f in (np.asarray, in_stereo))
-    for (number, take), change in product(enumerate(task.unseen_takes[:TAKES]), changes):
+    for (number, take), change in product(enumerate(task.unseen_takes[:TAKES]), CHANGES):
         whole = take.resampled(rate).samples
         lead, rest = np.split(whole, [number % 2 * len(whole) // 2])
         before = np.resize(rest, max(len(rest), round(SHORTEST * rate)))

@@ -19,7 +19,7 @@ from arcwise.report.names import tail
 from arcwise.report.palette import RULE
 from arcwise.report.transitions import transitions_figure
 from arcwise.report.trend import trend_figure
-from arcwise.report.watch import draw_scores
+from arcwise.report.watch import alarmed_first, draw_scores
 from arcwise.workflows.evaluate import Evaluation
 from arcwise.workflows.monitoring import Log, Trend
 from arcwise.workflows.search import Search
@@ -84,7 +84,7 @@ def _hit_scores(search: Search) -> Figure:
 def _surprise(log: Log) -> Figure:
     if not log.seconds:
         raise InputError("there is nothing to draw, since no sound has been watched")
-    names = sorted(log.watches, key=lambda name: not log.watches[name].spans)[:_MOST_PANELS]
+    names = alarmed_first(log)[:_MOST_PANELS]
     figure = new_figure(9, 2 * len(names))
     for axes, name in zip(figure.subplots(len(names), squeeze=False)[:, 0], names):
         draw_scores(axes, log.watches[name], log.watches[name].spans, log.clocks[name])

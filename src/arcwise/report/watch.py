@@ -30,7 +30,7 @@ def write_report(path: FilePath, log: Log) -> None:
     alarms, trend = [(entry.name, alarm.event) for entry, alarm in log.alarms], log.trend
     dated = [timestamp_of(score.clock) for score in trend.scores if score.clock]
     shown = [(entry.name, alarm) for entry, alarm in log.alarms if alarm.sound]
-    names = sorted(watches, key=lambda name: not watches[name].spans)[:_MOST_TRACES]
+    names = alarmed_first(log)[:_MOST_TRACES]
     write_page(
         path,
         "watch.html",
@@ -51,6 +51,11 @@ def write_report(path: FilePath, log: Log) -> None:
         shown=(_beside_normal(name, alarm) for name, alarm in shown),
         hidden_alarms=len(alarms) - len(shown),
     )
+
+
+def alarmed_first(log: Log) -> list[str]:
+    """The names of what was watched, beginning with those that raised an alarm."""
+    return sorted(log.watches, key=lambda name: not log.watches[name].spans)
 
 
 def draw_scores(axes: Axes, watch: Watch, events: Sequence[Event], clock: datetime | None = None) -> None:

@@ -104,9 +104,7 @@ class Watch(Result):
         self._open: Episode | None = None
         self.spans: list[Event] = []
         self._around: deque[ScoredWindow] = deque()  # The latest windows, and those of an open change.
-        self._calm: deque[ScoredWindow] = deque(
-            maxlen=_CALM
-        )  # The latest windows that were part of no change.
+        self._calm: deque[ScoredWindow] = deque(maxlen=_CALM)  # The latest that were part of no change.
         self.on_score: Callable[[Score], None] | None = None
 
     @property

@@ -1,7 +1,7 @@
 """What is measured in each window of sound."""
 
 from dataclasses import replace
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import accumulate
 
 import numpy as np
@@ -101,6 +101,12 @@ class WindowFeatures:
         rows = decibels(np.hstack([*powers, fluctuation + least, modulation + least])).astype(np.float32)
         bands = uniform_filter1d(rows[:, self.views["spectrum"]], settings.SMOOTHING)
         return np.hstack([rows, bands[:, _SPACED]])
+
+    @cached_property
+    def noise_fluctuation(self) -> np.ndarray:
+        """Each wide band's fluctuation in white noise, which has no impacts."""
+        noise = np.random.default_rng(0).standard_normal((settings.LONGEST_SPAN, 1, self.size), np.float32)
+        return self(noise)[:, self.views["fluctuation"]].mean(axis=0)
 
     def _end_to_end(self, windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """``(channels, samples)`` of the windows, each rid of its offset and gain, and each one's power."""

@@ -88,9 +88,8 @@ class Normal:
     def _at_switches(self, rows: np.ndarray, states: np.ndarray, follows: np.ndarray | bool) -> np.ndarray:
         switches = np.r_[False, self.are_apart[states[:-1], states[1:]]] & follows
         places, runs = np.flatnonzero(switches), np.cumsum(~np.broadcast_to(follows, len(states)))
-        switches[places[1:][(np.diff(places) < settings.SMALLEST_STATE) & (np.diff(runs[places]) == 0)]] = (
-            False
-        )
+        is_chatter = (np.diff(places) < settings.SMALLEST_STATE) & (np.diff(runs[places]) == 0)
+        switches[places[1:][is_chatter]] = False
         pairs = np.flatnonzero(switches) - np.array([[1], [0]])
         spectra, ends = rows[pairs, self._spectrum], self._centres[states[pairs], self._spectrum]
         outside = np.abs(spectra - spectra.clip(ends.min(axis=0), ends.max(axis=0))).mean(axis=2)
@@ -118,8 +117,8 @@ class Normal:
     def _cross_validate(self, rows: np.ndarray, folds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The centre of each window's nearest state in the other folds, and the weight that these deserve.
 
-        The weight is a view's least-squares slope. It is near 1 where the states are the machine's loads,
-        and near 0 where they are only the noises around it, which do not foretell another take.
+        The weight is a power of the spectrum's least-squares slope. It is near 1 where the states are the
+        machine's loads, and near 0 where they are only noises around it, which do not foretell another take.
         """
         predicted, actual = np.empty_like(rows), np.empty_like(rows)
         for fold in np.unique(folds):

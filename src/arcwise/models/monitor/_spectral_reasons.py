@@ -1,7 +1,6 @@
 """Remarks on what moved in the spectrum: its pitch, its level, a band or a tone."""
 
 import numpy as np
-from scipy import signal
 from scipy.ndimage import uniform_filter1d
 
 from arcwise.models.monitor import _settings as settings
@@ -97,9 +96,11 @@ def _height(offsets: np.ndarray, precision: np.ndarray, first: int, last: int) -
 
 def _tone_level(change: FeatureChange, low: float, high: float) -> float:
     """The power of the strongest line in a band, in dB beside that of the whole sound."""
+    from scipy.signal import welch  # It is slow to import, and only a tone needs it.
+
     sound = change.sound
     length = min(round(change.features.seconds * sound.rate), sound.channels.shape[1])
-    hertz, powers = signal.welch(sound.channels, sound.rate, nperseg=length)
+    hertz, powers = welch(sound.channels, sound.rate, nperseg=length)
     power = powers.mean(axis=0)
     line = np.argmax(power * ((hertz >= low) & (hertz <= high)))
     return float(decibels(power[max(line - _MAIN_LOBE, 0) : line + _MAIN_LOBE + 1].sum() / power.sum()))

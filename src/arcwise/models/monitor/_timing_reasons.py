@@ -19,8 +19,7 @@ def impacts_reasons(change: FeatureChange) -> tuple[Reason, Reason]:
     """Impacts that have come or grown, and those that have gone or weakened."""
     features, at = change.features, change.features.views["fluctuation"]
     offsets, scores = change.of("fluctuation")
-    noise = np.random.default_rng(0).standard_normal((settings.LONGEST_SPAN, 1, features.size), np.float32)
-    excess = change.normal[at] - features(noise)[:, at].mean(axis=0)
+    excess = change.normal[at] - features.noise_fluctuation
     # A sound that buries impacts lowers the fluctuation too, but not the peaks.
     peak_scores = change.of("peaks")[1]
     lost = np.where((excess > settings.IMPULSIVE) & (peak_scores < -1), np.maximum(-scores, -peak_scores), 0)

@@ -421,7 +421,7 @@ class Recognizer(ClassifierMixin, TransformerMixin, BaseEstimator):
         return list(marks_among(self.examples_, self.labels_.tolist()))
 
     def _learnt_correction(self) -> Correction:
-        """They take a pass over the marks' recordings, so they wait until they are wanted."""
+        """It takes a pass over the marks' recordings, so it waits until it is wanted."""
         if self._correction is None:
             self._correction = learn_correction(self._marks(), self._inherited)
         return self._correction
